@@ -1,0 +1,52 @@
+"""Find the concepts in a language model's embeddings, and measure how far two models agree.
+
+The names in ``__all__`` are the public Python interface. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from conceptatlas.alignment.overlap import Alignment
+    from conceptatlas.api import align, find_hierarchy, load_embeddings
+    from conceptatlas.communities.tree import Hierarchy
+    from conceptatlas.embeddings.table import Embeddings
+    from conceptatlas.errors import ConceptAtlasError
+    from conceptatlas.results import Results, open_results
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Alignment",
+    "ConceptAtlasError",
+    "Embeddings",
+    "Hierarchy",
+    "Results",
+    "align",
+    "find_hierarchy",
+    "load_embeddings",
+    "open_results",
+]
+
+# Imported on first use: every workflow job starts here and should pay only for its own stage.
+_HOMES = {
+    "Alignment": "alignment.overlap",
+    "ConceptAtlasError": "errors",
+    "Embeddings": "embeddings.table",
+    "Hierarchy": "communities.tree",
+    "Results": "results",
+    "align": "api",
+    "find_hierarchy": "api",
+    "load_embeddings": "api",
+    "open_results": "results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Fuzzy neighbour graphs, their communities, and the hierarchy that nests them."""

@@ -1,0 +1,1 @@
+"""Checkpoints and vector files in; a matrix and its token table out."""

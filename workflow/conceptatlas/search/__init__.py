@@ -1,0 +1,1 @@
+"""Exact cosine neighbours: back ends propose candidates, and one routine ranks them."""

@@ -1,0 +1,66 @@
+"""Choosing the back end that proposes candidates."""
+
+import ctypes
+import logging
+from functools import partial
+
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.search import cpu_backend
+from conceptatlas.search.exact import Backend
+from conceptatlas.search.settings import BackendName
+
+logger = logging.getLogger(__name__)
+
+_GPU_ORDER: tuple[BackendName, ...] = ("faiss_gpu", "torch_cuda")
+
+
+def choose_backend(name: BackendName) -> Backend:
+    """Return the named back end; for "auto", the first usable of FAISS GPU, torch CUDA and CPU."""
+    if name != "auto":
+        backend = _load(name)
+        logger.info("search back end: %s", name)
+        return backend
+    reasons = []
+    if has_cuda_device():
+        for candidate in _GPU_ORDER:
+            try:
+                backend = _load(candidate)
+            except ConceptAtlasError as error:
+                reasons.append(str(error))
+            else:
+                logger.info("search back end: %s (auto)", candidate)
+                return backend
+    logger.info("search back end: cpu (auto: %s)", " ".join(reasons) or "no CUDA device")
+    return cpu_backend.propose
+
+
+def has_cuda_device() -> bool:
+    """Ask the driver directly, which saves seconds of importing torch on a machine without one."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    count = ctypes.c_int()
+    return driver.cuInit(0) == driver.cuDeviceGetCount(ctypes.byref(count)) == 0 < count.value
+
+
+def _load(name: BackendName) -> Backend:
+    if name == "cpu":
+        return cpu_backend.propose
+    on_gpu = name in _GPU_ORDER
+    try:
+        if name.startswith("faiss"):
+            from conceptatlas.search.faiss_backend import has_gpu, propose
+        else:
+            from conceptatlas.search.torch_backend import has_gpu, propose
+    except (ImportError, OSError) as error:
+        raise ConceptAtlasError(
+            f"The search back end {name} cannot be loaded ({error}). Install conceptatlas with "
+            f"its '{'gpu' if on_gpu else 'cpu'}' extra, or choose the back end 'cpu'."
+        ) from error
+    if on_gpu and not has_gpu():
+        raise ConceptAtlasError(
+            f"The search back end {name} finds no GPU. Run on a CUDA machine with the 'gpu' "
+            "extra installed, or choose the back end 'cpu'."
+        )
+    return partial(propose, on_gpu=on_gpu)

@@ -1,0 +1,101 @@
+"""Exact neighbours from a back end's rounded scores.
+
+A back end returns a few more candidates than are needed. The ranking is proven for a row when the
+weakest candidate is further away than the last neighbour by more than rounding can explain, since
+whatever the back end left out scored no better. Any other row is searched again.
+"""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+
+from conceptatlas.parallel import blocks, map_threads
+from conceptatlas.search import cpu_backend
+from conceptatlas.search.neighbours import Neighbours, no_neighbours
+from conceptatlas.search.ranking import rank
+
+logger = logging.getLogger(__name__)
+
+Backend = Callable[[np.ndarray, int, int], tuple[np.ndarray, np.ndarray]]
+"""Takes unit rows, a count and threads. Returns each row's most similar rows and their scores."""
+
+# Up to this many rows, ranking every pair is faster than screening first.
+_RANK_ALL_UP_TO = 256
+_ROWS_PER_TASK = 1024
+_SCORES_PER_RETRY = 2**23
+
+
+def nearest_neighbours(
+    unit: np.ndarray, count: int, *, backend: Backend = cpu_backend.propose, threads: int = 1
+) -> Neighbours:
+    """Return the ``count`` nearest other rows of each unit row. Every back end gives the same."""
+    size, width = unit.shape
+    # Rounding grows with the width, and so does the number of candidates that it can confuse.
+    proposed = min(size, count + 12 + width // 128)
+    if size <= max(_RANK_ALL_UP_TO, proposed):
+        everyone = np.arange(size)
+        return rank(unit, everyone, np.broadcast_to(everyone, (size, size)), count)
+
+    candidates, scores = backend(unit, proposed, threads)
+    found = no_neighbours(size, count)
+    margin = _rounding_bound(width)
+
+    def rank_block(block: slice) -> np.ndarray:
+        rows = np.arange(block.start, block.stop)
+        ranked = rank(unit, rows, candidates[block], count)
+        found.indices[block], found.distances[block] = ranked
+        weakest = 1 - scores[block].min(axis=1).astype(np.float64)
+        proven = weakest - margin > ranked.distances[:, -1]
+        return rows[~(proven & _scores_hold(scores[block], ranked, margin))]
+
+    def search_again(rows: np.ndarray) -> None:
+        reach = found.distances[rows, -1] + margin
+        for row, within in zip(rows, unit[rows] @ unit.T >= 1 - reach[:, None], strict=True):
+            ranked = rank(unit, np.array([row]), np.flatnonzero(within)[None], count)
+            found.indices[row], found.distances[row] = ranked.indices[0], ranked.distances[0]
+
+    unproven = np.concatenate(map_threads(rank_block, blocks(size, _ROWS_PER_TASK), threads))
+    if len(unproven):
+        logger.debug("searching %d of %d rows again, for near ties", len(unproven), size)
+        step = max(1, _SCORES_PER_RETRY // size)
+        map_threads(search_again, [unproven[at] for at in blocks(len(unproven), step)], threads)
+    return found
+
+
+def neighbours_within_groups(
+    unit: np.ndarray, bounds: np.ndarray, count: int, *, threads: int = 1
+) -> Neighbours:
+    """Search each group on its own. Group g holds the rows from ``bounds[g]`` to the next bound."""
+    sizes = np.diff(bounds)
+    found = no_neighbours(len(unit), count)
+    small = sizes <= _RANK_ALL_UP_TO
+    if small.any():
+        # Deep levels have thousands of small groups, so one call ranks them all.
+        group = np.repeat(np.arange(len(sizes)), sizes)
+        rows = np.flatnonzero(small[group])
+        members = bounds[group[rows], None] + np.arange(sizes[small].max())
+        members[members >= bounds[group[rows] + 1, None]] = -1
+        found.indices[rows], found.distances[rows] = rank(unit, rows, members, count)
+    for start, stop in zip(bounds[:-1][~small], bounds[1:][~small], strict=True):
+        indices, distances = nearest_neighbours(unit[start:stop], count, threads=threads)
+        found.indices[start:stop] = np.where(indices < 0, -1, indices + start)
+        found.distances[start:stop] = distances
+    return found
+
+
+def _rounding_bound(width: int) -> float:
+    """Bound the gap between 1 - score and the ranked distance, for float32 sums in any order.
+
+    A dot product of unit rows errs by at most ``width`` roundings. The ranked distance, which is at
+    most 2, takes one rounding per 32 columns and a few dozen more.
+    """
+    return (width + width / 16 + 96) * 2.0**-24
+
+
+def _scores_hold(scores: np.ndarray, ranked: Neighbours, margin: float) -> np.ndarray:
+    """Check that the scores are as precise as the proof assumes, which TF32 would not be."""
+    count = ranked.distances.shape[1]
+    best_first = np.sort(scores, axis=1)[:, ::-1]
+    claimed = 1 - best_first[:, 1 : count + 1]  # the best score is the row's own
+    return np.abs(claimed - ranked.distances).max(axis=1) <= margin

@@ -1,0 +1,99 @@
+"""The one definition of distance, and the ranking of candidates by it.
+
+Louvain turns a difference in the last bit into other communities. So every sum here has a fixed
+order, whatever the back end, the thread count or the processor's vector width.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from conceptatlas.parallel import blocks, kernel
+from conceptatlas.search.neighbours import Neighbours
+
+_LANES = 32
+# A key holds the distance's bits above the row, so that one integer sort orders by both.
+_NO_NEIGHBOUR = np.uint64(0x7F800000_FFFFFFFF)  # infinity, row -1
+
+
+def unit_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the given finite, non-zero rows of ``matrix`` at length one, in float32."""
+    unit = np.empty((len(rows), matrix.shape[1]), np.float32)
+    for block in blocks(len(rows), 1024):
+        unit[block] = matrix[rows[block]]
+        _normalise(unit[block])
+    return unit
+
+
+def rank(unit: np.ndarray, rows: np.ndarray, candidates: np.ndarray, count: int) -> Neighbours:
+    """Return the ``count`` nearest of each row's candidates. The row itself and -1 are skipped."""
+    keys = np.full((len(rows), max(count, candidates.shape[1])), _NO_NEIGHBOUR)
+    _fill_keys(unit, rows.astype(np.int32), np.ascontiguousarray(candidates, np.int32), keys)
+    keys.sort(axis=1)
+    nearest = keys[:, :count]
+    distances = (nearest >> np.uint64(32)).astype(np.uint32).view(np.float32)
+    return Neighbours(nearest.astype(np.uint32).view(np.int32), distances)
+
+
+@kernel
+def _normalise(matrix: np.ndarray) -> None:
+    for row in range(len(matrix)):
+        squares = 0.0
+        for column in range(matrix.shape[1]):
+            squares += np.float64(matrix[row, column]) * np.float64(matrix[row, column])
+        length = np.sqrt(squares)
+        for column in range(matrix.shape[1]):
+            matrix[row, column] = np.float64(matrix[row, column]) / length
+
+
+@kernel
+def _fill_keys(
+    unit: np.ndarray, rows: np.ndarray, candidates: np.ndarray, keys: np.ndarray
+) -> None:
+    width = unit.shape[1]
+    strides = width // _LANES
+    for position in range(len(rows)):
+        row = rows[position]
+        for slot in range(candidates.shape[1]):
+            other = candidates[position, slot]
+            if other < 0 or other == row:
+                continue
+            # Half the squared gap is the cosine distance, and is exactly 0 between duplicates.
+            total = _squared_gap(unit, np.int64(row) * width, np.int64(other) * width, strides)
+            for column in range(strides * _LANES, width):
+                gap = unit[row, column] - unit[other, column]
+                total += gap * gap
+            bits = np.float32(total * np.float32(0.5)).view(np.uint32)
+            keys[position, slot] = (np.uint64(bits) << np.uint64(32)) | np.uint64(other)
+
+
+@intrinsic
+def _squared_gap(typing: Any, matrix: Any, first: Any, second: Any, strides: Any) -> Any:
+    """Sum the squared differences of two runs of ``matrix``: per lane first, then by halving.
+
+    A compiler vectorises a plain sum only if it may choose the order, so the lanes are spelt out.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        vector = ir.VectorType(ir.FloatType(), _LANES)
+        total = cgutils.alloca_once_value(builder, ir.Constant(vector, [0.0] * _LANES))
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            offset = builder.mul(loop.index, loop.index.type(_LANES))
+            addresses = [builder.gep(data, [builder.add(at, offset)]) for at in arguments[1:3]]
+            runs = [builder.bitcast(address, vector.as_pointer()) for address in addresses]
+            gap = builder.fsub(*(builder.load(run, align=4) for run in runs))
+            builder.store(builder.fadd(builder.load(total), builder.fmul(gap, gap)), total)
+        lanes = builder.load(total)
+        while (half := lanes.type.count // 2) >= 1:
+            pick = ir.VectorType(ir.IntType(32), half)
+            low = builder.shuffle_vector(lanes, lanes, pick(list(range(half))))
+            high = builder.shuffle_vector(lanes, lanes, pick(list(range(half, 2 * half))))
+            lanes = builder.fadd(low, high)
+        return builder.extract_element(lanes, ir.IntType(32)(0))
+
+    return types.float32(matrix, types.int64, types.int64, types.int64), generate

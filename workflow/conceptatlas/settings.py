@@ -1,0 +1,98 @@
+"""The base of every stage's settings, and plain messages for settings that are wrong."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from conceptatlas.errors import ConceptAtlasError, did_you_mean
+
+# FAISS on a GPU returns at most 2,048 neighbours, and a search asks for more than it keeps.
+MAX_NEIGHBOURS = 1024
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, int | str) else value
+
+
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
+Real = Annotated[float, BeforeValidator(_not_a_flag), Field(allow_inf_nan=False)]
+NeighbourCounts = Annotated[
+    tuple[Annotated[Whole, Field(ge=1, le=MAX_NEIGHBOURS)], ...], BeforeValidator(_as_list)
+]
+
+
+class Settings(BaseModel):
+    """Frozen settings that refuse unknown keys."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        """Validate ``values``, or raise an error that names every wrong key."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = [_explain(cls, problem) for problem in error.errors()]
+            raise ConceptAtlasError("\n".join(problems)) from None
+
+    def plain(self) -> dict[str, Any]:
+        """Return the settings as JSON values."""
+        return self.model_dump(mode="json")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_section(cls, values: Any) -> Any:
+        # YAML reads a section whose keys are all commented out as null.
+        return {} if values is None else values
+
+
+def _explain(root: type[Settings], problem: Mapping[str, Any]) -> str:
+    location, value = problem["loc"], problem["input"]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location)
+    key = key.removeprefix(".")
+    match problem["type"]:
+        case "extra_forbidden" | "invalid_key":
+            return f"Unknown key '{key}'.{_suggest_key(root, location)}"
+        case "missing":
+            return f"The key '{key}' is missing. Add it."
+        case "value_error":
+            return f"{key}: {problem['ctx']['error']}".removeprefix(": ")
+        case "literal_error":
+            expected = problem["ctx"]["expected"]
+            hint = did_you_mean(str(value), expected.split("'")[1::2])
+            return f"{key}: {value!r} is not one of {expected}.{hint}"
+        case "string_type":
+            return f"{key}: {value!r} is not text. Put the value in quotes."
+        case "tuple_type":
+            return f"{key}: {value!r} is not a list. Write it as [a, b], or with '- ' before each."
+        case "model_type":
+            return f"{key or 'The config'}: {value!r} is not a section of 'key: value' lines."
+    return f"{key}: {problem['msg']}, but it is {value!r}."
+
+
+def _suggest_key(root: type[Settings], location: tuple[int | str, ...]) -> str:
+    section = root
+    for part in location[:-1]:
+        section = _subsections(section).get(str(part), section)
+    wrong = str(location[-1])
+    for name, subsection in _subsections(section).items():
+        if wrong in subsection.model_fields:
+            return f" Did you mean '{wrong}' indented under '{name}'?"
+    known = f" The keys here are: {', '.join(section.model_fields)}."
+    return did_you_mean(wrong, section.model_fields) or known
+
+
+def _subsections(section: type[Settings]) -> dict[str, type[Settings]]:
+    return {
+        name: kind
+        for name, field in section.model_fields.items()
+        for kind in (field.annotation, *get_args(field.annotation))
+        if isinstance(kind, type) and issubclass(kind, Settings)
+    }
