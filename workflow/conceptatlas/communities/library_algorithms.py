@@ -76,7 +76,7 @@ def _cdlib_communities(
     graph = igraph.Graph(n=upper.shape[0], edges=np.column_stack([upper.row, upper.col]))
     graph.vs["name"] = list(range(upper.shape[0]))
     graph.es["weight"] = upper.data.tolist()
-    seeded = {"weights": "weight", "seed": seed}
+    seeded: dict[str, Any] = {"weights": "weight", "seed": seed}
     scaled = {**seeded, "resolution_parameter": settings.resolution}
     function, options = {
         "leiden": (algorithms.leiden, scaled),

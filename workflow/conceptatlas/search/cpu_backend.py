@@ -101,7 +101,7 @@ def _trim_all(scores: np.ndarray, indices: np.ndarray, filled: np.ndarray) -> No
 
 
 @kernel
-def _best_first(scores: np.ndarray, indices: np.ndarray, filled: int) -> float:
+def _best_first(scores: np.ndarray, indices: np.ndarray, filled: Any) -> float:
     """Fill the pool's first half with its best entries, and return the lowest of their scores.
 
     This is quickselect with unconditional swaps, since a branch on a score is a coin toss.

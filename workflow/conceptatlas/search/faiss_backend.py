@@ -16,7 +16,7 @@ def propose(
     unit: np.ndarray, count: int, threads: int, *, on_gpu: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the ``count`` most similar rows for each row, and their similarities."""
-    index = faiss.IndexFlatIP(unit.shape[1])
+    index: faiss.Index = faiss.IndexFlatIP(unit.shape[1])
     if on_gpu:
         # The index only borrows the resources, so they need a name that outlives the search.
         resources = faiss.StandardGpuResources()

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+# `make run DEVICE=gpu` installs FAISS for CUDA in place of its CPU build.
+DEVICE ?= $(if $(wildcard .venv/installed-gpu),gpu,cpu)
+BIN := .venv/bin
+INSTALLED := .venv/installed-$(DEVICE)
+
+.PHONY: run test install lint lock
+
+run: $(INSTALLED)
+	$(BIN)/snakemake --cores all $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+install: $(INSTALLED)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock $(ARGS)
+
+$(INSTALLED): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"conceptatlas needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@case "$(DEVICE)" in cpu|gpu) ;; *) echo "DEVICE must be cpu or gpu." >&2; exit 1;; esac
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	rm -f .venv/installed-*
+	@# The two FAISS builds own the same files, so neither may be installed over the other.
+	@$(BIN)/pip uninstall --quiet --quiet --yes faiss-cpu faiss-gpu
+	$(BIN)/pip install --constraint requirements.lock --editable ".[$(DEVICE),algorithms,dev]"
+	touch $@

@@ -1,0 +1,24 @@
+# Every key and its default: docs/configuration.md in the conceptatlas repository.
+
+# Hugging Face ids, model folders or vector files. Adding one runs only its own jobs.
+models:
+  - albert/albert-base-v2
+  - google-t5/t5-small
+  - openai-community/gpt2
+  # An entry can also have options:
+  # - source: vectors/glove.840B.300d.txt
+  #   restrict_to: albert-base-v2
+  # - source: albert/albert-base-v2
+  #   name: albert-seed-1
+  #   hierarchy: {seed: 1}
+
+# hierarchy:
+#   k: [100, 75, 50, 25, 12, 6]
+#   algorithm: louvain
+#   seed: 0
+
+# alignment:
+#   k: [3, 5, 10, 50]
+
+# search:
+#   backend: auto

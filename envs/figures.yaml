@@ -1,0 +1,8 @@
+# Summary tables and heatmaps.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - matplotlib-base=3.11.2
+  - numpy=2.4.6
+  - pyarrow=25.0.0

@@ -1,0 +1,121 @@
+"""The ``conceptatlas`` command."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from conceptatlas import __version__
+from conceptatlas.errors import ConceptAtlasError
+
+_CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options, passed_on = parser.parse_known_args(arguments)
+    if passed_on and options.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
+    try:
+        if options.command == "init":
+            _init(options.dir, options.model)
+            return 0
+        command = snakemake_command(options.dir, options.model, options.config, passed_on)
+        os.execv(command[0], command)
+    except (ConceptAtlasError, OSError) as error:
+        print(f"conceptatlas: error: {error}", file=sys.stderr)
+        return 1
+
+
+def snakemake_command(
+    folder: Path, models: list[str], config: list[str], passed_on: list[str]
+) -> list[str]:
+    """Return the command that runs the packaged workflow in ``folder``."""
+    command = [sys.executable, "-P", "-m", "snakemake"]
+    if models:
+        config = [*config, f"models={json.dumps(_seen_from(folder, models), ensure_ascii=False)}"]
+    if config:
+        command += ["--config", *config]
+    if not any(argument.startswith(_CHOOSES_CORES) for argument in passed_on):
+        command += ["--cores", "all"]
+    snakefile = _workflow_root() / "Snakefile"
+    return [*command, "--snakefile", str(snakefile), "--directory", str(folder), *passed_on]
+
+
+def _init(folder: Path, models: list[str]) -> None:
+    text = (_workflow_root() / "config.yaml").read_text(encoding="utf-8")
+    if models:
+        before, _, rest = text.partition("\nmodels:\n")
+        quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
+        entries = "".join(f"  - {source}\n" for source in quoted)
+        text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
+    path = folder / "config.yaml"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ConceptAtlasError(f"{path} exists already. Edit it, or give another --dir.") from None
+    print(f"Wrote {path}. Edit its models, then run 'conceptatlas run' in its folder.")
+
+
+def _seen_from(folder: Path, sources: list[str]) -> list[str]:
+    """Keep paths typed in the current folder valid in ``folder``, where the workflow runs."""
+    if folder.resolve() == Path.cwd():
+        return sources
+    return [str(Path(source).absolute()) if Path(source).exists() else source for source in sources]
+
+
+def _workflow_root() -> Path:
+    """Return the folder with the top Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).parent
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="conceptatlas",
+        description="Find the concepts in models' embeddings, and how far the models agree.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"conceptatlas {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser(
+        "run",
+        help="run the workflow",
+        usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
+        description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
+        epilog="Targets: all (the default), communities, alignment, graphml. Other options go to "
+        "Snakemake, such as -n for a dry run.",
+        allow_abbrev=False,
+    )
+    init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
+    for command in (run, init):
+        command.add_argument(
+            "--model",
+            action="append",
+            default=[],
+            metavar="SOURCE",
+            help="a Hugging Face id, model folder or vector file, in place of the configured "
+            "list; repeat it for several",
+        )
+        command.add_argument(
+            "--dir",
+            "--directory",
+            "-d",
+            type=lambda text: Path(text).expanduser(),
+            default=Path(),
+            help="the project folder (default: the current one)",
+        )
+    run.add_argument(
+        "--config",
+        "-C",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a setting, as in --config 'hierarchy={seed: 1}'",
+    )
+    return parser

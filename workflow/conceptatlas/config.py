@@ -1,0 +1,151 @@
+"""The whole config: the list of models, and each stage's settings."""
+
+import re
+from itertools import combinations
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, Text
+from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
+from conceptatlas.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.search.settings import SearchSettings
+from conceptatlas.settings import Settings
+
+# A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
+_NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
+_PER_MODEL_SECTIONS = ("embeddings", "hierarchy")
+
+
+class ModelEntry(SourceSettings):
+    name: Text | None = None
+    restrict_to: Text | None = None
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    hierarchy: HierarchySettings = HierarchySettings()
+
+
+class Config(Settings):
+    """The schema of config.yaml."""
+
+    # Before the models, so that a mistake in a shared section is reported there first.
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
+    hierarchy: HierarchySettings = HierarchySettings()
+    alignment: AlignmentSettings = AlignmentSettings()
+    models: tuple[ModelEntry, ...] = Field(default=())
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        if isinstance(values, dict):
+            # Every model inherits the shared sections, and would repeat their mistakes.
+            super().parse({key: value for key, value in values.items() if key != "models"})
+        return super().parse(values)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        models = values.get("models") or []
+        models = [models] if isinstance(models, str) else models
+        if isinstance(models, list):
+            models = [_with_shared_sections(entry, values) for entry in models]
+        return {**values, "models": models}
+
+
+def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:
+    entry = {"source": entry} if isinstance(entry, str) else entry
+    if not isinstance(entry, dict):
+        return entry
+    merged = dict(entry)
+    for section in _PER_MODEL_SECTIONS:
+        shared, own = config.get(section) or {}, entry.get(section) or {}
+        if isinstance(shared, dict) and isinstance(own, dict):
+            merged[section] = shared | own
+    return merged
+
+
+class Model(NamedTuple):
+    """One model, with its name settled and the shared settings filled in."""
+
+    name: str
+    kind: SourceKind
+    source: SourceSettings
+    embeddings: EmbeddingSettings
+    hierarchy: HierarchySettings
+    restrict_to: str | None  # the name of a model
+
+
+class Plan:
+    """A checked config.
+
+    Attributes:
+        names: The listed models, in the user's order.
+        models: Those by name, and any unlisted model that ``restrict_to`` needs for its tokens.
+    """
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self.config = Config.parse(values)
+        if not self.config.models:
+            raise ConceptAtlasError(
+                "No model is configured. List some under 'models' in config.yaml "
+                "('conceptatlas init' writes one), or use 'conceptatlas run --model SOURCE'."
+            )
+        self.models: dict[str, Model] = {}
+        self.names = [self._add(entry) for entry in self.config.models]
+        for name, entry in zip(self.names, self.config.models, strict=True):
+            if entry.restrict_to:
+                other = self._vocabulary_model(name, entry.restrict_to)
+                self.models[name] = self.models[name]._replace(restrict_to=other)
+        for name in self.names:
+            self._refuse_circle(name)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each unordered pair once, sorted, so that the list's order renames no job."""
+        return list(combinations(sorted(self.names), 2))
+
+    def _add(self, entry: ModelEntry) -> str:
+        source = SourceSettings(**entry.model_dump(include=set(SourceSettings.model_fields)))
+        kind = checked_kind(source)
+        name = entry.name or default_name(entry.source)
+        if not _NAME.fullmatch(name):
+            raise ConceptAtlasError(
+                f"'{name}' cannot name a model. Give '{entry.source}' a 'name' of up to 100 "
+                "letters, digits, spaces and _.+@()- that starts and ends with a letter or digit."
+            )
+        # Some file systems ignore letter case, and would mix the two models' results.
+        for other in self.models.values():
+            if other.name.casefold() == name.casefold():
+                raise ConceptAtlasError(
+                    f"Two models are named '{name}': {other.source.source} and {entry.source}. "
+                    f"Give one its own name, as in '- {{source: {entry.source}, name: {name}-2}}'."
+                )
+        self.models[name] = Model(name, kind, source, entry.embeddings, entry.hierarchy, None)
+        return name
+
+    def _vocabulary_model(self, name: str, wanted: str) -> str:
+        if wanted in self.models:
+            return wanted
+        for other in self.models.values():
+            if other.source.source == wanted and other.name != name:
+                return other.name
+        if "/" not in wanted and not local_path(wanted).exists():
+            raise ConceptAtlasError(
+                f"restrict_to of '{name}': no model is named '{wanted}'."
+                f"{did_you_mean(wanted, self.names)} Give a listed model's name, a path, or a "
+                "full Hugging Face id such as 'albert/albert-base-v2'."
+            )
+        return self._add(ModelEntry(source=wanted, embeddings=self.config.embeddings))
+
+    def _refuse_circle(self, name: str) -> None:
+        chain = [name]
+        while following := self.models[chain[-1]].restrict_to:
+            if following in chain:
+                raise ConceptAtlasError(
+                    f"restrict_to goes in a circle: {' -> '.join([*chain, following])}. "
+                    "Remove it from one of these models."
+                )
+            chain.append(following)

@@ -1,0 +1,88 @@
+"""A tensor's place in a checkpoint file, and reading only its bytes."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Protocol
+
+import numpy as np
+
+from conceptatlas.errors import ConceptAtlasError
+
+# By safetensors' names. NumPy has no bfloat16, whose bits are the upper half of a float32.
+FLOAT_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_VALUES_PER_READ = 2**22
+
+
+class Files(Protocol):
+    """The files of one checkpoint, on disk or on the hub. ``str()`` says which."""
+
+    names: list[str]
+
+    def open(self, name: str) -> BinaryIO:
+        """Return a seekable stream."""
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.names = sorted(file.name for file in path.iterdir() if file.is_file())
+
+    def open(self, name: str) -> BinaryIO:
+        return (self.path / name).open("rb")
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    name: str
+    file: str
+    dtype: str
+    shape: tuple[int, ...]
+    # Looked up on demand: in a zip archive on the hub, each tensor's offset costs a request.
+    find_offset: Callable[[], int]
+    order: str | None = "C"  # "F" by columns, None with gaps
+    storage: object = None  # equal for tensors that are tied to the same bytes
+
+    @property
+    def byte_count(self) -> int:
+        return math.prod(self.shape) * np.dtype(FLOAT_TYPES[self.dtype]).itemsize
+
+
+def damaged(files: object, name: str, reason: object) -> ConceptAtlasError:
+    return ConceptAtlasError(
+        f"{name} in {files} is damaged or incomplete ({reason}). Download or copy it again; "
+        "in a git clone, run 'git lfs pull'."
+    )
+
+
+def check_complete(files: Files, tensor: StoredTensor) -> int:
+    """Return the tensor's offset, once it is clear that the file holds all of it."""
+    offset = tensor.find_offset()
+    with files.open(tensor.file) as stream:
+        size = stream.seek(0, 2)
+    if offset < 0 or offset + tensor.byte_count > size:
+        raise damaged(files, tensor.file, f"it ends at byte {size:,}, before {tensor.name} does")
+    return offset
+
+
+def read_tensor(files: Files, tensor: StoredTensor) -> np.ndarray:
+    """Return a floating-point tensor as float32, with no second copy of it in memory."""
+    offset = check_complete(files, tensor)
+    values = np.empty(math.prod(tensor.shape), np.float32)
+    with files.open(tensor.file) as stream, np.errstate(over="ignore"):
+        stream.seek(offset)
+        for start, stored in _chunks(stream, np.dtype(FLOAT_TYPES[tensor.dtype]), len(values)):
+            if tensor.dtype == "BF16":
+                stored = (stored.astype(np.uint32) << 16).view(np.float32)
+            values[start : start + len(stored)] = stored
+    return np.ascontiguousarray(values.reshape(tensor.shape, order=tensor.order))  # type: ignore
+
+
+def _chunks(stream: BinaryIO, dtype: np.dtype, total: int) -> Iterator[tuple[int, np.ndarray]]:
+    for start in range(0, total, _VALUES_PER_READ):
+        count = min(_VALUES_PER_READ, total - start)
+        yield start, np.frombuffer(stream.read(count * dtype.itemsize), dtype, count)

@@ -1,0 +1,85 @@
+"""The tokens that a user supplies for a matrix: a list, a JSON file or a tokenizer."""
+
+import csv
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from conceptatlas.embeddings.settings import TokenStyle
+from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
+from conceptatlas.embeddings.text_files import read_json, read_lines
+from conceptatlas.embeddings.tokenizer_files import by_id, invert, read_tokenizer
+from conceptatlas.errors import ConceptAtlasError
+
+logger = logging.getLogger(__name__)
+
+_HEADINGS = {"token", "tokens", "word", "words", "vocab", "vocabulary"}
+
+
+def read_token_list(path: Path, rows: int, style: TokenStyle | None) -> Vocabulary:
+    """Read the tokens for a matrix of ``rows`` rows."""
+    if path.is_dir():
+        return read_tokenizer(path, style)
+    if not path.is_file():
+        raise ConceptAtlasError(f"There is no token file {path.absolute()}. Check the spelling.")
+    if ".json" not in [suffix.lower() for suffix in path.suffixes]:
+        return tokens_for_rows(_text_entries(path, rows), rows, style, path)
+    content = read_json(path)
+    if isinstance(content, list):
+        return tokens_for_rows(content, rows, style, path)
+    if isinstance(content, dict) and isinstance(content.get("model"), dict):
+        return read_tokenizer(path.parent, style, content)
+    if isinstance(content, dict) and all(isinstance(at, int) for at in content.values()):
+        return listed_tokens(by_id(invert(content, path), path), style)
+    raise ConceptAtlasError(
+        f"{path} holds neither a list of tokens, nor a mapping from token to row, nor a tokenizer. "
+        'Write the tokens as ["the", "of", ...].'
+    )
+
+
+def tokens_for_rows(
+    spellings: Sequence[str | None], rows: int, style: TokenStyle | None, origin: object
+) -> Vocabulary:
+    """Decode a list without ids. A missing entry would shift every token, so counts must agree."""
+    if len(spellings) != rows:
+        raise ConceptAtlasError(
+            f"{origin} has {len(spellings):,} tokens, but the matrix has {rows:,} rows. Give one "
+            "entry per row and no title. For rows without a token, use a JSON list with null "
+            "in their places, or the model's tokenizer.json."
+        )
+    for position, text in enumerate(spellings):
+        if text is not None and not isinstance(text, str):
+            raise ConceptAtlasError(
+                f"{origin}: entry {position} is {text!r}, which is not text. Make it a string."
+            )
+    return listed_tokens(spellings, style)
+
+
+def _text_entries(path: Path, rows: int) -> list[str]:
+    lines = read_lines(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        lines = _single_column(path, lines)
+    filled = [line for line in lines if line]
+    # The counts decide whether a blank line is an empty token, and whether a heading is a word.
+    if len(lines) == rows:
+        if len(filled) < rows:
+            logger.warning("%s, line %d: read as an empty token", path, lines.index("") + 1)
+        return lines
+    if len(filled) == rows + 1 and filled[0].strip().lower() in _HEADINGS:
+        return filled[1:]
+    return filled
+
+
+def _single_column(path: Path, lines: list[str]) -> list[str]:
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    cells = []
+    for number, line in enumerate(lines, start=1):
+        try:
+            (cell,) = next(csv.reader([line], delimiter=separator, strict=True)) or [""]
+        except (ValueError, csv.Error):
+            raise ConceptAtlasError(
+                f"{path}, line {number}: expected one column with a token, quoted if it holds the "
+                "separator or a quote. Save only the tokens, or name a plain list '.txt'."
+            ) from None
+        cells.append(cell)
+    return cells

@@ -1,0 +1,174 @@
+"""GloVe, word2vec and fastText vectors as text: a token and its values on each line."""
+
+import logging
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from conceptatlas.embeddings.limits import check_shape
+from conceptatlas.errors import ConceptAtlasError
+
+logger = logging.getLogger(__name__)
+
+Line = tuple[int, str]
+
+_SAMPLE_LINES = 200
+_MAX_TITLE_LINES = 5
+_ROWS_BETWEEN_CHECKS = 100_000
+_BLANKS = " "  # stands for any run of spaces and tabs
+_SEPARATORS = (_BLANKS, "\t", ";", ",", "|")
+_SIZE_HEADER = re.compile(r"\s*(\d+)[ \t,;|]+(\d+)[ \t,;|]*", re.ASCII)
+_NUMBER = re.compile(r'"?[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)"?', re.I | re.A)
+_WHOLE = re.compile(r"[-+]?\d+")
+_BLANK_RUN = re.compile(r"[ \t]+")
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    width: int
+
+    def split(self, line: str) -> tuple[str, list[str]]:
+        """Return the token and the fields of its values. A token may hold the separator."""
+        token, *values = line.rstrip(f" \t{self.separator}").rsplit(self.separator, self.width)
+        if self.separator == _BLANKS and ("" in values or len(values) < self.width or "\t" in line):
+            gaps = list(_BLANK_RUN.finditer(line.rstrip(" \t")))[-self.width :]
+            if gaps:
+                token, values = line[: gaps[0].start()], line[gaps[0].end() :].split()
+        elif self.separator == _BLANKS:
+            token = token.rstrip(" ") or token
+        return token, values
+
+    def is_quoted(self, token: str) -> bool:
+        """Only spreadsheets' separators come with quoting; elsewhere a quote is a character."""
+        return self.separator in ",;" and len(token) > 1 and token[0] == token[-1] == '"'
+
+
+def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, list[str]]:
+    """Return the matrix and the tokens. The layout is the one that most early lines have."""
+    filled = (line for line in lines if line[1].strip(" \t,;|"))
+    sample = list(islice(filled, _SAMPLE_LINES))
+    layout = _find_layout(sample, path)
+    skipped, announced = _read_preamble(sample, layout, path)
+    if announced:
+        check_shape(announced, f"{path}, by its header,")
+        layout = _Layout(layout.separator, announced[1])
+
+    tokens: list[str] = []
+    values = array("f")
+    spaced: list[int] = []
+    for number, line in chain(sample[skipped:], filled):
+        token, fields = layout.split(line)
+        where = f"{path}, line {number}"
+        values.extend(_numbers(fields, layout.width, where))
+        if layout.is_quoted(token):
+            token = token[1:-1].replace('""', '"')
+        elif layout.separator in token.strip(layout.separator):
+            _refuse_extra_values(token, fields, layout, where)
+            spaced.append(number)
+        tokens.append(token)
+        if len(tokens) % _ROWS_BETWEEN_CHECKS == 0:
+            check_shape((len(tokens), layout.width), path)
+    if announced and announced[0] != len(tokens):
+        raise ConceptAtlasError(
+            f"{path}, line {sample[skipped - 1][0]}: the header announces {announced[0]:,} "
+            f"vectors, but there are {len(tokens):,}. If the file is cut short, fetch it again; "
+            "if that was meant, correct or delete the header."
+        )
+    check_shape((len(tokens), layout.width), path)
+    if spaced and layout.separator == _BLANKS:
+        logger.info("%s: %d tokens hold spaces, the first on line %d", path, len(spaced), spaced[0])
+    return np.frombuffer(values, np.float32).reshape(len(tokens), layout.width), tokens
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    line = line.rstrip(f" \t{separator}")
+    return _BLANK_RUN.split(line) if separator == _BLANKS else line.split(separator)
+
+
+def _is_number(field: str) -> bool:
+    return _NUMBER.fullmatch(field.strip(" ")) is not None
+
+
+def _trailing_numbers(line: str, separator: str) -> int:
+    return sum(1 for _ in takewhile(_is_number, reversed(_fields(line, separator)[1:])))
+
+
+def _find_layout(sample: list[Line], path: Path) -> _Layout:
+    layouts = []
+    for separator in _SEPARATORS:
+        widths = Counter(_trailing_numbers(line, separator) for _, line in sample)
+        usable = {width: count for width, count in widths.items() if width >= 2}
+        if usable:
+            width = max(usable, key=usable.__getitem__)
+            # Tabs alone also pass as blanks, but then a space can only belong to a token.
+            layouts.append((usable[width], width, separator != _BLANKS, separator))
+    if not layouts:
+        start = f"line {sample[0][0]}: {sample[0][1][:60]!r}" if sample else "it is empty"
+        raise ConceptAtlasError(
+            f"{path} is not a vector file ({start}). Each line needs a token and then its "
+            "values, as in 'the 0.418 0.249'."
+        )
+    _, width, _, separator = max(layouts)
+    return _Layout(separator, width)
+
+
+def _read_preamble(
+    sample: list[Line], layout: _Layout, path: Path
+) -> tuple[int, tuple[int, int] | None]:
+    """Count the titles and headers before the first vector, and return the announced shape."""
+    column_numbers = [[str(first + at) for at in range(layout.width)] for first in (0, 1)]
+    for skipped, (number, line) in enumerate(sample[: _MAX_TITLE_LINES + 1]):
+        if size := _SIZE_HEADER.fullmatch(line):
+            return skipped + 1, (int(size[1]), int(size[2]))
+        fields = _fields(line, layout.separator)[1:]
+        numbers = list(filter(_is_number, fields))
+        # A title ends in words or holds a few whole numbers; a damaged vector does neither.
+        is_title = 2 * len(numbers) < layout.width and (
+            all(map(_WHOLE.fullmatch, numbers)) or 2 * len(numbers) < len(fields)
+        )
+        is_heading = fields in column_numbers and any("." in text for _, text in sample)
+        if not (is_title or is_heading):
+            return skipped, None
+        logger.warning("%s, line %d: skipped as a title: %r", path, number, line[:60])
+    return 0, None
+
+
+def _numbers(fields: list[str], width: int, where: str) -> array:
+    if len(fields) != width:
+        raise ConceptAtlasError(
+            f"{where}: expected a token and {width} values, but found {len(fields)} values. "
+            "Repair or delete the line."
+        )
+    try:
+        return array("f", map(float, fields))
+    except ValueError:
+        wrong = next((field for field in fields if not _is_number(field)), None)
+    if wrong is not None:
+        raise ConceptAtlasError(
+            f"{where}: expected a token and {width} values, but {wrong[:40]!r} is not a number. "
+            "Repair or delete the line."
+        )
+    return array("f", (float(field.strip(' "').replace(",", ".")) for field in fields))
+
+
+def _refuse_extra_values(token: str, fields: list[str], layout: _Layout, where: str) -> None:
+    """Tell a token such as "route 66" from a line with a value too many, or two lines in one."""
+    pieces = _fields(token, layout.separator)[1:]
+    numbers = list(filter(_is_number, pieces))
+    if not numbers or (len(numbers) < layout.width and not _is_number(pieces[-1])):
+        return
+    looks_unlike_values = all(map(_WHOLE.fullmatch, numbers)) and not any(
+        map(_WHOLE.fullmatch, fields)
+    )
+    if layout.separator != _BLANKS or not looks_unlike_values:
+        raise ConceptAtlasError(
+            f"{where}: more than {layout.width} values follow the token. Repair or delete the "
+            f"line. If {token[:40]!r} is the token, separate the file's fields with tabs."
+        )

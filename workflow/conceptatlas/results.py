@@ -1,0 +1,83 @@
+"""Opening the results folder that the workflow wrote."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from conceptatlas.alignment.overlap import Alignment
+from conceptatlas.communities.tree import Hierarchy
+from conceptatlas.embeddings.table import Embeddings, open_embeddings
+from conceptatlas.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.tables import read_table
+
+
+@dataclass(frozen=True)
+class Results:
+    """A results folder. Each method reads its tables when it is called."""
+
+    path: Path
+
+    @property
+    def models(self) -> list[str]:
+        """The names of the models that have been read, sorted."""
+        return sorted(file.parent.name for file in self.path.glob("models/*/tokens.parquet"))
+
+    def embeddings(self, model: str) -> Embeddings:
+        """Return a model's vectors and token table."""
+        folder = self._model_folder(model)
+        vectors = _made_by("communities", folder / "vectors.npy")
+        return open_embeddings(vectors, folder / "tokens.parquet")
+
+    def hierarchy(self, model: str) -> Hierarchy:
+        """Return a model's communities and their tree."""
+        folder = self._model_folder(model)
+        return Hierarchy(
+            communities=read_table(_made_by("communities", folder / "communities.parquet")),
+            tree=read_table(_made_by("communities", folder / "hierarchy.parquet")),
+        )
+
+    def alignment(self) -> pa.Table:
+        """Return the scores of all pairs, a row per pair and k."""
+        return read_table(_made_by("alignment", self.path / "alignment" / "alignment.parquet"))
+
+    def pair(self, first: str, second: str) -> Alignment:
+        """Return one pair's scores, overall and per token. Model a is the name that sorts first."""
+        names = sorted(self._model_folder(model).name for model in (first, second))
+        if first == second:
+            raise ConceptAtlasError(f"A pair needs two models, but both are '{first}'.")
+        folder = self.path.joinpath("alignment", "pairs", *names)
+        return Alignment(
+            scores=read_table(_made_by("alignment", folder / "scores.parquet")),
+            tokens=read_table(_made_by("alignment", folder / "tokens.parquet")),
+        )
+
+    def _model_folder(self, model: str) -> Path:
+        if model not in self.models:
+            raise ConceptAtlasError(
+                f"{self.path} has no model '{model}'.{did_you_mean(model, self.models)} "
+                f"It has: {', '.join(self.models)}."
+            )
+        return self.path / "models" / model
+
+
+def open_results(path: str | os.PathLike[str] = "results") -> Results:
+    """Open a results folder, or the project folder that holds one.
+
+    Raises:
+        ConceptAtlasError: There are no results at ``path``.
+    """
+    given = Path(path).expanduser().absolute()
+    for folder in (given, given / "results"):
+        if (results := Results(folder)).models:
+            return results
+    raise ConceptAtlasError(
+        f"There are no results in {given}. Check the path, or run 'conceptatlas run' first."
+    )
+
+
+def _made_by(target: str, path: Path) -> Path:
+    if not path.is_file():
+        raise ConceptAtlasError(f"{path} is missing. Make it with 'conceptatlas run {target}'.")
+    return path

@@ -1,0 +1,139 @@
+# Search the whole vocabulary at the first k: the hierarchy's only use of a GPU.
+rule find_neighbours:
+    input:
+        vectors=rules.read_embeddings.output.vectors,
+        tokens=rules.read_embeddings.output.tokens,
+    output:
+        neighbours="results/models/{model}/work/neighbours.npz",
+    log:
+        "results/logs/find_neighbours/{model}.log",
+    benchmark:
+        "results/benchmarks/find_neighbours/{model}.tsv"
+    conda:
+        search_environment()
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory(1500, 2.5),
+    params:
+        task=task("find_neighbours", first_k),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Turn the neighbours into a fuzzy graph.
+rule weigh_graph:
+    input:
+        neighbours=rules.find_neighbours.output.neighbours,
+    output:
+        graph="results/models/{model}/work/graph.npz",
+    log:
+        "results/logs/weigh_graph/{model}.log",
+    benchmark:
+        "results/benchmarks/weigh_graph/{model}.tsv"
+    conda:
+        "../../envs/communities.yaml"
+    threads: 4
+    resources:
+        mem_mb=memory(500, 12),
+    params:
+        task=task("weigh_graph"),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Find the communities of the whole graph.
+rule split_first_level:
+    input:
+        graph=rules.weigh_graph.output.graph,
+    output:
+        labels="results/models/{model}/work/first_level.npy",
+    log:
+        "results/logs/split_first_level/{model}.log",
+    benchmark:
+        "results/benchmarks/split_first_level/{model}.tsv"
+    conda:
+        algorithm_environment
+    threads: 1
+    resources:
+        mem_mb=memory(3000, 6),
+    params:
+        task=task("split_first_level", first_level_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Search, weigh and split inside each community, down to the last k.
+rule build_hierarchy:
+    input:
+        vectors=rules.read_embeddings.output.vectors,
+        tokens=rules.read_embeddings.output.tokens,
+        labels=rules.split_first_level.output.labels,
+    output:
+        communities="results/models/{model}/communities.parquet",
+        tree="results/models/{model}/hierarchy.parquet",
+    log:
+        "results/logs/build_hierarchy/{model}.log",
+    benchmark:
+        "results/benchmarks/build_hierarchy/{model}.tsv"
+    conda:
+        algorithm_environment
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory(2000, 3),
+    params:
+        task=task("build_hierarchy", hierarchy_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Write the tree, with the tokens as its leaves.
+rule export_tree:
+    input:
+        communities=rules.build_hierarchy.output.communities,
+        tree=rules.build_hierarchy.output.tree,
+        tokens=rules.read_embeddings.output.tokens,
+    output:
+        graphml="results/models/{model}/tree.graphml",
+    log:
+        "results/logs/export_tree/{model}.log",
+    benchmark:
+        "results/benchmarks/export_tree/{model}.tsv"
+    conda:
+        "../../envs/communities.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(2000),
+    params:
+        task=task("export_tree"),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Write the first k's weighted graph.
+rule export_graph:
+    input:
+        communities=rules.build_hierarchy.output.communities,
+        tree=rules.build_hierarchy.output.tree,
+        tokens=rules.read_embeddings.output.tokens,
+        graph=rules.weigh_graph.output.graph,
+    output:
+        graphml="results/models/{model}/graph.graphml",
+    log:
+        "results/logs/export_graph/{model}.log",
+    benchmark:
+        "results/benchmarks/export_graph/{model}.tsv"
+    conda:
+        "../../envs/communities.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(2000, 2),
+    params:
+        task=task("export_graph"),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"

@@ -1,0 +1,42 @@
+# Fetch the table and the tokenizer. Local, since compute nodes are often offline.
+rule download_model:
+    output:
+        download="resources/hub/models/{model}.json",
+    log:
+        "results/logs/download_model/{model}.log",
+    benchmark:
+        "results/benchmarks/download_model/{model}.tsv"
+    localrule: True
+    conda:
+        "../../envs/download.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
+    params:
+        task=task("download_model", download_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Write the matrix and the token table.
+rule read_embeddings:
+    input:
+        unpack(embedding_inputs),
+    output:
+        vectors="results/models/{model}/vectors.npy",
+        tokens="results/models/{model}/tokens.parquet",
+    log:
+        "results/logs/read_embeddings/{model}.log",
+    benchmark:
+        "results/benchmarks/read_embeddings/{model}.tsv"
+    conda:
+        "../../envs/embeddings.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(8000),
+    params:
+        task=task("read_embeddings", embedding_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"

@@ -1,0 +1,19 @@
+import numpy as np
+
+from conceptatlas.communities.levels import descend
+from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.communities.tree import tabulate
+from conceptatlas.embeddings.table import open_embeddings
+from conceptatlas.search.ranking import unit_rows
+from conceptatlas.tables import write_table
+from job import Job
+
+
+def main(job: Job) -> None:
+    settings = HierarchySettings.parse(job.settings)
+    model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
+    unit = unit_rows(model.vectors, model.kept_ids)
+    levels = descend(unit, np.load(job.reads("labels")), settings, threads=job.threads)
+    hierarchy = tabulate(levels, model.kept_ids, settings, model.provenance)
+    write_table(hierarchy.communities, job.writes("communities"))
+    write_table(hierarchy.tree, job.writes("tree"))

@@ -1,0 +1,9 @@
+from conceptatlas.communities.fuzzy import fuzzy_graph
+from conceptatlas.communities.graph_files import save_graph
+from conceptatlas.search.neighbours import load_neighbours
+from job import Job
+
+
+def main(job: Job) -> None:
+    graph = fuzzy_graph(load_neighbours(job.reads("neighbours")), threads=job.threads)
+    save_graph(graph, job.writes("graph"))
