@@ -1,11 +1,4 @@
-from pathlib import Path
-
-# Optional, since `conceptatlas run --model` and --configfile also work without it.
-if Path("config.yaml").exists():
-
-    configfile: "config.yaml"
-
-
+# The settings are in config.yaml, which workflow/rules/config.smk checks and loads.
 include: "workflow/Snakefile"
 
 

@@ -1,6 +1,7 @@
 """The whole config: the list of models, and each stage's settings."""
 
 import re
+import unicodedata
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
@@ -111,7 +112,8 @@ class Plan:
         source = SourceSettings(**entry.model_dump(include=set(SourceSettings.model_fields)))
         kind = checked_kind(source)
         name = entry.name or default_name(entry.source)
-        if not _NAME.fullmatch(name):
+        unaccented = "".join(char for char in name if unicodedata.category(char)[0] != "M")
+        if not _NAME.fullmatch(unaccented):
             raise ConceptAtlasError(
                 f"'{name}' cannot name a model. Give '{entry.source}' a 'name' of up to 100 "
                 "letters, digits, spaces and _.+@()- that starts and ends with a letter or digit."

@@ -21,6 +21,11 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, int | str) else value
 
 
+def _as_choice(value: Any) -> Any:
+    return value.lower().replace("-", "_") if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_as_choice)
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag), Field(allow_inf_nan=False)]
 NeighbourCounts = Annotated[

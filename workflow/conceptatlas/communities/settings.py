@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.settings import NeighbourCounts, Real, Settings, Whole
+from conceptatlas.settings import AnyCase, NeighbourCounts, Real, Settings, Whole
 
 AlgorithmName = Literal[
     "louvain",
@@ -24,7 +24,7 @@ _TAKE_RESOLUTION = (*_TAKE_MAX_LEVELS, "leiden", "cpm")
 
 class HierarchySettings(Settings):
     k: NeighbourCounts = (100, 75, 50, 25, 12, 6)
-    algorithm: AlgorithmName = "louvain"
+    algorithm: Annotated[AlgorithmName, AnyCase] = "louvain"
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     resolution: Annotated[Real, Field(gt=0)] = 1.0
     max_levels: Annotated[Whole, Field(ge=1, le=1000)] | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from conceptatlas.settings import Settings
+from conceptatlas.settings import AnyCase, Settings
 
 TokenStyle = Literal["words", "sentencepiece", "byte_level", "wordpiece"]
 Text = Annotated[str, Field(min_length=1)]
@@ -21,4 +21,4 @@ class SourceSettings(Settings):
     revision: Text | None = None
     tensor: Text | None = None
     tokens: Text | None = None
-    token_style: TokenStyle | None = None
+    token_style: Annotated[TokenStyle, AnyCase] | None = None

@@ -1,7 +1,6 @@
 """The tokens that a user supplies for a matrix: a list, a JSON file or a tokenizer."""
 
 import csv
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
 from conceptatlas.embeddings.text_files import read_json, read_lines
 from conceptatlas.embeddings.tokenizer_files import by_id, invert, read_tokenizer
 from conceptatlas.errors import ConceptAtlasError
-
-logger = logging.getLogger(__name__)
 
 _HEADINGS = {"token", "tokens", "word", "words", "vocab", "vocabulary"}
 
@@ -44,8 +41,8 @@ def tokens_for_rows(
     if len(spellings) != rows:
         raise ConceptAtlasError(
             f"{origin} has {len(spellings):,} tokens, but the matrix has {rows:,} rows. Give one "
-            "entry per row and no title. For rows without a token, use a JSON list with null "
-            "in their places, or the model's tokenizer.json."
+            "entry per row and no title. A JSON list can also hold empty tokens, line breaks, and "
+            "null for a row without a token; so can the model's tokenizer.json."
         )
     for position, text in enumerate(spellings):
         if text is not None and not isinstance(text, str):
@@ -60,13 +57,14 @@ def _text_entries(path: Path, rows: int) -> list[str]:
     if path.suffix.lower() in (".csv", ".tsv"):
         lines = _single_column(path, lines)
     filled = [line for line in lines if line]
-    # The counts decide whether a blank line is an empty token, and whether a heading is a word.
-    if len(lines) == rows:
-        if len(filled) < rows:
-            logger.warning("%s, line %d: read as an empty token", path, lines.index("") + 1)
-        return lines
-    if len(filled) == rows + 1 and filled[0].strip().lower() in _HEADINGS:
-        return filled[1:]
+    if all(line.endswith(" ") for line in filled):
+        filled = [line[:-1] for line in filled]
+    # The count decides whether spaces alone, or a first line such as "word", are a token.
+    for entries in (filled, [line for line in filled if line.strip(" \t")]):
+        if len(entries) == rows:
+            return entries
+        if len(entries) == rows + 1 and entries[0].strip().lower() in _HEADINGS:
+            return entries[1:]
     return filled
 
 
@@ -75,7 +73,8 @@ def _single_column(path: Path, lines: list[str]) -> list[str]:
     cells = []
     for number, line in enumerate(lines, start=1):
         try:
-            (cell,) = next(csv.reader([line], delimiter=separator, strict=True)) or [""]
+            row = next(csv.reader([line], delimiter=separator, strict=True))
+            (cell,) = list(filter(None, row)) or [""]
         except (ValueError, csv.Error):
             raise ConceptAtlasError(
                 f"{path}, line {number}: expected one column with a token, quoted if it holds the "

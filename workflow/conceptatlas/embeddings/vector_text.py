@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice, takewhile
 from pathlib import Path
@@ -26,6 +27,7 @@ _SEPARATORS = (_BLANKS, "\t", ";", ",", "|")
 _SIZE_HEADER = re.compile(r"\s*(\d+)[ \t,;|]+(\d+)[ \t,;|]*", re.ASCII)
 _NUMBER = re.compile(r'"?[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)"?', re.I | re.A)
 _WHOLE = re.compile(r"[-+]?\d+")
+_QUOTED = re.compile(r'"([^"]|"")*"')
 _BLANK_RUN = re.compile(r"[ \t]+")
 
 
@@ -46,7 +48,7 @@ class _Layout:
         return token, values
 
     def is_quoted(self, token: str) -> bool:
-        """Only spreadsheets' separators come with quoting; elsewhere a quote is a character."""
+        """Commas and semicolons always come with quoting; for the rest, the whole file decides."""
         return self.separator in ",;" and len(token) > 1 and token[0] == token[-1] == '"'
 
 
@@ -68,7 +70,7 @@ def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, li
         where = f"{path}, line {number}"
         values.extend(_numbers(fields, layout.width, where))
         if layout.is_quoted(token):
-            token = token[1:-1].replace('""', '"')
+            token = _unquote(token)
         elif layout.separator in token.strip(layout.separator):
             _refuse_extra_values(token, fields, layout, where)
             spaced.append(number)
@@ -82,9 +84,31 @@ def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, li
             "if that was meant, correct or delete the header."
         )
     check_shape((len(tokens), layout.width), path)
+    tokens = _checked_tokens(tokens, layout, path)
     if spaced and layout.separator == _BLANKS:
         logger.info("%s: %d tokens hold spaces, the first on line %d", path, len(spaced), spaced[0])
     return np.frombuffer(values, np.float32).reshape(len(tokens), layout.width), tokens
+
+
+def _checked_tokens(tokens: list[str], layout: _Layout, path: Path) -> list[str]:
+    """Refuse a matrix without tokens, and undo quoting that the whole file shows."""
+    if len(tokens) > 1 and all(not text or ("." in text and _is_number(text)) for text in tokens):
+        raise ConceptAtlasError(
+            f"{path} has values but no tokens. Start each line with its token, or save the "
+            "matrix with numpy.save and set 'tokens'."
+        )
+    # R quotes every token. Spreadsheets and pandas quote a token if, and only if, it needs it.
+    with_quotes = [text for text in tokens if '"' in text]
+    if layout.separator in ",;" or not all(map(_QUOTED.fullmatch, with_quotes)):
+        return tokens
+    needed = all('"' in text[1:-1] or layout.separator in text for text in with_quotes)
+    if needed or len(with_quotes) == len(tokens):
+        return [_unquote(text) if '"' in text else text for text in tokens]
+    return tokens
+
+
+def _unquote(field: str) -> str:
+    return field[1:-1].replace('""', '"')
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -133,6 +157,7 @@ def _read_preamble(
         is_title = 2 * len(numbers) < layout.width and (
             all(map(_WHOLE.fullmatch, numbers)) or 2 * len(numbers) < len(fields)
         )
+        is_title &= line.count('"') % 2 == 0  # otherwise it opens a token with a line break
         is_heading = fields in column_numbers and any("." in text for _, text in sample)
         if not (is_title or is_heading):
             return skipped, None
@@ -146,10 +171,10 @@ def _numbers(fields: list[str], width: int, where: str) -> array:
             f"{where}: expected a token and {width} values, but found {len(fields)} values. "
             "Repair or delete the line."
         )
-    try:
-        return array("f", map(float, fields))
-    except ValueError:
-        wrong = next((field for field in fields if not _is_number(field)), None)
+    if "_" not in "".join(fields):  # float() would read 1_0 as 10
+        with suppress(ValueError):
+            return array("f", map(float, fields))
+    wrong = next((field for field in fields if not _is_number(field)), None)
     if wrong is not None:
         raise ConceptAtlasError(
             f"{where}: expected a token and {width} values, but {wrong[:40]!r} is not a number. "
@@ -162,7 +187,7 @@ def _refuse_extra_values(token: str, fields: list[str], layout: _Layout, where: 
     """Tell a token such as "route 66" from a line with a value too many, or two lines in one."""
     pieces = _fields(token, layout.separator)[1:]
     numbers = list(filter(_is_number, pieces))
-    if not numbers or (len(numbers) < layout.width and not _is_number(pieces[-1])):
+    if not numbers or (2 * len(numbers) < layout.width and not _is_number(pieces[-1])):
         return
     looks_unlike_values = all(map(_WHOLE.fullmatch, numbers)) and not any(
         map(_WHOLE.fullmatch, fields)

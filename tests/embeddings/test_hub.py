@@ -1,0 +1,131 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from huggingface_hub import constants
+from safetensors.numpy import save_file
+
+from conceptatlas import ConceptAtlasError, load_embeddings
+from samples import TABLE, clustered, words, write_model, write_tokenizer
+
+REPO = "lab/model"
+VECTORS = clustered(1000, 512)
+BALLAST = {f"model.layers.{at}.mlp.weight": np.ones((1000, 1000), np.float32) for at in range(4)}
+SLACK = 400_000  # the tokenizer, and a few buffers of header
+
+
+@pytest.fixture
+def folder(hub, tmp_path):
+    folder = write_model(tmp_path / "published", {TABLE: VECTORS, **BALLAST})
+    hub.publish(REPO, folder)
+    return folder
+
+
+def assert_loads(expected=VECTORS, **options):
+    embeddings = load_embeddings(REPO, **options)
+    np.testing.assert_array_equal(embeddings.vectors, expected)
+    return embeddings
+
+
+@pytest.mark.parametrize("form", ["safetensors", "sharded", "zip", "legacy"])
+def test_only_the_table_and_the_tokenizer_are_transferred(hub, tmp_path, form):
+    folder, tensors = write_tokenizer(tmp_path / "m", words(1000)), {**BALLAST, TABLE: VECTORS}
+    if form == "safetensors":
+        save_file(tensors, folder / "model.safetensors")
+    elif form == "sharded":
+        shards = {name: f"model-{at}.safetensors" for at, name in enumerate(tensors)}
+        for name, shard in shards.items():
+            save_file({name: tensors[name]}, folder / shard)
+        (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": shards}))
+    else:
+        state = {name: torch.from_numpy(values) for name, values in tensors.items()}
+        torch.save(
+            state, folder / "pytorch_model.bin", _use_new_zipfile_serialization=form == "zip"
+        )
+    hub.publish(REPO, folder)
+    assert_loads()
+    assert VECTORS.nbytes < hub.bytes_sent < VECTORS.nbytes + SLACK
+    assert not any("model-0" in path for path in hub.requests)
+
+
+def test_the_revision_is_pinned_recorded_and_then_needs_no_request(hub, folder, tmp_path):
+    assert assert_loads().provenance["revision"] == "a" * 40
+    hub.publish(REPO, write_model(tmp_path / "newer", {TABLE: -VECTORS}), commit="b" * 40)
+    hub.requests.clear()
+    assert assert_loads().provenance["revision"] == "a" * 40
+    assert hub.requests == []
+    assert_loads(tensor=TABLE)  # a new request for the same branch stays on the pinned commit
+    assert assert_loads(-VECTORS, revision="b" * 40).provenance["revision"] == "b" * 40
+
+
+def test_a_branch_with_a_slash(hub, folder):
+    hub.publish(REPO, folder, commit="c" * 40, branch="refs/pr/1")
+    assert assert_loads(revision="refs/pr/1").provenance["revision"] == "c" * 40
+
+
+def test_passing_errors_are_retried(hub, folder):
+    hub.statuses = [429, 500, 503]
+    assert_loads()
+
+
+def test_a_transfer_that_keeps_breaking_is_resumed(hub, folder):
+    hub.cut_after = 600_000
+    assert_loads()
+    assert hub.bytes_sent < 1.5 * VECTORS.nbytes
+
+
+def test_a_server_that_ignores_ranges(hub, folder):
+    hub.ignore_ranges = True
+    assert_loads()
+
+
+def test_a_download_that_failed_resumes_in_the_next_run(hub, folder):
+    hub.cut_after, hub.fail_from = 2**19, 1_500_000
+    with pytest.raises(ConceptAtlasError, match=r"did not deliver lab/model \(HTTP 503\)"):
+        load_embeddings(REPO)
+    hub.cut_after, hub.fail_from, hub.bytes_sent = None, None, 0
+    assert_loads()
+    assert hub.bytes_sent < VECTORS.nbytes / 2
+
+
+def test_a_shortened_table_is_fetched_again(hub, folder, tmp_path):
+    assert_loads()
+    (table,) = (tmp_path / "hf").rglob("*.raw")
+    table.write_bytes(table.read_bytes()[:1000])
+    assert_loads()
+
+
+@pytest.mark.parametrize("hub_state", ["up", "down", "offline"])
+def test_a_cached_checkpoint_is_used(hub, folder, tmp_path, monkeypatch, hub_state):
+    cache = tmp_path / "hf" / "hub" / "models--lab--model"
+    shutil.copytree(folder, cache / "snapshots" / ("a" * 40))
+    (cache / "refs").mkdir()
+    (cache / "refs" / "main").write_text("a" * 40)
+    hub.fail_from = 0 if hub_state == "down" else None
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", hub_state == "offline")
+    assert assert_loads().provenance["revision"] == "a" * 40
+    assert hub.requests == ([] if hub_state == "offline" else [f"/api/models/{REPO}/revision/main"])
+
+
+def test_offline_without_a_download_says_so(hub, folder, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ConceptAtlasError, match="HF_HUB_OFFLINE is set"):
+        load_embeddings(REPO)
+
+
+def test_a_gated_model_says_what_to_do_and_loads_with_a_token(hub, folder, monkeypatch):
+    hub.gated.add(REPO)
+    with pytest.raises(ConceptAtlasError, match=r"gated.*huggingface.co/lab/model.*HF_TOKEN"):
+        load_embeddings(REPO)
+    monkeypatch.setenv("HF_TOKEN", "secret")
+    assert "secret" not in json.dumps(assert_loads().provenance)
+
+
+def test_an_unknown_model_or_revision_fails_at_the_first_answer(hub, folder):
+    with pytest.raises(ConceptAtlasError, match=r"'lab/modle' is no local folder.*spelling"):
+        load_embeddings("lab/modle")
+    with pytest.raises(ConceptAtlasError, match="no such revision"):
+        load_embeddings(REPO, revision="v9")
+    assert len(hub.requests) == 2

@@ -1,0 +1,75 @@
+"""Small seeded inputs, and the brute-force search that serves as an oracle."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import save_file
+from scipy.spatial.distance import cdist
+
+CHECKOUT = Path(__file__).parent.parent
+TABLE = "model.embed_tokens.weight"
+AWKWARD_TOKENS = [
+    "the", "nan", "null", "NA", "None", '"', "''", '"quoted"', ",", ";", "#", "\\", "1990", "3.5",
+    "=1+1", "</script>", "the", "naïve", "שלום", "日本", "a\u00a0b", "\u0085", "a\u2028b", "\x0c",
+]  # fmt: skip
+
+
+def clustered(rows=600, width=16, groups=6, seed=0, spread=0.35):
+    """Return points around random centres; row i belongs to centre i % groups."""
+    rng = np.random.default_rng(seed)
+    centres = rng.normal(size=(groups, width))
+    noise = spread * rng.normal(size=(rows, width))
+    return (centres[np.arange(rows) % groups] + noise).astype(np.float32)
+
+
+def words(count, prefix="w"):
+    return [f"{prefix}{number}" for number in range(count)]
+
+
+def brute_force(vectors, count):
+    """Return the nearest other rows by scipy's float64 cosine, with ties to the lower row."""
+    distances = cdist(vectors.astype(np.float64), vectors.astype(np.float64), "cosine")
+    np.fill_diagonal(distances, np.inf)
+    order = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    return order, np.take_along_axis(distances, order, axis=1)
+
+
+def vector_text(tokens, vectors, separator=" "):
+    rows = zip(tokens, vectors, strict=True)
+    return "".join(separator.join([token, *map(str, row)]) + "\n" for token, row in rows)
+
+
+def write_vectors(path, tokens, vectors):
+    path.write_bytes(vector_text(tokens, vectors).encode())
+    return path
+
+
+def write_tokenizer(folder, tokens):
+    folder.mkdir(parents=True, exist_ok=True)
+    vocab = {token: at for at, token in enumerate(tokens)}
+    description = {"model": {"type": "WordLevel", "vocab": vocab}}
+    (folder / "tokenizer.json").write_text(json.dumps(description))
+    return folder
+
+
+def write_model(folder, tensors, tokens=None, **config):
+    """Write a model folder with safetensors weights, and return it."""
+    rows = len(next(iter(tensors.values())))
+    write_tokenizer(folder, tokens or words(rows))
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file(tensors, folder / "model.safetensors")
+    return folder
+
+
+def column(embeddings, name):
+    return embeddings.tokens[name].to_pylist()
+
+
+def groups_at(hierarchy, k):
+    """Return a level's communities as a mapping from path to token ids."""
+    groups = {}
+    for row in hierarchy.communities.to_pylist():
+        if row["k"] == k:
+            groups.setdefault(row["community"], []).append(row["token_id"])
+    return groups

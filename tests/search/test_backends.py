@@ -1,0 +1,41 @@
+import logging
+import sys
+
+import pytest
+
+from conceptatlas import ConceptAtlasError
+from conceptatlas.search import backends, cpu_backend, faiss_backend, torch_backend
+
+
+@pytest.mark.parametrize(
+    ("device", "faiss_sees_it", "torch_sees_it", "name", "module"),
+    [
+        (True, True, True, "faiss_gpu", faiss_backend),
+        (True, False, True, "torch_cuda", torch_backend),
+        (True, False, False, "cpu", cpu_backend),
+        (False, True, True, "cpu", cpu_backend),
+    ],
+)
+def test_auto_takes_faiss_then_torch_then_the_cpu_and_logs_it(
+    monkeypatch, caplog, device, faiss_sees_it, torch_sees_it, name, module
+):
+    monkeypatch.setattr(backends, "has_cuda_device", lambda: device)
+    monkeypatch.setattr(faiss_backend, "has_gpu", lambda: faiss_sees_it)
+    monkeypatch.setattr(torch_backend, "has_gpu", lambda: torch_sees_it)
+    with caplog.at_level(logging.INFO):
+        chosen = backends.choose_backend("auto")
+    assert getattr(chosen, "func", chosen) is module.propose
+    assert f"search back end: {name} (auto" in caplog.text
+
+
+def test_a_named_gpu_backend_never_falls_back(monkeypatch):
+    monkeypatch.setattr(torch_backend, "has_gpu", lambda: False)
+    with pytest.raises(ConceptAtlasError, match=r"torch_cuda finds no GPU.*'cpu'"):
+        backends.choose_backend("torch_cuda")
+
+
+def test_a_missing_library_names_the_extra(monkeypatch):
+    monkeypatch.delitem(sys.modules, faiss_backend.__name__)
+    monkeypatch.setitem(sys.modules, "faiss", None)
+    with pytest.raises(ConceptAtlasError, match="'gpu' extra"):
+        backends.choose_backend("faiss_gpu")

@@ -1,0 +1,159 @@
+import re
+from typing import get_args
+
+import pytest
+import yaml
+
+import conceptatlas
+from conceptatlas import ConceptAtlasError
+from conceptatlas.communities.settings import AlgorithmName
+from conceptatlas.config import Config, ModelEntry, Plan
+from conceptatlas.config_file import has_settings
+from conceptatlas.search.settings import BackendName
+from samples import CHECKOUT
+
+
+@pytest.fixture(autouse=True)
+def local_sources(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("glove.6B.50d.txt.gz", "cc.en.300.BIN", "my vectors.npy", "=1+1.txt"):
+        (tmp_path / name).touch()
+    (tmp_path / "run-3.1.bin").mkdir()
+
+
+def plan(text):
+    return Plan(yaml.safe_load(text))
+
+
+def test_default_names():
+    sources = ["meta-llama/Llama-3.1-8B", "gpt2", "glove.6B.50d.txt.gz", "./cc.en.300.BIN"]
+    names = Plan({"models": [*sources, "my vectors.npy", "run-3.1.bin/"]}).names
+    assert names == [
+        "Llama-3.1-8B",
+        "gpt2",
+        "glove.6B.50d",
+        "cc.en.300",
+        "my vectors",
+        "run-3.1.bin",
+    ]
+
+
+def test_a_model_inherits_the_shared_settings_that_it_does_not_set():
+    models = plan("""
+        hierarchy: {k: [50, 6], seed: 7}
+        alignment:
+        models: [a/x, {source: a/x, name: y, hierarchy: {seed: 0}, embeddings: {keep_special: on}}]
+    """).models
+    assert [
+        (m.hierarchy.k, m.hierarchy.seed, m.embeddings.keep_special) for m in models.values()
+    ] == [
+        ((50, 6), 7, False),
+        ((50, 6), 0, True),
+    ]
+
+
+def test_choices_in_any_case_and_names_with_combining_accents():
+    checked = plan("""
+        search: {backend: FAISS-GPU}
+        models: [{source: a/x, name: "cafe\u0301", hierarchy: {algorithm: Leiden}}]
+    """)
+    assert checked.config.search.backend == "faiss_gpu"
+    assert checked.models["cafe\u0301"].hierarchy.algorithm == "leiden"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"models:\n  - a/x\n - a/y\n", "config.yaml, line 3: "),
+        (b"hierarchy:\n\tseed: 1\n", "config.yaml, line 2: "),
+        (b"models:\n  - source: a/x\n    source: a/y\n", "line 3: 'source' is given twice"),
+        ("models: [a/x]".encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_broken_config_file_gets_its_line(tmp_path, content, message):
+    (tmp_path / "config.yaml").write_bytes(content)
+    with pytest.raises(ConceptAtlasError, match=message):
+        has_settings(tmp_path / "config.yaml")
+
+
+def test_pairs_do_not_depend_on_the_order_of_the_list():
+    assert plan("models: [o/c, o/a, o/b]").pairs == [("a", "b"), ("a", "c"), ("b", "c")]
+
+
+@pytest.mark.parametrize(("other", "name"), [("x", "x"), ("a/x", "x"), ("a/unlisted", "unlisted")])
+def test_restrict_to_takes_a_name_or_a_source(other, name):
+    checked = plan(f"models: [a/x, {{source: a/y, restrict_to: {other}}}]")
+    assert checked.models["y"].restrict_to == name
+    assert name in checked.models
+    assert checked.names == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("modles: [a/x]", "Unknown key 'modles'. Did you mean 'models'?"),
+        ("Models: [a/x]", "Did you mean 'models'?"),
+        ("hierarchy: {sead: 1}", "Unknown key 'hierarchy.sead'. Did you mean 'seed'?"),
+        ("seed: 1", "Did you mean 'seed' indented under 'hierarchy'?"),
+        ("search: {zzz: 1}", "The keys here are: backend."),
+        ("models: [{source: a/x, revison: b}]", "'models[0].revison'. Did you mean 'revision'?"),
+        (
+            "models: [{source: a/x, hierarchy: {K: 5}}]",
+            "'models[0].hierarchy.K'. Did you mean 'k'?",
+        ),
+        ("models: [{name: x}]", "The key 'models[0].source' is missing"),
+        ("models: [{source: a/x, revision: 1234}]", "Put the value in quotes"),
+        ("models: {x: a/x}", "is not a list"),
+        ("models: [a/x, null]", "The key 'models[1].source' is missing"),
+        ("hierarchy: {algorithm: lieden}", "Did you mean 'leiden'?"),
+        ("search: {backend: faiss-gp}", "Did you mean 'faiss_gpu'?"),
+        ("hierarchy: {k: [6, 12]}", "hierarchy.k: [6, 12] must fall"),
+        ("hierarchy: {k: [5000]}", "hierarchy.k[0]: Input should be less than or equal to 1024"),
+        ("hierarchy: {seed: yes}", "hierarchy.seed: give a number"),
+        ("hierarchy: {algorithm: leiden, max_levels: 2}", "leiden has no max_levels"),
+        ("hierarchy: 5", "hierarchy: 5 is not a section"),
+        ("alignment: {k: []}", "give at least one k"),
+        ("models:", "No model is configured"),
+        ("models: [a/x, b/X]", "Two models are named 'X': a/x and b/X"),
+        ("models: [{source: a/x, name: ../up}]", "cannot name a model"),
+        ("models: ['=1+1.txt']", "cannot name a model"),
+        ("models: [data/glove.txt]", "is no file or folder"),
+        ("models: ['https://huggingface.co/a/x']", "is a web address"),
+        ("models: [{source: cc.en.300.BIN, revision: v1}]", "takes no 'revision'"),
+        ("models: [{source: my vectors.npy, tokens: gone.txt}]", "are missing"),
+        ("models: [a/albert, {source: a/y, restrict_to: albret}]", "Did you mean 'albert'?"),
+        ("models: [{source: a/x, restrict_to: y}, {source: a/y, restrict_to: x}]", "x -> y -> x"),
+    ],
+)
+def test_a_mistake_names_its_key_and_its_fix(text, message):
+    with pytest.raises(ConceptAtlasError, match=re.escape(message)):
+        plan(text)
+
+
+def test_a_mistake_in_a_shared_section_is_reported_once():
+    with pytest.raises(ConceptAtlasError) as refusal:
+        plan("{models: [a/x, a/y], hierarchy: {sead: 1}}")
+    assert str(refusal.value).count("sead") == 1
+
+
+def test_the_shipped_configs_are_valid():
+    assert plan((CHECKOUT / "config.yaml").read_text()).names == [
+        "albert-base-v2",
+        "t5-small",
+        "gpt2",
+    ]
+    paper = plan((CHECKOUT / "workflow/presets/paper.yaml").read_text())
+    assert {model.hierarchy.max_levels for model in paper.models.values()} == {2}
+
+
+def test_the_docs_list_the_whole_public_surface():
+    sections = {name: value for name, value in Config() if name != "models"}
+    keys = [f"{name}.{key}" for name, section in sections.items() for key, _ in section]
+    choices = [*get_args(AlgorithmName), *get_args(BackendName)]
+    page = (CHECKOUT / "docs/configuration.md").read_text()
+    assert [
+        key for key in (*keys, *ModelEntry.model_fields, *choices) if f"`{key}`" not in page
+    ] == []
+    page = (CHECKOUT / "docs/python.md").read_text()
+    assert [name for name in conceptatlas.__all__ if f"`{name}" not in page] == []
+    assert all(getattr(conceptatlas, name).__doc__ for name in conceptatlas.__all__)

@@ -1,0 +1,69 @@
+"""The folder under fixtures/ was written by the release that introduced its format. Never redo it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
+from conceptatlas.files import written_whole
+from conceptatlas.tables import read_table
+from samples import AWKWARD_TOKENS, column, groups_at
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+
+
+def test_format_1_opens_whole():
+    results = open_results(FORMAT_1)
+    assert results.models == ["first", "second"]
+    embeddings = results.embeddings("first")
+    assert column(embeddings, "token") == AWKWARD_TOKENS
+    assert embeddings.vectors.shape == (24, 8)
+    assert embeddings.provenance["source"] == "first.txt"
+    hierarchy = results.hierarchy("first")
+    assert groups_at(hierarchy, 8) == {f"0_{at}": list(range(at, 24, 3)) for at in range(3)}
+    assert hierarchy.tree.column_names == ["k", "community", "parent", "size", "members_hash"]
+    assert hierarchy.provenance["settings"]["k"] == [8, 3]
+    pair = results.pair("second", "first")
+    assert pair.scores.equals(results.alignment())
+    assert pair.scores["shared_tokens"].to_pylist() == [23, 23]
+    assert pair.tokens.num_rows == 46
+
+
+def test_the_same_seed_still_gives_the_stored_communities():
+    results = open_results(FORMAT_1)
+    again = find_hierarchy(results.embeddings("second"), k=[8, 3])
+    assert again.tree.equals(results.hierarchy("second").tree)
+
+
+def test_what_is_missing_is_named(tmp_path):
+    with pytest.raises(ConceptAtlasError, match="There are no results"):
+        open_results(tmp_path)
+    shutil.copytree(FORMAT_1 / "models", tmp_path / "results" / "models")
+    with pytest.raises(ConceptAtlasError, match="Did you mean 'first'"):
+        open_results(tmp_path).hierarchy("frist")
+    with pytest.raises(ConceptAtlasError, match="conceptatlas run alignment"):
+        open_results(tmp_path).alignment()
+
+
+def test_a_newer_or_broken_table_is_refused(tmp_path):
+    path = tmp_path / "table.parquet"
+    metadata = {"conceptatlas": json.dumps({"format_version": 99})}
+    pq.write_table(pa.table({"k": [1]}, metadata=metadata), path)
+    with pytest.raises(ConceptAtlasError, match="Upgrade conceptatlas"):
+        read_table(path)
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(ConceptAtlasError, match="cannot be read"):
+        read_table(path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("old")
+    with pytest.raises(OSError, match="disk full"), written_whole(path) as stream:
+        stream.write(b"half")
+        raise OSError("disk full")
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("file", "old")]

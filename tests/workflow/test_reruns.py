@@ -1,0 +1,131 @@
+"""What the dry run lists after each kind of change to a finished project."""
+
+import os
+import shutil
+import sys
+import time
+
+import pytest
+
+from conceptatlas.fingerprint import library_modules
+from projects import configure, copy_checkout, planned, run, snakemake, write_models
+from samples import CHECKOUT
+
+STEPS = [
+    "read_embeddings",
+    "find_neighbours",
+    "weigh_graph",
+    "split_first_level",
+    "build_hierarchy",
+]
+SUMMARIES = {"collect_alignment", "draw_heatmaps"}
+ALIGNMENT = {"align_pair a b", *SUMMARIES}
+SCRIPTS = sorted({*(CHECKOUT / "workflow/scripts").glob("*_*.py")})
+
+
+def from_step(first, *models):
+    return {f"{step} {model}" for step in STEPS[STEPS.index(first) :] for model in models}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = copy_checkout(tmp_path_factory.mktemp("finished"))
+    write_models(folder)
+    configure(folder, ["a", "b"])
+    snakemake(folder)
+    return folder
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy in another place, which is also a test that moving a project reruns nothing."""
+    return shutil.copytree(finished, tmp_path / "project")
+
+
+def jobs(project):
+    return planned(snakemake(project, "--dry-run"))
+
+
+def test_a_second_run_does_nothing(project):
+    assert "Nothing to be done" in snakemake(project)
+
+
+def test_a_new_model_runs_only_its_own_jobs_its_pairs_and_the_summaries(project):
+    configure(project, ["c.txt", "b", "a"])
+    pairs = {"align_pair a c", "align_pair b c"}
+    assert jobs(project) == from_step("read_embeddings", "c") | pairs | SUMMARIES
+
+
+def test_removing_a_model_redoes_only_the_summaries(project):
+    configure(project, ["a"])
+    assert jobs(project) == SUMMARIES
+
+
+@pytest.mark.parametrize(
+    ("sections", "expected"),
+    [
+        ({"hierarchy": {"seed": 1}}, from_step("split_first_level", "a", "b")),
+        ({"hierarchy": {"algorithm": "leiden"}}, from_step("split_first_level", "a", "b")),
+        ({"hierarchy": {"k": [20, 10, 5]}}, from_step("build_hierarchy", "a", "b")),
+        ({"hierarchy": {"k": [30, 6]}}, from_step("find_neighbours", "a", "b")),
+        ({"alignment": {"k": [5]}}, ALIGNMENT),
+        (
+            {"embeddings": {"keep_special": True}},
+            from_step("read_embeddings", "a", "b") | ALIGNMENT,
+        ),
+        ({"search": {"backend": "faiss_cpu"}, "hierarchy": {"seed": 0, "resolution": 1}}, set()),
+    ],
+)
+def test_a_setting_reruns_just_what_depends_on_it(project, sections, expected):
+    configure(project, ["a", "b"], **sections)
+    assert jobs(project) == expected
+
+
+def test_one_models_own_setting_leaves_the_other_alone(project):
+    configure(project, [{"source": "a"}, {"source": "b", "hierarchy": {"seed": 5}}])
+    assert jobs(project) == from_step("split_first_level", "b")
+
+
+def test_a_changed_checkpoint_reruns_its_model(project):
+    shutil.copy(project / "a/model.safetensors", project / "b/model.safetensors")
+    assert jobs(project) == from_step("read_embeddings", "b") | ALIGNMENT
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("conceptatlas/communities/louvain.py", from_step("split_first_level", "a", "b")),
+        ("conceptatlas/communities/fuzzy.py", from_step("weigh_graph", "a", "b")),
+        ("conceptatlas/communities/tree.py", from_step("build_hierarchy", "a", "b")),
+        ("conceptatlas/search/ranking.py", from_step("find_neighbours", "a", "b") | ALIGNMENT),
+        ("conceptatlas/alignment/overlap.py", ALIGNMENT),
+        ("conceptatlas/alignment/heatmap.py", {"draw_heatmaps"}),
+        ("scripts/collect_alignment.py", SUMMARIES),
+        ("conceptatlas/config.py", set()),
+    ],
+)
+def test_a_change_of_code_reruns_just_its_stage(project, file, expected):
+    with (project / "workflow" / file).open("a") as source:
+        source.write("\nCHANGED = True\n")
+    assert jobs(project) == expected
+
+
+def test_new_dates_comments_and_docstrings_rerun_nothing(project):
+    for file in (project / "workflow").rglob("*.py"):
+        file.write_text(file.read_text().replace('"""', '"""Reworded. ', 1) + "\n# a comment\n")
+    later = time.time() + 60
+    for file in [*(project / "workflow").rglob("*"), *(project / "envs").iterdir()]:
+        os.utime(file, (later, later))
+    assert jobs(project) == set()
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
+def test_the_fingerprint_covers_every_module_that_a_script_really_imports(script):
+    listing = (
+        f"import sys, {script.stem}; "
+        "print(*(name for name, module in sys.modules.items() "
+        "if name.startswith('conceptatlas.') and not hasattr(module, '__path__')))"
+    )
+    imported = set(run([sys.executable, "-c", listing], script.parent).split())
+    assert imported
+    assert imported <= library_modules(script)

@@ -1,0 +1,143 @@
+"""Whole runs of the workflow, on tiny models."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+from conceptatlas import align, find_hierarchy, open_results
+from conceptatlas.tables import provenance, read_table
+from projects import configure, copy_checkout, planned, run, snakemake, write_models
+from samples import CHECKOUT, column
+
+COMMAND = Path(sys.executable).with_name("conceptatlas")
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = copy_checkout(tmp_path / "a project's $HOME")
+    write_models(folder)
+    return folder
+
+
+def test_a_run_over_every_kind_of_source(project, hub):
+    hub.publish("lab/remote", project / "b")
+    restricted = {"source": "c.txt", "name": "c (small)", "restrict_to": "lab/remote"}
+    configure(project, ["lab/remote", restricted, "lone.txt"])
+    output = snakemake(project, "all", "graphml")
+    assert f"The results are in {project / 'results'}" in output
+    assert "[remote] search back end: " in output
+
+    results = open_results(project)
+    expected = find_hierarchy(project / "b", k=[20, 6])
+    assert results.hierarchy("remote").communities.equals(expected.communities)
+    assert results.hierarchy("remote").tree.equals(expected.tree)
+    assert results.hierarchy("remote").provenance["model"]["revision"] == "a" * 40
+    assert column(results.embeddings("c (small)"), "excluded") == [None] * 300
+
+    expected = align(project / "c.txt", project / "b", k=[3, 10])
+    assert results.pair("remote", "c (small)").tokens.equals(expected.tokens)
+    scores = results.alignment().to_pylist()
+    assert [row["note"] is None for row in scores] == [False, False, True, True, False, False]
+    matrix = (results.path / "alignment/matrix_k10.csv").read_text().splitlines()
+    assert matrix[1] == f"remote,1.000000,{scores[3]['alignment']:.6f},"
+    assert (results.path / "alignment/heatmap_k3.pdf").read_bytes().startswith(b"%PDF")
+    assert nx.is_arborescence(nx.read_graphml(results.path / "models/lone/tree.graphml"))
+    assert len(nx.read_graphml(results.path / "models/lone/graph.graphml")) == 300
+    for path in results.path.rglob("*.parquet"):
+        assert {"conceptatlas", "numpy"} <= provenance(read_table(path))["packages"].keys()
+
+    hub.requests.clear()
+    snakemake(project, "results/models/remote/tokens.parquet", "--forceall")
+    assert hub.requests == []
+
+
+def test_a_single_model_makes_empty_summaries(project):
+    configure(project, ["a"])
+    snakemake(project, "alignment")
+    assert read_table(project / "results/alignment/alignment.parquet").num_rows == 0
+    assert (project / "results/alignment/matrix_k3.csv").read_text() == "model,a\na,1.000000\n"
+
+
+def test_a_misspelt_key_fails_before_any_job(project):
+    configure(project, ["a"], hierarchy={"algoritm": "leiden"})
+    output = snakemake(project, succeeds=False)
+    assert "Unknown key 'hierarchy.algoritm'. Did you mean 'algorithm'?" in output
+    assert "Traceback" not in output
+    assert not (project / "results").exists()
+
+
+def test_a_key_given_twice_is_not_dropped_in_silence(project):
+    (project / "config.yaml").write_text("models: [a]\nhierarchy: {seed: 1}\nmodels: [b]\n")
+    assert "line 3: 'models' is given twice" in snakemake(project, "-n", succeeds=False)
+
+
+def test_a_broken_file_is_explained_and_leaves_no_output(project):
+    with (project / "c.txt").open("a") as file:
+        file.write("cut 0.5\n")
+    configure(project, ["c.txt"])
+    output = snakemake(project, "communities", succeeds=False)
+    log = (project / "results/logs/read_embeddings/c.log").read_text()
+    assert all("c.txt, line 301: expected a token and 16 values" in text for text in (output, log))
+    assert "line 301" in output.rpartition("results/logs/read_embeddings/c.log:")[2]
+    assert "Traceback" not in output + log
+    assert not list(project.glob("results/models/c/*"))
+
+
+def test_every_rule_has_a_log_a_benchmark_threads_memory_and_an_environment():
+    text = "".join(path.read_text() for path in (CHECKOUT / "workflow/rules").glob("*.smk"))
+    rules = re.findall(r"^rule (\w+):\n((?: +.*\n)+)", text, re.MULTILINE)
+    scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
+    assert {name for name, _ in rules} == scripts
+    for name, body in rules:
+        needed = ("log:", "benchmark:", "threads:", "mem_mb=", "conda:", f'task("{name}"')
+        assert [part for part in needed if part not in body] == [], name
+
+
+def test_parsing_the_workflow_imports_nothing_heavy():
+    check = (
+        "import sys, conceptatlas.cli, conceptatlas.config, conceptatlas.fingerprint; "
+        "print(*{'numpy', 'numba', 'pyarrow', 'torch', 'huggingface_hub'} & set(sys.modules))"
+    )
+    assert run([sys.executable, "-c", check], CHECKOUT).strip() == ""
+
+
+def test_init_writes_a_config_once(tmp_path):
+    run([COMMAND, "init", "--dir", "new", "--model", "lab/x", "--model", "lab/y"], tmp_path)
+    jobs = planned(run([COMMAND, "run", "alignment", "-n"], tmp_path / "new"))
+    assert {"download_model x", "align_pair x y"} <= jobs
+    assert not any("albert" in job or "hierarchy" in job for job in jobs)
+    before = (tmp_path / "new/config.yaml").read_text()
+    assert "exists already" in run([COMMAND, "init"], tmp_path / "new", succeeds=False)
+    assert (tmp_path / "new/config.yaml").read_text() == before
+
+
+def test_model_replaces_the_list_and_other_options_reach_snakemake(project):
+    configure(project, ["a", "b"])
+    arguments = ["--model", "c.txt", "communities", "-np", "--config", "hierarchy={seed: 9}"]
+    output = run([COMMAND, "run", *arguments], project)
+    assert {job.split()[1] for job in planned(output)} == {"c"}
+    assert re.search(r'"k": \[20, 6\].*"seed": 9', output)
+
+
+def test_run_without_models_says_how_to_give_some(tmp_path):
+    (tmp_path / "config.yaml").write_text("# nothing yet\n")
+    assert "--model SOURCE" in run([COMMAND, "run"], tmp_path, succeeds=False)
+
+
+@pytest.mark.conda
+@pytest.mark.network
+@pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on PATH")
+def test_conda_environments_hold_all_that_the_rules_need(tmp_path, hub):
+    folder = copy_checkout(tmp_path / "project")
+    write_models(folder)
+    hub.publish("lab/remote", folder / "b")
+    configure(folder, ["a", "lab/remote"])
+    snakemake(folder, "--sdm", "conda")
+    hierarchy = open_results(folder).hierarchy("a")
+    assert hierarchy.tree.equals(find_hierarchy(folder / "a", k=[20, 6]).tree)
+    pin = re.search(r"pyarrow=(\S+)", (folder / "envs/communities.yaml").read_text())[1]
+    assert hierarchy.provenance["packages"]["pyarrow"] == pin

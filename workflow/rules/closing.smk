@@ -1,0 +1,27 @@
+# The last lines of a run.
+
+import sys
+import time
+from pathlib import Path
+
+STARTED = time.time()
+
+
+def say_where_results_are():
+    results = Path("results").resolve()
+    print(f"\nThe results are in {results}", file=sys.stderr)
+    for folder, content in (
+        ("models", "each model's tokens, communities and hierarchy"),
+        ("alignment", "scores, and each k's matrix as CSV and heatmap"),
+    ):
+        if (results / folder).is_dir():
+            print(f"  {folder:<10} {content}", file=sys.stderr)
+
+
+def repeat_errors():
+    """Show this run's errors again, since other jobs' lines have scrolled them away."""
+    for log in sorted(Path("results/logs").rglob("*.log")):
+        if log.stat().st_mtime >= STARTED:
+            _, found, message = log.read_text(encoding="utf-8").partition(" ERROR ")
+            if found:
+                print(f"\n{log}:\n{message}", file=sys.stderr)

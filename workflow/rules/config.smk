@@ -1,0 +1,91 @@
+# The checked config, and the part of it that each rule depends on.
+# Every cluster job parses this again, so nothing here may use the network or import much.
+
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from conceptatlas.config import Plan
+from conceptatlas.config_file import has_settings
+from conceptatlas.embeddings.sources import local_files
+from conceptatlas.errors import ConceptAtlasError
+
+HUB_STORE = "resources/hub"
+
+try:
+    for path in workflow.configfiles:
+        if Path(path).suffix != ".json":
+            has_settings(Path(path))
+    # Optional, since `conceptatlas run --model` and --configfile also work without it.
+    if has_settings(Path("config.yaml")):
+
+        configfile: "config.yaml"
+
+    PLAN = Plan(config)
+except ConceptAtlasError as error:
+    raise WorkflowError(f"The config needs a correction.\n{error}") from None
+
+
+wildcard_constraints:
+    model="[^/]+",
+    first="[^/]+",
+    second="[^/]+",
+
+
+def model_of(wildcards):
+    if wildcards.model not in PLAN.models:
+        raise WorkflowError(f"No model is named '{wildcards.model}'. Add it to the config.")
+    return PLAN.models[wildcards.model]
+
+
+def download_settings(wildcards):
+    return model_of(wildcards).source.model_dump(include={"source", "revision", "tensor"}) | {
+        "store": HUB_STORE
+    }
+
+
+def embedding_inputs(wildcards):
+    model = model_of(wildcards)
+    inputs = {"files": [str(path) for path in local_files(model.source)]}
+    if model.kind == "hub":
+        inputs["download"] = f"{HUB_STORE}/models/{model.name}.json"
+    if model.restrict_to:
+        inputs["restrict_to"] = f"results/models/{model.restrict_to}/tokens.parquet"
+    return inputs
+
+
+def embedding_settings(wildcards):
+    model = model_of(wildcards)
+    return {"source": model.source.plain(), "store": HUB_STORE, **model.embeddings.plain()}
+
+
+def hierarchy_settings(wildcards):
+    return model_of(wildcards).hierarchy.plain()
+
+
+def first_k(wildcards):
+    return {"k": model_of(wildcards).hierarchy.k[:1]}
+
+
+def first_level_settings(wildcards):
+    return hierarchy_settings(wildcards) | first_k(wildcards)
+
+
+def alignment_settings(wildcards):
+    return PLAN.config.alignment.plain()
+
+
+def matrix_settings(wildcards):
+    return {"models": PLAN.names, "alignment": alignment_settings(wildcards)}
+
+
+def search_environment():
+    on_gpu = PLAN.config.search.backend in ("faiss_gpu", "torch_cuda")
+    on_library = PLAN.config.search.backend in ("faiss_cpu", "torch_cpu")
+    name = "search-gpu" if on_gpu else "search-cpu" if on_library else "communities"
+    return f"../../envs/{name}.yaml"
+
+
+def algorithm_environment(wildcards):
+    is_built_in = model_of(wildcards).hierarchy.algorithm == "louvain"
+    return f"../../envs/{'communities' if is_built_in else 'algorithms'}.yaml"
