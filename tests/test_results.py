@@ -1,4 +1,4 @@
-"""The folder under fixtures/ was written by the release that introduced its format. Never redo it."""
+"""Each folder in fixtures/ was written when its format was new, and must never be written again."""
 
 import json
 import shutil

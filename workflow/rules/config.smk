@@ -12,18 +12,26 @@ from conceptatlas.errors import ConceptAtlasError
 
 HUB_STORE = "resources/hub"
 
-try:
-    for path in workflow.configfiles:
-        if Path(path).suffix != ".json":
-            has_settings(Path(path))
-    # Optional, since `conceptatlas run --model` and --configfile also work without it.
-    if has_settings(Path("config.yaml")):
 
-        configfile: "config.yaml"
+def checked(read, subject):
+    """Show a mistake in the config as a message, without a traceback."""
+    try:
+        return read(subject)
+    except ConceptAtlasError as error:
+        raise WorkflowError(f"The config needs a correction.\n{error}") from None
 
-    PLAN = Plan(config)
-except ConceptAtlasError as error:
-    raise WorkflowError(f"The config needs a correction.\n{error}") from None
+
+for path in workflow.configfiles:
+    if Path(path).suffix != ".json":
+        checked(has_settings, Path(path))
+
+# Optional, since `conceptatlas run --model` and --configfile also work without it.
+if checked(has_settings, Path("config.yaml")):
+
+    configfile: "config.yaml"
+
+
+PLAN = checked(Plan, config)
 
 
 wildcard_constraints:

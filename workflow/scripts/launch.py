@@ -4,6 +4,7 @@ Snakemake's ``script:`` directive is not used. It reruns a rule whenever the scr
 and it lets a conda environment import the host's packages.
 """
 
+import gc
 import importlib.util
 import json
 import logging
@@ -55,4 +56,9 @@ def main(task_json: str, log: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    # Importing numba and pyarrow makes a heap of lasting objects. Collecting among them, while
+    # they load and again at exit, would cost each job half a second.
+    gc.set_threshold(200_000)
+    status = main(*sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
