@@ -9,6 +9,7 @@ import random
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def our_hierarchy(vectors: np.ndarray) -> object:
     return find_hierarchy(vectors, backend="cpu")
 
 
-def our_search(vectors: np.ndarray):
+def our_search(vectors: np.ndarray) -> Any:
     from conceptatlas.parallel import thread_count
     from conceptatlas.search.exact import nearest_neighbours
     from conceptatlas.search.ranking import unit_rows

@@ -8,6 +8,7 @@ import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -82,7 +83,7 @@ def fuzzy_weights(indices: np.ndarray, distances: np.ndarray) -> sparse.csr_arra
     return outgoing + outgoing.T - outgoing * outgoing.T
 
 
-def as_igraph(graph: sparse.csr_array):
+def as_igraph(graph: sparse.csr_array) -> Any:
     import igraph
 
     upper = sparse.triu(graph, 1, format="coo")

@@ -144,15 +144,20 @@ def test_the_shipped_configs_are_valid():
     ]
     paper = plan((CHECKOUT / "workflow/presets/paper.yaml").read_text())
     assert {model.hierarchy.max_levels for model in paper.models.values()} == {2}
+    assert {tuple(sorted(entry.pair)) for entry in paper.config.published_alignment} < {
+        *paper.pairs
+    }
 
 
 def test_the_docs_list_the_whole_public_surface():
-    sections = {name: value for name, value in Config() if name != "models"}
+    sections = {name: value for name, value in Config() if not isinstance(value, tuple)}
     keys = [f"{name}.{key}" for name, section in sections.items() for key, _ in section]
     choices = [*get_args(AlgorithmName), *get_args(BackendName)]
     page = (CHECKOUT / "docs/configuration.md").read_text()
     assert [
-        key for key in (*keys, *ModelEntry.model_fields, *choices) if f"`{key}`" not in page
+        key
+        for key in (*keys, *Config.model_fields, *ModelEntry.model_fields, *choices)
+        if f"`{key}`" not in page
     ] == []
     page = (CHECKOUT / "docs/python.md").read_text()
     assert [name for name in conceptatlas.__all__ if f"`{name}" not in page] == []

@@ -97,12 +97,26 @@ def test_a_shortened_table_is_fetched_again(hub, folder, tmp_path):
     assert_loads()
 
 
-@pytest.mark.parametrize("hub_state", ["up", "down", "offline"])
-def test_a_cached_checkpoint_is_used(hub, folder, tmp_path, monkeypatch, hub_state):
+@pytest.fixture
+def snapshot(folder, tmp_path):
     cache = tmp_path / "hf" / "hub" / "models--lab--model"
-    shutil.copytree(folder, cache / "snapshots" / ("a" * 40))
-    (cache / "refs").mkdir()
+    (cache / "refs").mkdir(parents=True)
     (cache / "refs" / "main").write_text("a" * 40)
+    return shutil.copytree(folder, cache / "snapshots" / ("a" * 40))
+
+
+def test_a_cache_without_the_tokenizer_is_completed_once_the_hub_is_back(hub, snapshot):
+    (snapshot / "tokenizer.json").unlink()
+    hub.fail_from = 0
+    with pytest.raises(ConceptAtlasError, match="did not deliver"):
+        load_embeddings(REPO)
+    hub.fail_from = None
+    assert_loads()
+    assert hub.bytes_sent < SLACK
+
+
+@pytest.mark.parametrize("hub_state", ["up", "down", "offline"])
+def test_a_cached_checkpoint_is_used(hub, snapshot, monkeypatch, hub_state):
     hub.fail_from = 0 if hub_state == "down" else None
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", hub_state == "offline")
     assert assert_loads().provenance["revision"] == "a" * 40

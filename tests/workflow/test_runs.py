@@ -27,6 +27,8 @@ def test_a_run_over_every_kind_of_source(project, hub):
     hub.publish("lab/remote", project / "b")
     restricted = {"source": "c.txt", "name": "c (small)", "restrict_to": "lab/remote"}
     configure(project, ["lab/remote", restricted, "lone.txt"])
+    with (project / "config.yaml").open("a") as config:
+        config.write("published_alignment: [{pair: [remote, c (small)], scores: {10: 0.5, 7: 1}}]")
     output = snakemake(project, "all", "graphml")
     assert f"The results are in {project / 'results'}" in output
     assert "[remote] search back end: " in output
@@ -44,6 +46,9 @@ def test_a_run_over_every_kind_of_source(project, hub):
     assert [row["note"] is None for row in scores] == [False, False, True, True, False, False]
     matrix = (results.path / "alignment/matrix_k10.csv").read_text().splitlines()
     assert matrix[1] == f"remote,1.000000,{scores[3]['alignment']:.6f},"
+    assert (results.path / "alignment/published.csv").read_text().splitlines()[1:] == [
+        f"c (small),remote,10,{scores[3]['alignment']:.6f},0.500000,300,"
+    ]
     assert (results.path / "alignment/heatmap_k3.pdf").read_bytes().startswith(b"%PDF")
     assert nx.is_arborescence(nx.read_graphml(results.path / "models/lone/tree.graphml"))
     assert len(nx.read_graphml(results.path / "models/lone/graph.graphml")) == 300

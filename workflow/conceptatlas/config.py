@@ -5,9 +5,9 @@ import unicodedata
 from itertools import combinations
 from typing import Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
-from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, Text
 from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
@@ -35,7 +35,8 @@ class Config(Settings):
     search: SearchSettings = SearchSettings()
     hierarchy: HierarchySettings = HierarchySettings()
     alignment: AlignmentSettings = AlignmentSettings()
-    models: tuple[ModelEntry, ...] = Field(default=())
+    published_alignment: tuple[PublishedPair, ...] = ()
+    models: tuple[ModelEntry, ...] = ()
 
     @classmethod
     def parse(cls, values: Any) -> Self:

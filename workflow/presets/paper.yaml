@@ -1,7 +1,7 @@
 # The models and settings of "Aligned at the Start", tables 1, 3 and 4:
 #   snakemake --cores all --configfile workflow/presets/paper.yaml
 # The Llama models are gated: ask for access on Hugging Face, and log in first.
-# docs/reproduction.md lists the paper's scores for these pairs.
+# The paper gives sizes, but not always releases: those below are our reading.
 models:
   - albert/albert-base-v2
   - albert/albert-large-v2
@@ -25,3 +25,48 @@ embeddings:
 
 hierarchy:
   max_levels: 2
+
+# Tables 3 and 4 of the paper. results/alignment/published.csv sets them beside this run's scores.
+published_alignment:
+  - pair: [albert-xxlarge-v2, albert-base-v2]
+    shared_tokens: 30000
+    scores: {3: 0.501, 5: 0.490, 10: 0.472, 50: 0.438}
+  - pair: [albert-xxlarge-v2, albert-large-v2]
+    shared_tokens: 30000
+    scores: {3: 0.56, 5: 0.54, 10: 0.52, 50: 0.48}
+  - pair: [albert-xxlarge-v2, albert-xlarge-v2]
+    shared_tokens: 30000
+    scores: {3: 0.60, 5: 0.58, 10: 0.55, 50: 0.51}
+  - pair: [t5-11b, t5-small]
+    shared_tokens: 32100
+    scores: {3: 0.61, 5: 0.577, 10: 0.52, 50: 0.38}
+  - pair: [t5-11b, t5-base]
+    shared_tokens: 32100
+    scores: {3: 0.68, 5: 0.66, 10: 0.60, 50: 0.51}
+  - pair: [t5-11b, t5-large]
+    shared_tokens: 32100
+    scores: {3: 0.74, 5: 0.71, 10: 0.66, 50: 0.61}
+  - pair: [t5-11b, t5-3b]
+    shared_tokens: 32100
+    scores: {3: 0.79, 5: 0.76, 10: 0.71, 50: 0.63}
+  - pair: [Llama-3.1-70B, Llama-3.2-1B]
+    shared_tokens: 128256
+    scores: {3: 0.57, 5: 0.55, 10: 0.50, 50: 0.31}
+  - pair: [Llama-3.1-70B, Llama-3.2-3B]
+    shared_tokens: 128256
+    scores: {3: 0.56, 5: 0.53, 10: 0.48, 50: 0.27}
+  - pair: [Llama-3.1-70B, Llama-2-70b-hf]
+    shared_tokens: 22430
+    scores: {3: 0.65, 5: 0.61, 10: 0.56, 50: 0.47}
+  - pair: [albert-xxlarge-v2, Llama-3.2-3B]
+    shared_tokens: 18640
+    scores: {3: 0.55, 5: 0.52, 10: 0.49, 50: 0.44}
+  - pair: [albert-xxlarge-v2, t5-3b]
+    shared_tokens: 12307
+    scores: {3: 0.63, 5: 0.61, 10: 0.59, 50: 0.54}
+  - pair: [Llama-3.2-3B, t5-3b]
+    shared_tokens: 20603
+    scores: {3: 0.66, 5: 0.62, 10: 0.58, 50: 0.53}
+  - pair: [Llama-3.1-70B, t5-11b]
+    shared_tokens: 20603
+    scores: {3: 0.64, 5: 0.61, 10: 0.56, 50: 0.47}

@@ -68,3 +68,25 @@ rule draw_heatmaps:
         launch=launch,
     shell:
         "{params.launch} {params.task:q} {log:q}"
+
+
+# Set the scores beside published ones, such as those in the paper preset.
+rule compare_published:
+    input:
+        scores=rules.collect_alignment.output.scores,
+    output:
+        comparison="results/alignment/published.csv",
+    log:
+        "results/logs/compare_published.log",
+    benchmark:
+        "results/benchmarks/compare_published.tsv"
+    conda:
+        "../../envs/figures.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
+    params:
+        task=task("compare_published", published_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"

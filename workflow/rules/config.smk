@@ -87,6 +87,10 @@ def matrix_settings(wildcards):
     return {"models": PLAN.names, "alignment": alignment_settings(wildcards)}
 
 
+def published_settings(wildcards):
+    return {"published": [pair.plain() for pair in PLAN.config.published_alignment]}
+
+
 def search_environment():
     on_gpu = PLAN.config.search.backend in ("faiss_gpu", "torch_cuda")
     on_library = PLAN.config.search.backend in ("faiss_cpu", "torch_cpu")

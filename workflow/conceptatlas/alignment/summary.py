@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,9 +46,18 @@ def write_matrix(scores: pa.Table, names: Sequence[str], k: int, path: Path) -> 
     """Write the matrix as CSV, with 1 on the diagonal and an empty cell for a missing score."""
     values = matrix(scores, names, k)
     np.fill_diagonal(values, 1)
+    rows = [[name, *row] for name, row in zip(names, values, strict=True)]
+    write_csv([["model", *names], *rows], path)
+
+
+def write_csv(rows: Iterable[Sequence[object]], path: Path) -> None:
+    """Write scores with six decimals, and nothing for one that is missing."""
+
+    def cell(value: object) -> object:
+        if not isinstance(value, float):
+            return value
+        return "" if np.isnan(value) else f"{value:.6f}"
+
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["model", *names])
-    for name, row in zip(names, values, strict=True):
-        writer.writerow([name, *("" if np.isnan(value) else f"{value:.6f}" for value in row)])
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
     write_whole(path, text.getvalue().encode())

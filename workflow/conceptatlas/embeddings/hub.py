@@ -21,7 +21,7 @@ from conceptatlas.embeddings.checkpoint import find_table
 from conceptatlas.embeddings.downloads import Download
 from conceptatlas.embeddings.hub_client import COMMIT, HubClient, RemoteFile
 from conceptatlas.embeddings.limits import MAX_TOKENIZER_BYTES
-from conceptatlas.embeddings.sources import DESCRIPTION_FILE, WEIGHTS_FILE
+from conceptatlas.embeddings.sources import DESCRIPTION_FILE, VOCABULARY_FILE, WEIGHTS_FILE
 from conceptatlas.embeddings.tensors import StoredTensor, check_complete, damaged
 from conceptatlas.embeddings.text_files import read_json_object
 from conceptatlas.errors import ConceptAtlasError
@@ -113,11 +113,11 @@ def _locate(client: HubClient, revision: str) -> _HubFiles:
     commit = reference.read_text().strip() if reference.is_file() else revision
     snapshot = cache / "snapshots" / commit
     cached = sorted(file.name for file in snapshot.glob("*")) if COMMIT.fullmatch(commit) else []
-    has_weights = any(map(WEIGHTS_FILE.fullmatch, cached))
+    is_usable = all(any(map(kind.fullmatch, cached)) for kind in (WEIGHTS_FILE, VOCABULARY_FILE))
     try:
-        return _HubFiles(client, *client.resolve(revision, patient=not has_weights))
+        return _HubFiles(client, *client.resolve(revision, patient=not is_usable))
     except ConceptAtlasError:
-        if not has_weights:
+        if not is_usable:
             raise
     logger.info("the hub is not available; using the cached %s at %s", client.repo, commit)
     return _HubFiles(client, commit, cached)

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 RETRY_WAITS = (1, 2, 4, 8, 16)
 COMMIT = re.compile(r"[0-9a-f]{40}")
 _LONGEST_WAIT = 300
-_TIMEOUT = (10, 120)  # to connect, and between two reads
+_TIMEOUT = (10, max(120, constants.HF_HUB_DOWNLOAD_TIMEOUT))  # to connect, and between two reads
 _CHUNK_BYTES = 2**18
 _CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 

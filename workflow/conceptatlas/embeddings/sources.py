@@ -9,10 +9,10 @@ from conceptatlas.errors import ConceptAtlasError
 
 SourceKind = Literal["hub", "folder", "numpy", "vectors"]
 
+VOCABULARY_FILE = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.(model|tiktoken)")
 # Every file that the tokenizer readers and the table finder consult.
 DESCRIPTION_FILE = re.compile(
-    r"config\.json|tokenizer(_config)?\.json|special_tokens_map\.json|added_tokens\.json"
-    r"|vocab\.(txt|json)|[^/]+\.(model|tiktoken)"
+    rf"{VOCABULARY_FILE.pattern}|(config|tokenizer_config|special_tokens_map|added_tokens)\.json"
 )
 WEIGHTS_FILE = re.compile(r"[^/]+\.(safetensors|bin)(\.index\.json)?")
 
