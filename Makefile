@@ -8,6 +8,7 @@ INSTALLED := .venv/installed-$(DEVICE)
 
 run: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(ARGS)
+	@echo "Results folder: $(CURDIR)/results"
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)

@@ -156,7 +156,12 @@ def test_the_docs_list_the_whole_public_surface():
     page = (CHECKOUT / "docs/configuration.md").read_text()
     assert [
         key
-        for key in (*keys, *Config.model_fields, *ModelEntry.model_fields, *choices)
+        for key in (
+            *keys,
+            *(Config.model_fields.keys() - sections.keys()),
+            *ModelEntry.model_fields,
+            *choices,
+        )
         if f"`{key}`" not in page
     ] == []
     page = (CHECKOUT / "docs/python.md").read_text()

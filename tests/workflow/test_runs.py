@@ -80,6 +80,12 @@ def test_a_key_given_twice_is_not_dropped_in_silence(project):
     assert "line 3: 'models' is given twice" in snakemake(project, "-n", succeeds=False)
 
 
+def test_braces_in_a_path_are_explained(project):
+    (project / "a").rename(project / "{run}")
+    configure(project, [{"source": "{run}", "name": "a"}])
+    assert "Rename it, or give a link" in snakemake(project, "-n", succeeds=False)
+
+
 def test_a_broken_file_is_explained_and_leaves_no_output(project):
     with (project / "c.txt").open("a") as file:
         file.write("cut 0.5\n")

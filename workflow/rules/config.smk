@@ -55,6 +55,11 @@ def download_settings(wildcards):
 def embedding_inputs(wildcards):
     model = model_of(wildcards)
     inputs = {"files": [str(path) for path in local_files(model.source)]}
+    if braced := [path for path in inputs["files"] if "{" in path or "}" in path]:
+        raise WorkflowError(
+            f"Snakemake reads the braces in '{braced[0]}' as a wildcard. "
+            "Rename it, or give a link to it as the source."
+        )
     if model.kind == "hub":
         inputs["download"] = f"{HUB_STORE}/models/{model.name}.json"
     if model.restrict_to:
