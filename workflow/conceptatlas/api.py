@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from conceptatlas.embeddings.hub import default_store, download
 from conceptatlas.embeddings.load import Contents, read_download, read_local
 from conceptatlas.embeddings.numpy_files import as_matrix
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, TokenStyle
-from conceptatlas.embeddings.sources import checked_kind, default_name
+from conceptatlas.embeddings.sources import checked_kind, default_name, local_path
 from conceptatlas.embeddings.table import Embeddings
 from conceptatlas.embeddings.token_lists import read_token_list, tokens_for_rows
 from conceptatlas.errors import ConceptAtlasError
@@ -60,19 +59,22 @@ def load_embeddings(
         ConceptAtlasError: The source cannot be read, or an argument does not fit it.
     """
     keep_special = EmbeddingSettings.parse({"keep_special": keep_special}).keep_special
-    is_path = isinstance(source, str | os.PathLike)
-    token_path = os.fspath(tokens) if isinstance(tokens, str | os.PathLike) else None
-    token_list = None if tokens is None or isinstance(tokens, str | os.PathLike) else list(tokens)
+    source_path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    token_path, token_list = None, None
+    if isinstance(tokens, str | os.PathLike):
+        token_path = os.fspath(tokens)
+    elif tokens is not None:
+        token_list = list(tokens)
     settings = SourceSettings.parse(
         {
-            "source": os.fspath(source) if isinstance(source, str | os.PathLike) else _MATRIX,
+            "source": _MATRIX if source_path is None else source_path,
             "revision": revision,
             "tensor": tensor,
             "tokens": token_path,
             "token_style": token_style,
         }
     )
-    if not is_path:
+    if source_path is None:
         contents = _matrix_contents(source, settings, token_list)
     elif token_list is not None:
         raise ConceptAtlasError(
@@ -191,7 +193,7 @@ def _matrix_contents(
         ) from error
     vectors, facts = as_matrix(values, "The matrix"), settings.plain()
     if settings.tokens:
-        path = Path(settings.tokens).expanduser()
+        path = local_path(settings.tokens)
         return Contents(vectors, read_token_list(path, len(vectors), settings.token_style), facts)
     if spellings is None:
         spellings, facts["numbered_rows"] = [str(row) for row in range(len(vectors))], True

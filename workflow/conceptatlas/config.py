@@ -30,7 +30,6 @@ class ModelEntry(SourceSettings):
 class Config(Settings):
     """The schema of config.yaml."""
 
-    # Before the models, so that a mistake in a shared section is reported there first.
     embeddings: EmbeddingSettings = EmbeddingSettings()
     search: SearchSettings = SearchSettings()
     hierarchy: HierarchySettings = HierarchySettings()

@@ -47,8 +47,8 @@ def launch(wildcards, input, output, threads):
     # A conda environment runs its own Python, blind to the host's packages.
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     python = "python -E -s" if in_conda else shlex.quote(sys.executable)
-    # On standard input, because the files of many pairs would exceed the limit for an argument.
     launcher = shlex.quote(str(SCRIPTS / "launch.py"))
+    # On standard input, because the files of many pairs would exceed the limit for an argument.
     return f"printf %s {shlex.quote(json.dumps(job))} | {python} {launcher}"
 
 
