@@ -66,12 +66,13 @@ def test_tokens_with_ids_may_leave_rows_out(matrix, tmp_path):
         ("t.txt", "My export\n" + LINES, "has 25 tokens, but the matrix has 24 rows"),
         ("t.txt", LINES.partition("\n")[2] + "\n", "has 23 tokens, but the matrix has 24 rows"),
         ("t.csv", "a,1\nb,2\n", "line 1: expected one column"),
+        ("t.csv", "word\n" + CSV.replace('","', ","), "line 10: expected one column"),
         ("t.json", '{"a": 0, "b": 0}', "gives the id 0 to both"),
         ("t.json", '{"a": -1}', "whole-number id"),
         ("t.json", json.dumps([1] * 24), "entry 0 is 1"),
         ("t.json", "[", "not valid JSON"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_list_that_could_shift_the_tokens_is_refused(matrix, name, content, message):
     matrix.with_name(name).write_bytes(content.encode())

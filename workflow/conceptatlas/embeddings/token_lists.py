@@ -70,10 +70,14 @@ def _text_entries(path: Path, rows: int) -> list[str]:
 
 def _single_column(path: Path, lines: list[str]) -> list[str]:
     separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    cells = []
+    cells, width = [], 0
     for number, line in enumerate(lines, start=1):
         try:
             row = next(csv.reader([line], delimiter=separator, strict=True))
+            width = width or len(row)
+            # Empty cells are padding only if every row has them: a lone "," can be a token.
+            if row and len(row) != width:
+                raise ValueError("the rows differ in length")
             (cell,) = list(filter(None, row)) or [""]
         except (ValueError, csv.Error):
             raise ConceptAtlasError(
