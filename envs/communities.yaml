@@ -1,4 +1,4 @@
-# Search on the CPU, fuzzy weights, Louvain and alignment.
+# Search on the CPU, fuzzy weights, Louvain, evaluation and alignment.
 channels:
   - conda-forge
 dependencies:

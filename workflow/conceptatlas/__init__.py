@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from conceptatlas.communities.tree import Hierarchy
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.errors import ConceptAtlasError
+    from conceptatlas.evaluation.stored import Evaluation
     from conceptatlas.results import Results, open_results
 
 __version__ = "0.1.0"
@@ -20,6 +21,7 @@ __all__ = [
     "Alignment",
     "ConceptAtlasError",
     "Embeddings",
+    "Evaluation",
     "Hierarchy",
     "Results",
     "align",
@@ -33,6 +35,7 @@ _HOMES = {
     "Alignment": "alignment.overlap",
     "ConceptAtlasError": "errors",
     "Embeddings": "embeddings.table",
+    "Evaluation": "evaluation.stored",
     "Hierarchy": "communities.tree",
     "Results": "results",
     "align": "api",

@@ -8,8 +8,7 @@ import numpy as np
 from conceptatlas.alignment.overlap import Alignment, align_pair
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.communities.levels import descend
-from conceptatlas.communities.partition import split_first_level
+from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import AlgorithmName, HierarchySettings
 from conceptatlas.communities.tree import Hierarchy, tabulate
 from conceptatlas.embeddings.hub import default_store, download
@@ -98,6 +97,7 @@ def find_hierarchy(
     seed: int = _HIERARCHY.seed,
     resolution: float = _HIERARCHY.resolution,
     max_levels: int | None = _HIERARCHY.max_levels,
+    consensus_runs: int | None = _HIERARCHY.consensus_runs,
     backend: BackendName = "auto",
     threads: int | None = None,
 ) -> Hierarchy:
@@ -113,6 +113,7 @@ def find_hierarchy(
         seed: Decides the order in which nodes are visited.
         resolution: Above 1 gives smaller communities, below 1 larger ones.
         max_levels: Stop Louvain after this many aggregations. None runs it to convergence.
+        consensus_runs: Build this many hierarchies, and return the one on which they agree.
         backend: What searches the first level.
         threads: None uses every core.
     """
@@ -123,15 +124,16 @@ def find_hierarchy(
             "seed": seed,
             "resolution": resolution,
             "max_levels": max_levels,
+            "consensus_runs": consensus_runs,
         }
     )
     threads, propose = thread_count(threads), _backend(backend)
     model = _loaded(embeddings)
     unit = unit_rows(model.vectors, model.kept_ids)
     neighbours = nearest_neighbours(unit, settings.k[0] - 1, backend=propose, threads=threads)
-    first_level = split_first_level(fuzzy_graph(neighbours, threads=threads), settings)
+    graph = fuzzy_graph(neighbours, threads=threads)
     del neighbours
-    levels = descend(unit, first_level, settings, threads=threads)
+    levels = find_levels(unit, graph, settings, threads=threads)
     return tabulate(levels, model.kept_ids, settings, model.provenance)
 
 

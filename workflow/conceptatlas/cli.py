@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from conceptatlas import __version__
@@ -21,6 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.command == "init":
             _init(options.dir, options.model)
+            return 0
+        if options.command == "show":
+            _show(options.dir, options.model, options.word, options.members)
             return 0
         command = snakemake_command(options.dir, options.model, options.config, passed_on)
         os.execv(command[0], command)
@@ -61,6 +65,21 @@ def _init(folder: Path, models: list[str]) -> None:
     print(f"Wrote {path}. Edit its models, then run 'conceptatlas run' in its folder.")
 
 
+def _show(folder: Path, model: str, word: str, members: int) -> None:
+    from conceptatlas.embeddings.sources import default_name
+    from conceptatlas.results import open_results
+    from conceptatlas.word_path import word_path
+
+    if members < 0:
+        raise ConceptAtlasError(f"--members is {members}. Give 0 or more.")
+    results = open_results(folder)
+    name = model if model in results.models else default_name(model)
+    text = "\n".join(word_path(results, name, word, members)) + "\n"
+    with suppress(BrokenPipeError):  # as in `conceptatlas show ... | head`
+        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+        sys.stdout.flush()
+
+
 def _seen_from(folder: Path, sources: list[str]) -> list[str]:
     """Keep paths typed in the current folder valid in ``folder``, where the workflow runs."""
     if folder.resolve() == Path.cwd():
@@ -87,11 +106,26 @@ def _parser() -> argparse.ArgumentParser:
         help="run the workflow",
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
-        epilog="Targets: all (the default), communities, alignment, graphml. Other options go to "
-        "Snakemake, such as -n for a dry run.",
+        epilog="Targets: all (the default), communities, evaluation, alignment, graphml. Other "
+        "options go to Snakemake, such as -n for a dry run.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
+    show = commands.add_parser(
+        "show",
+        help="print a word's path down a model's hierarchy",
+        description="Print each community of a word, with its name, evidence and other members.",
+        allow_abbrev=False,
+    )
+    show.add_argument("model", metavar="MODEL", help="a model's name in the results")
+    show.add_argument(
+        "word",
+        metavar="WORD",
+        help="a word, or a token as the model spells it; '##ing' asks for a piece of a word",
+    )
+    show.add_argument(
+        "--members", type=int, default=12, metavar="N", help="how many to list (default: 12)"
+    )
     for command in (run, init):
         command.add_argument(
             "--model",
@@ -101,6 +135,7 @@ def _parser() -> argparse.ArgumentParser:
             help="a Hugging Face id, model folder or vector file, in place of the configured "
             "list; repeat it for several",
         )
+    for command in (run, init, show):
         command.add_argument(
             "--dir",
             "--directory",

@@ -9,15 +9,19 @@ from pydantic import model_validator
 
 from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.datasets.locations import find_wordnet
+from conceptatlas.datasets.settings import CategoryFile
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, Text
 from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
 from conceptatlas.search.settings import SearchSettings
 from conceptatlas.settings import Settings
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
-_PER_MODEL_SECTIONS = ("embeddings", "hierarchy")
+_PER_MODEL_SECTIONS = ("embeddings", "hierarchy", "stability")
+_BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "numbers")
 
 
 class ModelEntry(SourceSettings):
@@ -25,6 +29,7 @@ class ModelEntry(SourceSettings):
     restrict_to: Text | None = None
     embeddings: EmbeddingSettings = EmbeddingSettings()
     hierarchy: HierarchySettings = HierarchySettings()
+    stability: StabilitySettings = StabilitySettings()
 
 
 class Config(Settings):
@@ -33,6 +38,9 @@ class Config(Settings):
     embeddings: EmbeddingSettings = EmbeddingSettings()
     search: SearchSettings = SearchSettings()
     hierarchy: HierarchySettings = HierarchySettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    stability: StabilitySettings = StabilitySettings()
+    naming: NamingSettings = NamingSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     published_alignment: tuple[PublishedPair, ...] = ()
     models: tuple[ModelEntry, ...] = ()
@@ -76,6 +84,7 @@ class Model(NamedTuple):
     source: SourceSettings
     embeddings: EmbeddingSettings
     hierarchy: HierarchySettings
+    stability: StabilitySettings
     restrict_to: str | None  # the name of a model
 
 
@@ -85,6 +94,9 @@ class Plan:
     Attributes:
         names: The listed models, in the user's order.
         models: Those by name, and any unlisted model that ``restrict_to`` needs for its tokens.
+        categories: The user's tables of words and labels, by name.
+        wordnet: Where WordNet is, if it is used.
+        namer_kind: Whether a local model that suggests names is a folder or on the hub.
     """
 
     def __init__(self, values: dict[str, Any]) -> None:
@@ -102,6 +114,9 @@ class Plan:
                 self.models[name] = self.models[name]._replace(restrict_to=other)
         for name in self.names:
             self._refuse_circle(name)
+        self.categories = _named_categories(self.config.evaluation.categories)
+        self.wordnet = find_wordnet(self.config.evaluation.wordnet)
+        self.namer_kind = _namer_kind(self.config.naming)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -112,12 +127,7 @@ class Plan:
         source = SourceSettings(**entry.model_dump(include=set(SourceSettings.model_fields)))
         kind = checked_kind(source)
         name = entry.name or default_name(entry.source)
-        unaccented = "".join(char for char in name if unicodedata.category(char)[0] != "M")
-        if not _NAME.fullmatch(unaccented):
-            raise ConceptAtlasError(
-                f"'{name}' cannot name a model. Give '{entry.source}' a 'name' of up to 100 "
-                "letters, digits, spaces and _.+@()- that starts and ends with a letter or digit."
-            )
+        _check_name(name, "a model", entry.source)
         # Some file systems ignore letter case, and would mix the two models' results.
         for other in self.models.values():
             if other.name.casefold() == name.casefold():
@@ -125,7 +135,9 @@ class Plan:
                     f"Two models are named '{name}': {other.source.source} and {entry.source}. "
                     f"Give one its own name, as in '- {{source: {entry.source}, name: {name}-2}}'."
                 )
-        self.models[name] = Model(name, kind, source, entry.embeddings, entry.hierarchy, None)
+        self.models[name] = Model(
+            name, kind, source, entry.embeddings, entry.hierarchy, entry.stability, None
+        )
         return name
 
     def _vocabulary_model(self, name: str, wanted: str) -> str:
@@ -151,3 +163,43 @@ class Plan:
                     "Remove it from one of these models."
                 )
             chain.append(following)
+
+
+def _check_name(name: str, what: str, origin: str) -> None:
+    unaccented = "".join(char for char in name if unicodedata.category(char)[0] != "M")
+    if not _NAME.fullmatch(unaccented):
+        raise ConceptAtlasError(
+            f"'{name}' cannot name {what}. Give '{origin}' a 'name' of up to 100 "
+            "letters, digits, spaces and _.+@()- that starts and ends with a letter or digit."
+        )
+
+
+def _named_categories(files: tuple[CategoryFile, ...]) -> dict[str, CategoryFile]:
+    named: dict[str, CategoryFile] = {}
+    for entry in files:
+        name = entry.reference_name
+        if not entry.file.is_file():
+            raise ConceptAtlasError(
+                f"evaluation.categories: there is no file {entry.file.absolute()}. "
+                "Check the spelling."
+            )
+        _check_name(name, "a reference", entry.path)
+        if name.casefold() in (*_BUILT_IN_REFERENCES, *map(str.casefold, named)):
+            raise ConceptAtlasError(
+                f"evaluation.categories: the name '{name}' is taken. Give the file its own, as in "
+                f"'- {{path: {entry.path}, name: my-{name}}}'."
+            )
+        named[name] = entry
+    return named
+
+
+def _namer_kind(settings: NamingSettings) -> SourceKind | None:
+    if settings.model is None or settings.url:
+        return None
+    kind = checked_kind(SourceSettings(source=settings.model, revision=settings.revision))
+    if kind not in ("hub", "folder"):
+        raise ConceptAtlasError(
+            f"naming.model: '{settings.model}' is a file. Give a model's folder or its Hugging "
+            "Face id, or serve the file and set naming.url."
+        )
+    return kind

@@ -1,16 +1,17 @@
 """Opening the results folder that the workflow wrote."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import pyarrow as pa
 
 from conceptatlas.alignment.overlap import Alignment
-from conceptatlas.communities.tree import Hierarchy
+from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
 from conceptatlas.embeddings.table import Embeddings, open_embeddings
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.tables import read_table
+from conceptatlas.evaluation.stored import Evaluation
+from conceptatlas.tables import provenance, read_table
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,32 @@ class Results:
     def hierarchy(self, model: str) -> Hierarchy:
         """Return a model's communities and their tree."""
         folder = self._model_folder(model)
-        return Hierarchy(
-            communities=read_table(_made_by("communities", folder / "communities.parquet")),
-            tree=read_table(_made_by("communities", folder / "hierarchy.parquet")),
+        return open_hierarchy(
+            _made_by("communities", folder / "communities.parquet"),
+            _made_by("communities", folder / "hierarchy.parquet"),
         )
+
+    def evaluation(self, model: str) -> Evaluation:
+        """Return the evidence for a model's communities, and their names."""
+        folder = self._model_folder(model)
+        tree = read_table(_made_by("communities", folder / "hierarchy.parquet"))
+        tables = {}
+        for name in (field.name for field in fields(Evaluation)):
+            path = folder / f"{name}.parquet"
+            table = read_table(path) if path.is_file() else None
+            is_current = table is not None and provenance(table)["tree_hash"] == tree_hash(tree)
+            if not is_current and name != "suggested_names":
+                _made_by("evaluation", path)
+                raise ConceptAtlasError(
+                    f"{path} belongs to an earlier hierarchy. "
+                    "Renew it with 'conceptatlas run evaluation'."
+                )
+            tables[name] = table if is_current else None
+        return Evaluation(**tables)
+
+    def matching(self) -> pa.Table:
+        """Return how many communities each pair of models has in common, a row per pair and k."""
+        return read_table(_made_by("evaluation", self.path / "matching" / "matching.parquet"))
 
     def alignment(self) -> pa.Table:
         """Return the scores of all pairs, a row per pair and k."""

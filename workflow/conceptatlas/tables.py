@@ -27,6 +27,7 @@ _RECORDED_PACKAGES = (
     "igraph",
     "leidenalg",
     "networkx",
+    "transformers",
 )
 
 

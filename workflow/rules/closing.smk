@@ -4,6 +4,8 @@ import sys
 import time
 from pathlib import Path
 
+from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET
+
 STARTED = time.time()
 
 
@@ -11,11 +13,15 @@ def say_where_results_are():
     results = Path("results").resolve()
     print(f"\nThe results are in {results}", file=sys.stderr)
     for folder, content in (
-        ("models", "each model's tokens, communities and hierarchy"),
+        ("models", "each model's communities and their evidence; start with NAME/findings"),
+        ("matching", "the communities that models have in common"),
         ("alignment", "scores, and each k's matrix as CSV and heatmap"),
     ):
         if (results / folder).is_dir():
             print(f"  {folder:<10} {content}", file=sys.stderr)
+    was_evaluated = any(results.glob("models/*/precision.parquet"))
+    if was_evaluated and PLAN.config.evaluation.wordnet == "auto" and not PLAN.wordnet:
+        print(f"WordNet was not found, so it is left out. {HOW_TO_GET_WORDNET}", file=sys.stderr)
 
 
 def repeat_errors():

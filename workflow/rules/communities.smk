@@ -65,12 +65,19 @@ rule split_first_level:
         "{params.launch} {params.task:q} {log:q}"
 
 
+def hierarchy_start(wildcards):
+    """A consensus splits the first level anew in each of its runs."""
+    if model_of(wildcards).hierarchy.consensus_runs:
+        return rules.weigh_graph.output.graph
+    return rules.split_first_level.output.labels
+
+
 # Search, weigh and split inside each community, down to the last k.
 rule build_hierarchy:
     input:
         vectors=rules.read_embeddings.output.vectors,
         tokens=rules.read_embeddings.output.tokens,
-        labels=rules.split_first_level.output.labels,
+        start=hierarchy_start,
     output:
         communities="results/models/{model}/communities.parquet",
         tree="results/models/{model}/hierarchy.parquet",

@@ -38,12 +38,25 @@ wildcard_constraints:
     model="[^/]+",
     first="[^/]+",
     second="[^/]+",
+    name="[^/]+",
+    source="[^/]+",
 
 
 def model_of(wildcards):
     if wildcards.model not in PLAN.models:
         raise WorkflowError(f"No model is named '{wildcards.model}'. Add it to the config.")
     return PLAN.models[wildcards.model]
+
+
+def tracked(paths):
+    """Return the user's files as a rule's inputs."""
+    files = [str(path) for path in paths]
+    if braced := [path for path in files if "{" in path or "}" in path]:
+        raise WorkflowError(
+            f"Snakemake reads the braces in '{braced[0]}' as a wildcard. "
+            "Rename it, or give a link to it in the config."
+        )
+    return files
 
 
 def download_settings(wildcards):
@@ -54,12 +67,7 @@ def download_settings(wildcards):
 
 def embedding_inputs(wildcards):
     model = model_of(wildcards)
-    inputs = {"files": [str(path) for path in local_files(model.source)]}
-    if braced := [path for path in inputs["files"] if "{" in path or "}" in path]:
-        raise WorkflowError(
-            f"Snakemake reads the braces in '{braced[0]}' as a wildcard. "
-            "Rename it, or give a link to it as the source."
-        )
+    inputs = {"files": tracked(local_files(model.source))}
     if model.kind == "hub":
         inputs["download"] = f"{HUB_STORE}/models/{model.name}.json"
     if model.restrict_to:
@@ -81,7 +89,7 @@ def first_k(wildcards):
 
 
 def first_level_settings(wildcards):
-    return hierarchy_settings(wildcards) | first_k(wildcards)
+    return hierarchy_settings(wildcards) | first_k(wildcards) | {"consensus_runs": None}
 
 
 def alignment_settings(wildcards):

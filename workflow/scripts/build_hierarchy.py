@@ -1,6 +1,8 @@
 import numpy as np
 
+from conceptatlas.communities.graph_files import load_graph
 from conceptatlas.communities.levels import descend
+from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
 from conceptatlas.embeddings.table import open_embeddings
@@ -13,7 +15,10 @@ def main(job: Job) -> None:
     settings = HierarchySettings.parse(job.settings)
     model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
     unit = unit_rows(model.vectors, model.kept_ids)
-    levels = descend(unit, np.load(job.reads("labels")), settings, threads=job.threads)
+    if settings.consensus_runs:
+        levels = find_levels(unit, load_graph(job.reads("start")), settings, threads=job.threads)
+    else:
+        levels = descend(unit, np.load(job.reads("start")), settings, threads=job.threads)
     hierarchy = tabulate(levels, model.kept_ids, settings, model.provenance)
     write_table(hierarchy.communities, job.writes("communities"))
     write_table(hierarchy.tree, job.writes("tree"))

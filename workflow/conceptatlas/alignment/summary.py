@@ -1,15 +1,13 @@
 """All pairs' scores in one table, and one matrix for each k."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.files import write_whole
 from conceptatlas.tables import provenance, with_provenance
+from conceptatlas.text import write_csv
 
 SCORE_SCHEMA = pa.schema(
     {
@@ -48,16 +46,3 @@ def write_matrix(scores: pa.Table, names: Sequence[str], k: int, path: Path) -> 
     np.fill_diagonal(values, 1)
     rows = [[name, *row] for name, row in zip(names, values, strict=True)]
     write_csv([["model", *names], *rows], path)
-
-
-def write_csv(rows: Iterable[Sequence[object]], path: Path) -> None:
-    """Write scores with six decimals, and nothing for one that is missing."""
-
-    def cell(value: object) -> object:
-        if not isinstance(value, float):
-            return value
-        return "" if np.isnan(value) else f"{value:.6f}"
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
-    write_whole(path, text.getvalue().encode())

@@ -1,7 +1,5 @@
 """The levels below the first: search, weigh and split inside each community."""
 
-import logging
-
 import numpy as np
 
 from conceptatlas.communities.fuzzy import fuzzy_graph
@@ -9,8 +7,6 @@ from conceptatlas.communities.partition import SMALLEST_TO_SPLIT, split_blocks
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.parallel import map_threads
 from conceptatlas.search.exact import neighbours_within_groups
-
-logger = logging.getLogger(__name__)
 
 _ROWS_PER_BATCH = 2048
 
@@ -23,11 +19,8 @@ def descend(
     A label is the first row of its community.
     """
     levels = [first_level]
-    for depth, k in enumerate(settings.k):
-        if depth:
-            levels.append(_split_level(unit, levels[-1], k, settings, threads))
-        count = np.count_nonzero(levels[-1] == np.arange(len(unit)))
-        logger.info("k = %d: %s communities", k, f"{count:,}")
+    for k in settings.k[1:]:
+        levels.append(_split_level(unit, levels[-1], k, settings, threads))
     return levels
 
 

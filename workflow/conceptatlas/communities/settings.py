@@ -28,6 +28,7 @@ class HierarchySettings(Settings):
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     resolution: Annotated[Real, Field(gt=0)] = 1.0
     max_levels: Annotated[Whole, Field(ge=1, le=1000)] | None = None
+    consensus_runs: Annotated[Whole, Field(ge=2, le=1000)] | None = None
 
     @field_validator("k")
     @classmethod

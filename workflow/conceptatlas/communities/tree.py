@@ -1,15 +1,19 @@
 """The hierarchy as tables: paths, sizes and member hashes."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.tables import provenance, with_provenance
+from conceptatlas.tables import provenance, read_table, with_provenance
+
+logger = logging.getLogger(__name__)
 
 ROOT = "0"
 
@@ -35,6 +39,10 @@ class Hierarchy:
         counts = self.tree["k"].value_counts().to_pylist()
         levels = ", ".join(f"{level['counts']:,} at k={level['values']}" for level in counts)
         return f"<Hierarchy: {levels}>"
+
+
+def open_hierarchy(communities: Path, tree: Path) -> Hierarchy:
+    return Hierarchy(read_table(communities), read_table(tree))
 
 
 def tabulate(
@@ -69,6 +77,7 @@ def tabulate(
             "k": np.full(len(token_ids), k, np.int32),
             "community": pa.array(paths).take(community_of_row),
         }
+        logger.info("k = %d: %s communities", k, f"{len(paths):,}")
         branches.append(pa.table(branch))
         memberships.append(pa.table(membership))
         parent_of_row, parent_paths = community_of_row, paths
@@ -82,3 +91,8 @@ def tabulate(
 def members_hash(sorted_token_ids: np.ndarray) -> str:
     """Return 16 hex digits of the SHA-256 of the ids as little-endian 64-bit integers."""
     return hashlib.sha256(sorted_token_ids.astype("<i8").tobytes()).hexdigest()[:16]
+
+
+def tree_hash(tree: pa.Table) -> str:
+    """Return 16 hex digits that change with the members of any community."""
+    return hashlib.sha256("".join(tree["members_hash"].to_pylist()).encode()).hexdigest()[:16]

@@ -1,0 +1,14 @@
+# Running a language model, or asking one at an address.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - numpy=2.4.6
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - pytorch-cpu=2.13.0
+  - requests=2.34.2
+  - scipy=1.17.1
+  - pip
+  - pip:
+      - transformers==5.27.1

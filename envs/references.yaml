@@ -1,0 +1,15 @@
+# Reducing outside data to tables. Two of the data packages are not on conda-forge.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - numpy=2.4.6
+  - openpyxl=3.1.5
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - pip
+  - pip:
+      - countrystatecity-countries==2.0.1
+      - faker==40.83.0
+      - names-dataset==3.3.1
+      - pycountry==26.2.16

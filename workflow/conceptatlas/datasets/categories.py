@@ -1,0 +1,183 @@
+"""The user's own categories: a table of words and their labels."""
+
+import hashlib
+import json
+import logging
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from conceptatlas.datasets.reference import OVERALL, reference_table
+from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.datasets.sheets import Cell, Row, read_rows
+from conceptatlas.errors import ConceptAtlasError
+
+logger = logging.getLogger(__name__)
+
+MAX_LABELS = 10_000
+_WORD_HEADINGS = ("word", "words", "token", "tokens", "term", "terms")
+_LABEL_HEADINGS = (
+    *("label", "labels", "category", "categories"),
+    *("class", "concept", "group", "tag", "type"),
+)
+_MAX_TITLE_ROWS = 20
+_ADD_A_HEADER = (
+    "Head the two columns 'word' and 'label', or name them with word_column and label_column."
+)
+
+
+class _Layout(NamedTuple):
+    first_row: int
+    word: int
+    label: int
+    width: int
+
+
+def category_table(settings: CategoryFile) -> pa.Table:
+    path = settings.file
+    rows = read_rows(path, settings.sheet)
+    layout = _with_header(rows, settings) or _without_header(rows, settings)
+    pairs = _one_spelling_per_label(_pairs(rows, layout, path))
+    labels = {label for _, label in pairs}
+    if not 0 < len(labels) <= MAX_LABELS:
+        raise ConceptAtlasError(
+            f"{path} has {len(labels):,} labels, and needs from 1 to {MAX_LABELS:,}. "
+            "Give one word and its label on each line."
+        )
+    logger.info("%s: %d words with %d labels", path, len({word for word, _ in pairs}), len(labels))
+    name = settings.reference_name
+    return reference_table(
+        name,
+        (
+            entry
+            for word, label in pairs
+            for entry in ((word, OVERALL, name), (word, "label", label))
+        ),
+        case="exact" if settings.match_case else "ignore",
+        pieces=settings.match_pieces,
+        source=settings.path,
+        sha256=hashlib.sha256(json.dumps(sorted(set(pairs))).encode()).hexdigest(),
+    )
+
+
+def _heading(cell: object) -> str:
+    return re.sub(r"[\s_#:-]+", " ", str(cell)).strip().casefold()
+
+
+def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
+    """Find the row that heads both columns. Whatever stands above it is a title."""
+    wanted = [
+        (_heading(chosen),) if chosen else usual
+        for chosen, usual in (
+            (settings.word_column, _WORD_HEADINGS),
+            (settings.label_column, _LABEL_HEADINGS),
+        )
+    ]
+    for at, (number, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
+        headings = list(map(_heading, cells))
+        words, labels = (
+            [column for column, text in enumerate(headings) if text in names] for names in wanted
+        )
+        if not words or not labels:
+            continue
+        # Below other rows of data, this is the word "term" with the label "concept".
+        is_below_data = any(sum(cell != "" for cell in row) > 1 for _, row in rows[:at])
+        is_plain = (headings[words[0]], headings[labels[0]]) == ("word", "label")
+        if is_below_data and not (is_plain or settings.word_column or settings.label_column):
+            continue
+        if len(words) > 1 or len(labels) > 1 or words == labels:
+            named = ", ".join(repr(cells[column]) for column in sorted({*words, *labels}))
+            raise ConceptAtlasError(
+                f"{settings.file}, line {number}: the columns {named} leave open which holds the "
+                "words and which the labels. Choose two with word_column and label_column."
+            )
+        for skipped, _ in rows[:at]:
+            logger.warning("%s, line %d: skipped as a title", settings.file, skipped)
+        return _Layout(at + 1, words[0], labels[0], len(cells))
+    return None
+
+
+def _without_header(rows: list[Row], settings: CategoryFile) -> _Layout:
+    """Take two columns as word and label, unless they look like anything else."""
+    path = settings.file
+    filled = [[at for at, cell in enumerate(cells) if cell != ""] for _, cells in rows]
+    start = next((at for at, used in enumerate(filled[:_MAX_TITLE_ROWS]) if len(used) > 1), None)
+    if start is None:
+        raise ConceptAtlasError(
+            f"{path} has no line with both a word and a label. Separate the two with a comma, "
+            "a semicolon or a tab."
+        )
+    (number, first), columns = rows[start], filled[start]
+    shown = ", ".join(repr(first[at]) for at in columns[:8])
+    if settings.word_column or settings.label_column or len(columns) > 2:
+        raise ConceptAtlasError(
+            f"{path}, line {number}: among {shown}, no columns of words and labels were found. "
+            f"Give one word and its label on each line. {_ADD_A_HEADER}"
+        )
+    words, labels = (
+        Counter(_heading(cells[at]) for _, cells in rows[start:] if at < len(cells))
+        for at in columns
+    )
+    if len(words) < len(labels):
+        raise ConceptAtlasError(
+            f"{path} has more labels than words, so its columns may be swapped. {_ADD_A_HEADER}"
+        )
+    if labels[_heading(first[columns[1]])] == 1:
+        raise ConceptAtlasError(
+            f"{path}, line {number}: {shown} could be a header, or a word and its label. "
+            + _ADD_A_HEADER
+        )
+    for skipped, _ in rows[:start]:
+        logger.warning("%s, line %d: skipped as a title", path, skipped)
+    return _Layout(start, columns[0], columns[1], columns[1] + 1)
+
+
+def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]]:
+    header = list(map(_heading, rows[layout.first_row - 1][1])) if layout.first_row else None
+    pairs = []
+    for number, cells in rows[layout.first_row :]:
+        where = f"{path}, line {number}"
+        if any(cell != "" for cell in cells[layout.width :]):
+            raise ConceptAtlasError(
+                f"{where} has more cells than the first line. Give each label a line of its own, "
+                "and put a cell that holds the separator in quotes."
+            )
+        word, label = (cells[at] if at < len(cells) else "" for at in (layout.word, layout.label))
+        if not (isinstance(word, str) and isinstance(label, str)):
+            raise ConceptAtlasError(
+                f"{where}: the spreadsheet has turned a cell into a date or a time. "
+                "Format the column as text, and type that cell again."
+            )
+        if list(map(_heading, cells)) == header:  # repeated where two files were joined
+            continue
+        if number == rows[-1][0] and _is_total(cells):
+            logger.warning("%s: skipped as a total", where)
+        elif not word or not label:
+            raise ConceptAtlasError(
+                f"{where} has no {'label' if word else 'word'}. Fill it in, or delete the line."
+            )
+        elif re.search("[\r\n]", word):
+            raise ConceptAtlasError(
+                f"{where}: the word runs over several lines. Look for a stray quote."
+            )
+        else:
+            word, label = (unicodedata.normalize("NFC", text) for text in (word, label))
+            pairs.append((word, " ".join(label.split())))
+    return pairs
+
+
+def _is_total(cells: list[Cell]) -> bool:
+    first, *rest = (str(cell) for cell in cells if cell != "")
+    return _heading(first) in ("total", "sum") and all(text.isdecimal() for text in rest)
+
+
+def _one_spelling_per_label(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Join labels that differ only in letter case, under the commonest spelling."""
+    counts = Counter(label for _, label in pairs)
+    rising = sorted(counts, key=lambda label: (counts[label], label))
+    spelling = {label.casefold(): label for label in rising}
+    return [(word, spelling[label.casefold()]) for word, label in pairs]

@@ -1,0 +1,38 @@
+"""Countries, states and cities, from the dr5hn database."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import pyarrow as pa
+from countrystatecity_countries import get_cities_of_country, get_states_of_country
+
+from conceptatlas.datasets.countries import Country, countries_by_code, positions
+from conceptatlas.datasets.reference import OVERALL, Entry, reference_table
+
+_PACKAGE = "countrystatecity-countries"
+
+
+def place_table() -> pa.Table:
+    countries = countries_by_code()
+    entries = (entry for item in countries.items() for entry in _entries(*item))
+    source = f"{_PACKAGE} {version(_PACKAGE)}"
+    return reference_table("places", entries, source=source, positions=positions(countries))
+
+
+def _entries(code: str, country: Country) -> Iterator[Entry]:
+    for kind, places in (
+        ("country", [country]),
+        ("state", get_states_of_country(code)),
+        ("city", get_cities_of_country(code)),
+    ):
+        for place in places:
+            word = place.name.strip()
+            # Some are numbered districts, or abbreviations in lower case.
+            if " " in word or not word[:1].isalpha():
+                continue
+            word = word[0].upper() + word[1:]
+            yield word, OVERALL, "place"
+            yield word, "kind", kind
+            yield word, "country", country.name
+            if country.region:
+                yield word, "region", country.region

@@ -1,0 +1,152 @@
+"""The cells of a CSV, TSV or Excel file, however it was saved."""
+
+import codecs
+import csv
+import datetime
+import io
+import logging
+import re
+import warnings
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+from conceptatlas.embeddings.text_files import UTF16_MARKS, open_bytes
+from conceptatlas.errors import ConceptAtlasError, did_you_mean
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES = 256 * 2**20
+_SEPARATORS = "\t,;|"
+_LINES_TO_SNIFF = 200
+_SEPARATOR_HINT = re.compile(r"\A\"?sep=(.)\"?[^\S\r\n]*(?=[\r\n])", re.IGNORECASE)
+_OLD_EXCEL, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
+
+Cell = str | datetime.date | datetime.time | datetime.timedelta
+Row = tuple[int, list[Cell]]
+"""A line number, and that line's cells without padding."""
+
+
+def read_rows(path: Path, sheet: str | None = None) -> list[Row]:
+    """Return the rows that are not empty. Only a workbook's dates are anything but text."""
+    with open_bytes(path) as stream:
+        content = stream.read(MAX_BYTES + 1)
+    _check_size(len(content), path)
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        rows = _workbook_rows(content, path, sheet)
+    elif sheet is not None:
+        raise ConceptAtlasError(f"{path} is no Excel workbook, so it has no 'sheet'. Remove that.")
+    else:
+        rows = _text_rows(_decoded(content, path), path)
+    return _filled(rows)
+
+
+def _filled(rows: list[Row]) -> list[Row]:
+    stripped = (
+        (number, [cell.strip() if isinstance(cell, str) else cell for cell in cells])
+        for number, cells in rows
+    )
+    return [(number, cells) for number, cells in stripped if any(cell != "" for cell in cells)]
+
+
+def _check_size(size: int, path: Path) -> None:
+    if size > MAX_BYTES:
+        raise ConceptAtlasError(
+            f"{path} holds more than {MAX_BYTES:,} bytes, the limit for a word list. "
+            "Check that it is the right file, or split it."
+        )
+
+
+def _decoded(content: bytes, path: Path) -> str:
+    try:
+        text = content.decode("utf-16" if content.startswith(UTF16_MARKS) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        # Some accents are valid UTF-8, so the file mixes encodings and no guess can be right.
+        if content.startswith(UTF16_MARKS) or not content.decode("utf-8", "ignore").isascii():
+            line = content.count(b"\n", 0, error.start) + 1
+            raise ConceptAtlasError(
+                f"{path}, line {line}: the text is not valid UTF-8. Save the file as 'CSV UTF-8'."
+            ) from None
+        logger.warning(
+            "%s is not UTF-8, and is read as Windows-1252. If its words are not Western "
+            "European, save it as 'CSV UTF-8'",
+            path,
+        )
+        text = content.decode("cp1252", "replace")
+    if "\0" in text:
+        raise ConceptAtlasError(f"{path} is not text. Save it as 'CSV UTF-8' or as .xlsx.")
+    # Files that were joined have a mark at each seam, and old ones end in Ctrl-Z.
+    return text.replace(codecs.BOM_UTF8.decode(), "").removesuffix("\x1a")
+
+
+def _text_rows(text: str, path: Path) -> list[Row]:
+    if hint := _SEPARATOR_HINT.match(text):
+        text, separator = text[hint.end() :], hint[1]
+    else:
+        separator = _separator(text)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    rows: list[Row] = []
+    line = 1
+    try:
+        for cells in reader:
+            rows.append((line, [*cells]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ConceptAtlasError(
+            f"{path}, line {line}: a quote is not closed where its cell ends ({error}). "
+            'Write a cell that holds a quote in quotes, and double that quote: """".'
+        ) from None
+    return rows
+
+
+def _separator(text: str) -> str:
+    """Return the separator that gives the most lines one same number of cells."""
+    lines = [line for line in re.split("[\r\n]+", text, maxsplit=_LINES_TO_SNIFF) if line.strip()]
+
+    def fit(separator: str) -> int:
+        unquoted = (re.sub('"[^"]*"', "", line) for line in lines[:_LINES_TO_SNIFF])
+        counts = Counter(line.count(separator) for line in unquoted)
+        return max((lines for separators, lines in counts.items() if separators), default=0)
+
+    return max(_SEPARATORS, key=fit)
+
+
+def _workbook_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            _check_size(sum(member.file_size for member in archive.infolist()), path)
+        with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
+            workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets = {}
+            for page in workbook.worksheets:
+                page.reset_dimensions()  # some programs write wrong ones
+                rows = enumerate(page.iter_rows(values_only=True), start=1)
+                sheets[page.title] = _filled([(at, [*map(_cell, row)]) for at, row in rows])
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise ConceptAtlasError(
+            f"{path} cannot be read as an .xlsx workbook ({error}). "
+            "Save it as .xlsx without a password, or as 'CSV UTF-8'."
+        ) from error
+    filled = [title for title, rows in sheets.items() if rows]
+    if sheet is None and len(filled) <= 1:
+        return sheets[filled[0]] if filled else []
+    if sheet not in sheets:
+        raise ConceptAtlasError(
+            f"{path} has the sheets {', '.join(map(repr, filled))}. Choose one of them, as in "
+            f"{{path: {path}, sheet: NAME}}.{did_you_mean(sheet or '', filled)}"
+        )
+    return sheets[sheet]
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)

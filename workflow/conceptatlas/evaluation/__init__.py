@@ -1,0 +1,1 @@
+"""Evidence for each community: outside data, null models, stability and names."""

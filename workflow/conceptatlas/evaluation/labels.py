@@ -1,0 +1,74 @@
+"""A reference's labels, laid over one model's tokens."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array, hstack
+
+from conceptatlas.datasets.reference import OVERALL
+from conceptatlas.evaluation.words import Words
+from conceptatlas.tables import provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Only labels that some token carries are listed, sorted by facet and label."""
+
+    reference: dict[str, Any]  # the name, the source, and how words are matched
+    names: list[tuple[str, str]]  # a facet and a label for each column
+    tokens: csr_array  # a row per kept token, with a one for each of its labels
+
+    def carrying(self, facet: str, label: str) -> np.ndarray:
+        """Return whether each token has this label."""
+        return self.tokens @ np.array([name == (facet, label) for name in self.names], np.int32) > 0
+
+
+def label_tokens(reference: pa.Table, words: Words) -> Labels:
+    facts = provenance(reference)["reference"]
+    word, facet, label = (
+        reference[name].combine_chunks().dictionary_encode() for name in ("word", "facet", "label")
+    )
+    spelt = [
+        (row, at)
+        for at, text in enumerate(word.dictionary.to_pylist())
+        for row in words.spelling(text, facts["case"], facts["pieces"])
+    ]
+    facets, labels = facet.dictionary.to_pylist(), label.dictionary.to_pylist()
+    pairs, columns = np.unique(
+        facet.indices.to_numpy().astype(np.int64) * len(labels) + label.indices.to_numpy(),
+        return_inverse=True,
+    )
+    names = [(facets[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist()]
+    word_count = len(word.dictionary)
+    of_token = incidence(spelt, (len(words.texts), word_count))
+    of_word = incidence(np.c_[word.indices.to_numpy(), columns], (word_count, len(names)))
+    return _tidy(facts, names, of_token @ of_word)
+
+
+def computed_labels(name: str, facet: str, labels: list[str | None]) -> Labels:
+    """Return a reference that follows from the tokens themselves: a label or None for each."""
+    names = sorted({label for label in labels if label})
+    pairs = [(row, names.index(label)) for row, label in enumerate(labels) if label]
+    tokens = incidence(pairs, (len(labels), len(names)))
+    return _tidy({"name": name}, [(facet, label) for label in names], tokens)
+
+
+def either(first: Labels, second: Labels) -> Labels:
+    """Return the tokens that are in one of two references, as the paper's table 7 counts them."""
+    name = f"{first.reference['name']}_or_{second.reference['name']}"
+    is_known = np.diff(hstack([first.tokens, second.tokens], format="csr").indptr) > 0
+    return computed_labels(name, OVERALL, ["name or place" if row else None for row in is_known])
+
+
+def incidence(pairs: Iterable[tuple[int, int]] | np.ndarray, shape: tuple[int, int]) -> csr_array:
+    rows, columns = np.asarray(pairs, np.int64).reshape(-1, 2).T
+    return csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
+
+
+def _tidy(facts: dict[str, Any], names: list[tuple[str, str]], counts: csr_array) -> Labels:
+    used = np.array(sorted(np.unique(counts.indices), key=names.__getitem__), np.int64)
+    tokens = (counts[:, used] > 0).astype(np.int32)
+    return Labels(facts, [names[column] for column in used], tokens)

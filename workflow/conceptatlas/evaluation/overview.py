@@ -1,0 +1,85 @@
+"""Each level in a few lines: its counts, its stability, and its name and place communities."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.evaluation.findings import (
+    FLAGS,
+    KINDS,
+    LISTED_ABOVE_SIZE,
+    NAME_SHARE,
+    Findings,
+    Record,
+)
+from conceptatlas.evaluation.significance import overlap_p_values
+
+
+def level_rows(findings: Findings, agreement: pa.Table) -> Iterator[list[object]]:
+    """Yield a header, then a row per k."""
+    yield ["k", "communities", "significant", *FLAGS, "token_stability", "adjusted_rand"]
+    for k in findings.tree["k"].unique().to_pylist():
+        tree, precision, stability, flags, seeds = (
+            table.filter(pc.field("k") == k)
+            for table in (
+                findings.tree,
+                findings.precision,
+                findings.stability,
+                findings.flags,
+                agreement,
+            )
+        )
+        sizes = tree["size"].to_numpy()
+        yield [
+            k,
+            len(tree),
+            len(precision.filter(pc.field("significant"))["community"].unique()),
+            *(pc.sum(flags[flag]).as_py() for flag in FLAGS),
+            np.average(stability["stability"].to_numpy(), weights=sizes),
+            pc.mean(seeds["adjusted_rand"]).as_py(),
+        ]
+
+
+def selection_rows(findings: Findings) -> Iterator[list[object]]:
+    """Yield a header, then a row per kind of community and k.
+
+    Communities chosen for their precision have a high one by construction. So the row also says
+    how many name communities the same rule would choose if the tokens were shuffled.
+    """
+    yield [
+        *("kind", "k", "communities", "significant", "size", "mean_precision", "pooled_precision"),
+        *("recall", "base_rate", "shuffled", "shuffled_communities"),
+    ]
+    for kind in ("names", "places", "names_or_places"):
+        of_kind = findings.precision.filter(
+            (pc.field("reference") == KINDS[kind].reference) & (pc.field("facet") == "overall")
+        )
+        if not len(of_kind):
+            continue
+        base_rate, selected = of_kind["base_rate"][0].as_py(), findings.selected(kind)
+        for k in findings.tree["k"].unique().to_pylist():
+            rows = [row for row in selected if row["k"] == k]
+            sizes = findings.tree.filter(pc.field("k") == k)["size"].to_numpy()
+            size = sum(row["size"] for row in rows)
+            yield [
+                *(kind, k, len(rows), sum(row["significant"] for row in rows), size),
+                _mean(rows, "precision"),
+                sum(row["hits"] for row in rows) / size if rows else None,
+                float(sum(row["recall"] for row in rows)),
+                base_rate,
+                _mean(rows, "shuffled"),
+                _chance_selections(sizes, base_rate) if kind == "names" else None,
+            ]
+
+
+def _mean(rows: list[Record], column: str) -> float | None:
+    return sum(row[column] for row in rows) / len(rows) if rows else None
+
+
+def _chance_selections(sizes: np.ndarray, base_rate: float) -> float:
+    """Return the expected number of name communities among random ones of these sizes."""
+    population, listed = sizes.sum(), sizes[sizes > LISTED_ABOVE_SIZE]
+    needed = np.ceil(NAME_SHARE * listed - 1e-9)
+    return overlap_p_values(needed, listed, np.round(base_rate * population), population).sum()

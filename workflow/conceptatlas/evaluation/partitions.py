@@ -1,0 +1,79 @@
+"""A hierarchy as arrays. Tokens are numbered as kept rows, and communities as rows of the tree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from conceptatlas.communities.tree import Hierarchy, tree_hash
+from conceptatlas.tables import provenance, with_provenance
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    hierarchy: Hierarchy
+    ks: list[int]
+    token_ids: np.ndarray
+    levels: np.ndarray  # [depth, token] is the token's community at that depth
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy) -> Self:
+        ks = hierarchy.tree["k"].unique().to_pylist()
+        paths = hierarchy.tree["community"].combine_chunks()
+        numbers = pc.index_in(hierarchy.communities["community"], paths).to_numpy()
+        levels = numbers.astype(np.int64).reshape(len(ks), -1)
+        token_ids = hierarchy.communities["token_id"].to_numpy()[: levels.shape[1]]
+        return cls(hierarchy, ks, token_ids, levels)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return self.hierarchy.tree["size"].to_numpy()
+
+    @cached_property
+    def members(self) -> csr_array:
+        """A row per community, with a one for each of its tokens."""
+        tokens = np.tile(np.arange(len(self.token_ids)), len(self.ks))
+        return csr_array((np.ones(len(tokens), np.int32), (self.levels.ravel(), tokens)))
+
+    def tokens_of(self, community: int) -> np.ndarray:
+        start, stop = self.members.indptr[community : community + 2]
+        return self.members.indices[start:stop]
+
+    @cached_property
+    def split_from(self) -> np.ndarray:
+        """Each community's nearest ancestor that is larger than itself, or -1 for the root."""
+        ancestor = np.full(len(self.sizes), -1)
+        for above, below in zip(self.levels, self.levels[1:], strict=False):
+            is_smaller = self.sizes[below] < self.sizes[above]
+            ancestor[below] = np.where(is_smaller, above, ancestor[above])
+        return ancestor
+
+    def table(self, communities: np.ndarray | None = None, /, **columns: Any) -> pa.Table:
+        """Return ``columns`` after the k and path of the given communities, or of all."""
+        named = self.hierarchy.tree.select(["k", "community"])
+        named = named if communities is None else named.take(communities)
+        return pa.table({"k": named["k"], "community": named["community"], **columns})
+
+    def signed(self, table: pa.Table, **facts: Any) -> pa.Table:
+        """Attach ``facts``, and say which model and hierarchy the table is about."""
+        return signed(table, self.hierarchy.tree, **facts)
+
+
+def signed(table: pa.Table, tree: pa.Table, **facts: Any) -> pa.Table:
+    record = provenance(tree)
+    about = {
+        "model": record["model"],
+        "hierarchy": record["settings"],
+        "tree_hash": tree_hash(tree),
+    }
+    return with_provenance(table, **about, **facts)
+
+
+def first_of_each(groups: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """Return, for each group in rising order, the position that sorts first by ``keys``."""
+    order = np.lexsort((*keys[::-1], groups))
+    return order[np.unique(groups[order], return_index=True)[1]]

@@ -1,0 +1,58 @@
+"""An instruction model behind an OpenAI-compatible address."""
+
+import os
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.evaluation.suggestions import Chat, Message
+from conceptatlas.text import printable
+
+RETRIES = Retry(
+    total=4,
+    backoff_factor=1,
+    status_forcelist=(408, 429, 500, 502, 503, 504),
+    allowed_methods=("POST",),
+    raise_on_status=False,
+)
+_TIMEOUTS = (10, 300)  # seconds to connect, and to answer
+
+
+def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
+    """Only a key whose variable the user names is sent, and only to ``url``."""
+    address = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    key = os.environ.get(api_key_variable, "").strip() if api_key_variable else ""
+    if api_key_variable and not (key and key.isascii() and key.isprintable()):
+        raise ConceptAtlasError(
+            f"The environment variable {api_key_variable} is empty or is not one line of ASCII. "
+            "Set it to the key, or remove naming.api_key_variable."
+        )
+    session = requests.Session()
+    session.mount(address, HTTPAdapter(max_retries=RETRIES))
+    if key:
+        session.headers["Authorization"] = f"Bearer {key}"
+
+    def chat(messages: list[Message]) -> str:
+        request = {"model": model, "messages": messages, "temperature": 0}
+        try:
+            reply = session.post(address, json=request, timeout=_TIMEOUTS, allow_redirects=False)
+        except requests.RequestException as error:
+            raise ConceptAtlasError(
+                f"{address} does not answer ({type(error).__name__}). "
+                "Start the server, or correct naming.url."
+            ) from None
+        try:
+            answer = reply.json()["choices"][0]["message"]["content"] or ""
+        except (ValueError, LookupError, TypeError):
+            answer = None
+        if not isinstance(answer, str):
+            said = reply.text.replace(key, "[key]") if key else reply.text
+            raise ConceptAtlasError(
+                f"{address} gave no chat completion, but status {reply.status_code}: "
+                f"{printable(said[:300])}. Check naming.url (it often ends in /v1), naming.model "
+                "and naming.api_key_variable."
+            )
+        return answer
+
+    return chat

@@ -1,0 +1,101 @@
+"""Settings of the evaluation, of stability, and of names from a model."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.embeddings.settings import Text
+from conceptatlas.settings import AnyCase, NeighbourCounts, Real, Settings, Whole
+
+
+def _switched_off(value: Any) -> Any:
+    is_off = value is None or value is False or str(value).lower() == "none"
+    return "none" if is_off else value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | dict) else () if value is None else value
+
+
+_MayBeOff = BeforeValidator(_switched_off)
+
+
+class NullSettings(Settings):
+    """How a score is set against chance."""
+
+    alpha: Annotated[Real, Field(gt=0, lt=1)] = 0.05
+    shuffles: Annotated[Whole, Field(ge=10, le=100_000)] = 200
+    seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
+
+
+class EvaluationSettings(NullSettings):
+    names: Annotated[Literal["names_dataset", "faker", "none"], AnyCase, _MayBeOff] = (
+        "names_dataset"
+    )
+    places: Annotated[Literal["countrystatecity", "none"], AnyCase, _MayBeOff] = "countrystatecity"
+    wordnet: Annotated[Text, _MayBeOff] = "auto"
+    categories: Annotated[tuple[CategoryFile, ...], BeforeValidator(_listed)] = ()
+    # Table 2 of the paper.
+    number_ranges: tuple[tuple[Whole, Whole], ...] = (
+        (0, 100),
+        (100, 262),
+        (263, 300),
+        (300, 400),
+        (400, 999),
+        (1816, 2021),
+    )
+
+    @field_validator("number_ranges")
+    @classmethod
+    def _rising(cls, ranges: tuple[tuple[int, int], ...]) -> tuple[tuple[int, int], ...]:
+        for low, high in ranges:
+            if not 0 <= low < high:
+                raise ValueError(f"[{low}, {high}] must rise from 0 or more, as in [0, 100].")
+        return ranges
+
+
+class StabilitySettings(Settings):
+    runs: Annotated[Whole, Field(ge=0, le=1000)] = 10
+
+
+class NamingSettings(Settings):
+    """An instruction model that suggests names: local, or at ``url``."""
+
+    model: Text | None = None
+    revision: Text | None = None
+    url: Text | None = None
+    api_key_variable: Text | None = None
+    k: NeighbourCounts = ()
+    max_communities: Annotated[Whole, Field(ge=1, le=1_000_000)] = 100
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        if self.url:
+            _check_address(self.url)
+        if self.model is None and (self.url or self.revision):
+            raise ValueError("add 'model', the name of the model that is to suggest names.")
+        if self.url and self.revision:
+            raise ValueError("a model at a 'url' takes no 'revision'. Remove it.")
+        if self.api_key_variable and not self.url:
+            raise ValueError("'api_key_variable' goes with a 'url'. Add one, or remove it.")
+        if self.api_key_variable and not re.fullmatch("[A-Z_][A-Z0-9_]*", self.api_key_variable):
+            raise ValueError(
+                "'api_key_variable' takes the name of an environment variable, such as "
+                "OPENAI_API_KEY, and not the key itself."
+            )
+        return self
+
+
+def _check_address(url: str) -> None:
+    """The address goes into results and logs, so it must hold no secret, and is never echoed."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("'url' must be a web address, such as http://localhost:8000/v1.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError(
+            "'url' must hold no user, password or query. Put the key into an environment "
+            "variable, and give its name as 'api_key_variable'."
+        )

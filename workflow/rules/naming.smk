@@ -1,0 +1,66 @@
+from conceptatlas.embeddings.settings import SourceSettings
+
+NAMING = PLAN.config.naming
+
+
+def namer_download_settings(wildcards):
+    return {"model": NAMING.model, "revision": NAMING.revision, "store": HUB_STORE}
+
+
+def namer_inputs(wildcards):
+    if NAMING.url:
+        return {}
+    if PLAN.namer_kind == "hub":
+        return {"download": rules.download_namer.output.location}
+    return {"files": tracked(local_files(SourceSettings(source=NAMING.model)))}
+
+
+def naming_settings(wildcards):
+    return NAMING.plain()
+
+
+# Fetch the model that suggests names.
+rule download_namer:
+    output:
+        location="resources/hub/namer.txt",
+    log:
+        "results/logs/download_namer.log",
+    benchmark:
+        "results/benchmarks/download_namer.tsv"
+    localrule: True
+    conda:
+        "../../envs/download.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
+    params:
+        task=task("download_namer", namer_download_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# Ask an instruction model for names. With an address, this needs the network, so it is local.
+rule suggest_names:
+    input:
+        unpack(namer_inputs),
+        names=rules.name_communities.output.names,
+        tree=rules.build_hierarchy.output.tree,
+        tokens=rules.read_embeddings.output.tokens,
+    output:
+        suggestions="results/models/{model}/suggested_names.parquet",
+    log:
+        "results/logs/suggest_names/{model}.log",
+    benchmark:
+        "results/benchmarks/suggest_names/{model}.tsv"
+    localrule: bool(NAMING.url)
+    conda:
+        "../../envs/models.yaml"
+    threads: 1 if NAMING.url else MANY_THREADS
+    resources:
+        mem_mb=memory(8000),
+    params:
+        task=task("suggest_names", naming_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from conceptatlas.evaluation.local_chat import local_chat
+from conceptatlas.evaluation.remote_chat import remote_chat
+from conceptatlas.evaluation.settings import NamingSettings
+from conceptatlas.evaluation.suggestions import suggest_names
+from conceptatlas.tables import read_table, write_table
+from job import Job
+
+
+def main(job: Job) -> None:
+    settings = NamingSettings.parse(job.settings)
+    model = job.settings["model"]
+    namer = {"model": model, "url": settings.url}
+    if settings.url:
+        chat = remote_chat(settings.url, model, settings.api_key_variable)
+    elif "download" in job.input:
+        folder = Path(job.reads("download").read_text(encoding="utf-8"))
+        chat, namer["revision"] = local_chat(folder, job.threads), folder.name
+    else:
+        chat = local_chat(Path(model).expanduser(), job.threads)
+    names, tree, tokens = (read_table(job.reads(name)) for name in ("names", "tree", "tokens"))
+    progress = job.writes("suggestions").parent / "work" / "suggestions.jsonl"
+    table = suggest_names(names, tree, tokens, settings, chat, progress, namer)
+    write_table(table, job.writes("suggestions"))
+    progress.unlink()
