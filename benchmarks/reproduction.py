@@ -1,16 +1,12 @@
-"""Print our rows of the tables in docs/reproduction.md. A GloVe file is an optional argument."""
+"""Print our rows of tables 1, 3 and 4 in docs/reproduction.md. The argument is a GloVe file."""
 
 import sys
 
 from conceptatlas import Embeddings, align, find_hierarchy, load_embeddings
+from outside_data import ALBERT, T5_BASE, row
 
-ALBERT, T5_SMALL, T5_BASE = "albert/albert-base-v2", "google-t5/t5-small", "google-t5/t5-base"
-GPT2 = "openai-community/gpt2"
+T5_SMALL, GPT2 = "google-t5/t5-small", "openai-community/gpt2"
 SEEDS = range(5)
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def community_counts(name: str, model: Embeddings, max_levels: int | None) -> None:

@@ -11,7 +11,12 @@ import yaml
 from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vectors
 
 PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", ".gitignore")
-SETTINGS = {"hierarchy": {"k": [20, 6]}, "alignment": {"k": [3, 10]}}
+SETTINGS = {
+    "hierarchy": {"k": [20, 6]},
+    "evaluation": {"names": "none", "places": "none", "wordnet": "none"},
+    "stability": {"runs": 2},
+    "alignment": {"k": [3, 10]},
+}
 
 
 def copy_checkout(target):

@@ -1,11 +1,16 @@
 """Small seeded inputs, and the brute-force search that serves as an oracle."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
+from huggingface_hub import model_info
 from safetensors.numpy import save_file
 from scipy.spatial.distance import cdist
+
+from conceptatlas import load_embeddings
 
 CHECKOUT = Path(__file__).parent.parent
 TABLE = "model.embed_tokens.weight"
@@ -13,6 +18,20 @@ AWKWARD_TOKENS = [
     "the", "nan", "null", "NA", "None", '"', "''", '"quoted"', ",", ";", "#", "\\", "1990", "3.5",
     "=1+1", "</script>", "the", "naïve", "שלום", "日本", "a\u00a0b", "\u0085", "a\u2028b", "\x0c",
 ]  # fmt: skip
+
+
+def served(repo):
+    """Return ``repo``, or skip the test if the hub does not have it."""
+    try:
+        model_info(repo, timeout=30)  # not our client, so that a fault in ours cannot cause a skip
+    except Exception as error:
+        pytest.skip(f"the hub does not serve {repo} here: {type(error).__name__}")
+    return repo
+
+
+@cache
+def real(repo, keep_special=False):
+    return load_embeddings(served(repo), keep_special=keep_special)
 
 
 def clustered(rows=600, width=16, groups=6, seed=0, spread=0.35):

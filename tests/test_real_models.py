@@ -2,13 +2,12 @@
 
 import random
 from collections import Counter
-from functools import cache
 
 import faiss
 import igraph
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download, model_info
+from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from scipy.sparse import triu
 from transformers import AutoTokenizer
@@ -19,21 +18,12 @@ from conceptatlas.communities.partition import split_first_level
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
-from samples import column, groups_at
+from samples import column, groups_at, real
 
 pytestmark = pytest.mark.network
 
 ALBERT, T5_SMALL, T5_BASE = "albert/albert-base-v2", "google-t5/t5-small", "google-t5/t5-base"
 GPT2, BERT = "openai-community/gpt2", "google-bert/bert-base-uncased"
-
-
-@cache
-def real(repo, keep_special=False):
-    try:
-        model_info(repo, timeout=30)  # not our client, so that a fault in ours cannot cause a skip
-    except Exception as error:
-        pytest.skip(f"the hub does not serve {repo} here: {type(error).__name__}")
-    return load_embeddings(repo, keep_special=keep_special)
 
 
 @pytest.mark.parametrize(

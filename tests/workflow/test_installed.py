@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from projects import copy_checkout, run, write_models
+from projects import configure, copy_checkout, run, write_models
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 NO_DOWNLOADS = ["--no-deps", "--no-build-isolation", "--no-index"]
 USE_THE_FUNCTIONS = """
 import conceptatlas as ca
 stored = ca.open_results("out")
-assert stored.hierarchy("a").tree.equals(ca.find_hierarchy("a").tree)
-assert stored.pair("a", "c").tokens.equals(ca.align("a", "c.txt").tokens)
+assert stored.hierarchy("a").tree.equals(ca.find_hierarchy("a", k=[20, 6]).tree)
+assert stored.pair("a", "c").tokens.equals(ca.align("a", "c.txt", k=[3, 10]).tokens)
 print(ca.__file__)
 """
 
@@ -44,6 +44,8 @@ def test_an_installed_package_runs_the_workflow_anywhere(tmp_path, origin):
 
     elsewhere = tmp_path / "elsewhere"
     write_models(elsewhere)
+    (elsewhere / "out").mkdir()
+    configure(elsewhere / "out", [])
     command = [home / "bin/conceptatlas", "run", "--model", "a", "--model", "c.txt", "--dir", "out"]
     assert f"The results are in {elsewhere / 'out/results'}" in run(command, elsewhere)
     assert Path(run([python, "-c", USE_THE_FUNCTIONS], elsewhere).strip()).is_relative_to(site)

@@ -18,13 +18,20 @@ STEPS = [
     "split_first_level",
     "build_hierarchy",
 ]
+AFTER_REFERENCES = ["score_references", "name_communities", "list_findings"]
+EVALUATION = [*AFTER_REFERENCES, "score_forms", "flag_communities", "measure_stability"]
 SUMMARIES = {"collect_alignment", "draw_heatmaps"}
 ALIGNMENT = {"align_pair a b", *SUMMARIES}
+MATCHING = {"match_pair a b", "collect_matches"}
 SCRIPTS = sorted({*(CHECKOUT / "workflow/scripts").glob("*_*.py")})
 
 
+def of(steps, models="ab"):
+    return {f"{step} {model}" for step in steps for model in models}
+
+
 def from_step(first, *models):
-    return {f"{step} {model}" for step in STEPS[STEPS.index(first) :] for model in models}
+    return of(STEPS[STEPS.index(first) :] + EVALUATION, models) | MATCHING
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +59,13 @@ def test_a_second_run_does_nothing(project):
 
 def test_a_new_model_runs_only_its_own_jobs_its_pairs_and_the_summaries(project):
     configure(project, ["c.txt", "b", "a"])
-    pairs = {"align_pair a c", "align_pair b c"}
-    assert jobs(project) == from_step("read_embeddings", "c") | pairs | SUMMARIES
+    pairs = of(["align_pair a", "align_pair b", "match_pair a", "match_pair b"], "c")
+    assert jobs(project) == of(STEPS + EVALUATION, "c") | pairs | SUMMARIES | {"collect_matches"}
 
 
 def test_removing_a_model_redoes_only_the_summaries(project):
     configure(project, ["a"])
-    assert jobs(project) == SUMMARIES
+    assert jobs(project) == SUMMARIES | {"collect_matches"}
 
 
 @pytest.mark.parametrize(
@@ -68,6 +75,11 @@ def test_removing_a_model_redoes_only_the_summaries(project):
         ({"hierarchy": {"algorithm": "leiden"}}, from_step("split_first_level", "a", "b")),
         ({"hierarchy": {"k": [20, 10, 5]}}, from_step("build_hierarchy", "a", "b")),
         ({"hierarchy": {"k": [30, 6]}}, from_step("find_neighbours", "a", "b")),
+        ({"hierarchy": {"consensus_runs": 5}}, from_step("build_hierarchy", "a", "b")),
+        ({"evaluation": {"names": "faker"}}, of(AFTER_REFERENCES) | {"reduce_names faker"}),
+        ({"evaluation": {"number_ranges": [[1, 50]]}}, of(["score_forms"])),
+        ({"stability": {"runs": 3}}, of(["measure_stability", "list_findings"])),
+        ({"naming": {"model": "lab/chat"}}, of(["suggest_names"]) | {"download_namer"}),
         ({"alignment": {"k": [5]}}, ALIGNMENT),
         (
             {"embeddings": {"keep_special": True}},
@@ -98,6 +110,7 @@ def test_a_changed_checkpoint_reruns_its_model(project):
         ("conceptatlas/communities/fuzzy.py", from_step("weigh_graph", "a", "b")),
         ("conceptatlas/communities/tree.py", from_step("build_hierarchy", "a", "b")),
         ("conceptatlas/search/ranking.py", from_step("find_neighbours", "a", "b") | ALIGNMENT),
+        ("conceptatlas/evaluation/geography.py", of(AFTER_REFERENCES)),
         ("conceptatlas/alignment/overlap.py", ALIGNMENT),
         ("conceptatlas/alignment/heatmap.py", {"draw_heatmaps"}),
         ("scripts/collect_alignment.py", SUMMARIES),

@@ -75,7 +75,8 @@ def _best_spelling_rule(
     # Among a few siblings some rule fits by luck, so it must also be too rare for that.
     q_value = q_values(overlap_p_values(hits, size, totals[rule], population), count * len(rules))
     explains = (score >= _EXPLAINS_FROM) & (q_value < alpha)
-    best = first_of_each(community, ~explains, -score, totals[rule])
+    wording = np.array([len(text) for text in rules])[rule]  # on a tie, "ly" says more than "y"
+    best = first_of_each(community, ~explains, -score, totals[rule], -wording)
     scores[community[best]], flagged[community[best]] = score[best], explains[best]
     for at, chosen in zip(community[best], rule[best], strict=True):
         best_rules[at] = rules[chosen]

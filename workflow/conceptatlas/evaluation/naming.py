@@ -84,7 +84,8 @@ def _best_labels(partitions: Partitions, precision: pa.Table) -> pa.Table:
     community = pc.index_in(fitting["community"], paths).to_numpy()
     is_own = pc.equal(fitting["facet"], "label").to_numpy()
     evidence = divergence(fitting["precision"].to_numpy(), fitting["base_rate"].to_numpy())
-    best = first_of_each(community, ~is_own, -evidence)
+    says_more = pc.ends_with(fitting["facet"], "_name_country").to_numpy()
+    best = first_of_each(community, ~is_own, -evidence, ~says_more)
     chosen = np.full(len(paths), -1)
     chosen[community[best]] = best
     return fitting.select(["reference", "facet", "label"]).take(pa.array(chosen, mask=chosen < 0))
