@@ -16,6 +16,18 @@ models:
 #   k: [100, 75, 50, 25, 12, 6]
 #   algorithm: louvain
 #   seed: 0
+#   consensus_runs: 100  # far more stable, and far slower
+
+# evaluation:
+#   names: names_dataset  # from leaked Facebook profiles; faker is openly licensed
+#   wordnet: auto         # or the folder that holds data.noun
+#   categories: [my-words.csv]
+
+# stability:
+#   runs: 10
+
+# naming:
+#   model: HuggingFaceTB/SmolLM2-135M-Instruct
 
 # alignment:
 #   k: [3, 5, 10, 50]

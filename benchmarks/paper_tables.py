@@ -20,19 +20,21 @@ MODELS = ("albert-base-v2", "t5-base", "glove")
 def counterparts(results: Results, number: int) -> None:
     """For each row of a table, show the community with the strongest evidence for its label.
 
-    No community is used twice, and a label that comes again gets one apart from the first.
+    Precision depends on size, so only those of half to twice the paper's size compete. No
+    community is used twice, and a label that comes again gets one apart from the first.
     """
     evaluation = results.evaluation(PUBLISHED[number]["model"])
     scores = evaluation.precision.to_pandas()
     overall = scores[scores.facet == "overall"].set_index(["reference", "community"]).precision
     stability = evaluation.stability.to_pandas().set_index("community").stability
-    scores = scores[scores.significant & (scores.k <= 75)]
+    scores = scores[scores.significant]
     scores = scores.assign(evidence=scores["size"] * divergence(scores.precision, scores.base_rate))
     ranked = scores.sort_values("evidence", ascending=False, kind="stable")
     used: list[tuple[str, str]] = []
     print(f"\ntable {number}")
     for title, precision, size, reference, facet, label in PUBLISHED[number]["rows"]:
         fits = (ranked.reference == reference) & (ranked.facet == facet) & (ranked.label == label)
+        fits &= ranked["size"].between(size / 2, size * 2)
         free = (
             found
             for found in ranked[fits].itertuples()

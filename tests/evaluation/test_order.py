@@ -106,4 +106,5 @@ def test_communities_match_on_over_half_of_each_sides_shared_tokens():
     ]
     (row,) = rates.to_pylist()
     assert (row["share_a"], row["share_b"], row["shared_tokens"]) == (2 / 3, 2 / 5, 8)
+    assert (row["within_a"], row["within_b"]) == (2 / 3, 1)
     assert 0 < row["shuffled_matches"] < 1

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.evaluation.findings import FLAGS
 from conceptatlas.evaluation.stored import Evaluation
-from conceptatlas.evaluation.words import Words, folded
+from conceptatlas.evaluation.words import Words
 from conceptatlas.results import Results
 from conceptatlas.text import printable
 
@@ -23,11 +22,10 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
     """Yield the lines to print. Without an evaluation, they hold the paths and members alone."""
     embeddings, hierarchy = results.embeddings(model), results.hierarchy(model)
     words, kept = Words(embeddings.tokens), embeddings.kept_ids.tolist()
-    spellings = embeddings.tokens["token"].take(kept).to_pylist()
-    row, *others = _rows_of(word, words, spellings, embeddings.tokens, model)
-    yield f"{printable(spellings[row])} is token {kept[row]} of {model}."
+    row, *others = words.asked_for(word, model)
+    yield f"{printable(words.spellings[row])} is token {kept[row]} of {model}."
     if others:
-        listed = " ".join(printable(spellings[other]) for other in others)
+        listed = " ".join(printable(words.spellings[other]) for other in others)
         yield f"Other tokens for this word, which you can ask for: {listed}"
     try:
         evaluation, missing = results.evaluation(model), None
@@ -55,28 +53,6 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
         )
     if missing:
         yield f"\nNo names or evidence are shown: {missing}"
-
-
-def _rows_of(
-    word: str, words: Words, spellings: list[str], tokens: pa.Table, model: str
-) -> list[int]:
-    """Return the tokens for ``word``, best first. A token's own spelling works too."""
-    rows = words.spelling(word.strip()) if word.strip() else []
-    rows = sorted(rows, key=lambda row: (not words.starts[row], words.texts[row] != word.strip()))
-    if not rows:
-        rows = [row for row, spelling in enumerate(spellings) if spelling == word]
-    if not rows and word.startswith("##"):
-        rows = [row for row in words.spelling(word[2:]) if not words.starts[row]]
-    if rows:
-        return rows
-    aside = tokens.filter((pc.field("token") == word) | (pc.field("text") == word))["excluded"]
-    if len(aside):
-        raise ConceptAtlasError(
-            f"'{printable(word)}' is in no community of {model}: it was set aside as {aside[0]}."
-        )
-    near = get_close_matches(folded(word), {folded(text) for text in words.texts}, n=5)
-    hint = f" Tokens spelt like it: {', '.join(map(printable, near))}." if near else ""
-    raise ConceptAtlasError(f"'{printable(word)}' is not a single token of {model}.{hint}")
 
 
 def _about(table: pa.Table, path: str) -> pa.Table:

@@ -21,6 +21,8 @@ _RATE_SCHEMA = pa.schema(
         "share_a": pa.float64(),
         "share_b": pa.float64(),
         "shuffled_matches": pa.float64(),
+        "within_a": pa.float64(),
+        "within_b": pa.float64(),
     }
 )
 _MATCH_SCHEMA = pa.schema(
@@ -58,7 +60,8 @@ def match_communities(
         by_chance = [len(_mutual_majorities(in_a, shuffled)[0]) for shuffled in shuffles]
         shares = [len(of_a) / count if count else None for count in (count_a, count_b)]
         row = [name_a, name_b, k, len(in_a), count_a, count_b, len(of_a), *shares]
-        rates.append(dict(zip(_RATE_SCHEMA.names, [*row, np.mean(by_chance)], strict=True)))
+        row += [np.mean(by_chance), _share_within(in_a, in_b), _share_within(in_b, in_a)]
+        rates.append(dict(zip(_RATE_SCHEMA.names, row, strict=True)))
     records = {name: model.hierarchy.provenance for name, model in models.items()}
     facts = {
         "models": {name: record["model"] for name, record in records.items()},
@@ -80,11 +83,20 @@ def collect_rates(pairs: Sequence[pa.Table]) -> pa.Table:
     return with_provenance(pa.concat_tables([_RATE_SCHEMA.empty_table(), *pairs]), **facts)
 
 
-def _mutual_majorities(in_a: np.ndarray, in_b: np.ndarray) -> list[np.ndarray]:
-    """Return the pairs that share over half of each side, their sizes, and what they share."""
+def _overlaps(in_a: np.ndarray, in_b: np.ndarray) -> list[np.ndarray]:
+    """Return the pairs of communities that meet, their sizes, and how many tokens they share."""
     width = in_b.max(initial=0) + 1
     cells, common = np.unique(in_a * width + in_b, return_counts=True)
     of_a, of_b = np.divmod(cells, width)
-    size_a, size_b = np.bincount(in_a)[of_a], np.bincount(in_b)[of_b]
-    is_match = 2 * common > np.maximum(size_a, size_b)
-    return [column[is_match] for column in (of_a, of_b, size_a, size_b, common)]
+    return [of_a, of_b, np.bincount(in_a)[of_a], np.bincount(in_b)[of_b], common]
+
+
+def _mutual_majorities(in_a: np.ndarray, in_b: np.ndarray) -> list[np.ndarray]:
+    *_, size_a, size_b, common = columns = _overlaps(in_a, in_b)
+    return [column[2 * common > np.maximum(size_a, size_b)] for column in columns]
+
+
+def _share_within(in_a: np.ndarray, in_b: np.ndarray) -> float | None:
+    """Return the share of a's communities that have over half their tokens in one of b's."""
+    of_a, _, size_a, _, common = _overlaps(in_a, in_b)
+    return int(np.count_nonzero(2 * common > size_a)) / len(np.unique(of_a)) if len(in_a) else None

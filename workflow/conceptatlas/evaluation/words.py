@@ -3,10 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
+from difflib import get_close_matches
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from conceptatlas.datasets.reference import CaseRule
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.text import printable
 
 # Uncased vocabularies keep a few capitals, in byte tokens and markup.
 _CASED_FROM_SHARE = 0.02
@@ -20,6 +24,8 @@ class Words:
         kept = tokens.filter(tokens["excluded"].is_null())
         self.texts: list[str] = kept["text"].to_pylist()
         self.starts: list[bool] = kept["word_start"].to_pylist()
+        self.spellings: list[str] = kept["token"].to_pylist()
+        self._tokens = tokens
         self._by_key: dict[str, list[int]] = defaultdict(list)
         for row, text in enumerate(self.texts):
             self._by_key[folded(text)].append(row)
@@ -44,6 +50,29 @@ class Words:
         if rows and self.is_cased and case == "capitals" and word[0].isupper():
             return [row for row in rows if self.texts[row][0].isupper()]
         return rows
+
+    def asked_for(self, word: str, model: str) -> list[int]:
+        """Return the tokens that a user means by ``word``, best first, or explain why none is.
+
+        A token's own spelling works too, and ## asks for a piece.
+        """
+        typed = word.strip()
+        rows = self.spelling(typed) if typed else []
+        rows = sorted(rows, key=lambda row: (not self.starts[row], self.texts[row] != typed))
+        rows = rows or [row for row, spelling in enumerate(self.spellings) if spelling == word]
+        if not rows and word.startswith("##"):
+            rows = [row for row in self.spelling(word[2:]) if not self.starts[row]]
+        if rows:
+            return rows
+        aside = self._tokens.filter((pc.field("token") == word) | (pc.field("text") == word))
+        if len(aside):
+            raise ConceptAtlasError(
+                f"'{printable(word)}' is in no community of {model}: it was set aside as "
+                f"{aside['excluded'][0]}."
+            )
+        near = get_close_matches(folded(word), self._by_key, n=5)
+        hint = f" Tokens spelt like it: {', '.join(map(printable, near))}." if near else ""
+        raise ConceptAtlasError(f"'{printable(word)}' is not a single token of {model}.{hint}")
 
     def shown(self, row: int) -> str:
         """Return a token's text, with ## before a piece of a word."""
