@@ -34,3 +34,16 @@ models:
 
 # search:
 #   backend: auto
+
+debias:
+  data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.
+  experiments:
+    - name: south-asian-names
+      model: albert-base-v2
+      groups:
+        - words: [Indian, Pakistani]  # how the benchmark mentions the group
+          seed_words: [sharma, khan]  # their communities are edited
+          add: [indian, pakistani]
+      methods: [resample]  # or midpoint, leace
+      strengths: [1]
+      tied_output: follow  # or keep: an output layer that shares the table stays as it was

@@ -5,4 +5,6 @@ dependencies:
   - python=3.11
   - matplotlib-base=3.11.2
   - numpy=2.4.6
+  - pandas=3.0.6
   - pyarrow=25.0.0
+  - pydantic=2.14.1

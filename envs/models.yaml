@@ -11,4 +11,5 @@ dependencies:
   - scipy=1.17.1
   - pip
   - pip:
+      - accelerate==1.16.0
       - transformers==5.27.1

@@ -126,13 +126,13 @@ def test_a_models_own_code_is_never_run(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     with pytest.raises(ConceptAtlasError, match="no code of its own"):
-        local_chat(tmp_path, 1)
+        local_chat(tmp_path)
     assert not (tmp_path / "ran").exists()
 
 
 @pytest.mark.network
 def test_smollm_names_colours_and_fruit(tmp_path):
     folder = download_whole(served("HuggingFaceTB/SmolLM2-135M-Instruct"), default_store())
-    _, colours, fruit = suggest(local_chat(folder, 1), tmp_path)["suggestion"].to_pylist()
+    _, colours, fruit = suggest(local_chat(folder), tmp_path)["suggestion"].to_pylist()
     assert "colo" in colours.lower()
     assert "fruit" in fruit.lower()

@@ -106,8 +106,8 @@ def _parser() -> argparse.ArgumentParser:
         help="run the workflow",
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
-        epilog="Targets: all (the default), communities, evaluation, alignment, graphml. Other "
-        "options go to Snakemake, such as -n for a dry run.",
+        epilog="Targets: all (the default), communities, evaluation, alignment, debias, graphml. "
+        "Other options go to Snakemake, such as -n for a dry run.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)

@@ -11,12 +11,15 @@ from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.editing.settings import Experiment
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, Text
 from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
 from conceptatlas.search.settings import SearchSettings
 from conceptatlas.settings import Settings
+from conceptatlas.tasks.plan import DebiasPlan
+from conceptatlas.tasks.settings import DebiasSettings
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
@@ -43,6 +46,7 @@ class Config(Settings):
     naming: NamingSettings = NamingSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     published_alignment: tuple[PublishedPair, ...] = ()
+    debias: DebiasSettings = DebiasSettings()
     models: tuple[ModelEntry, ...] = ()
 
     @classmethod
@@ -97,9 +101,11 @@ class Plan:
         categories: The user's tables of words and labels, by name.
         wordnet: Where WordNet is, if it is used.
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
+        debias: The experiments, with their data and fine-tuning runs.
+        dropped_experiments: Those whose model is not listed, if ``drop_unlisted`` allows any.
     """
 
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, values: dict[str, Any], drop_unlisted: bool = False) -> None:
         self.config = Config.parse(values)
         if not self.config.models:
             raise ConceptAtlasError(
@@ -117,6 +123,9 @@ class Plan:
         self.categories = _named_categories(self.config.evaluation.categories)
         self.wordnet = find_wordnet(self.config.evaluation.wordnet)
         self.namer_kind = _namer_kind(self.config.naming)
+        self.dropped_experiments: list[str] = []
+        hierarchies = {name: model.hierarchy for name, model in self.models.items()}
+        self.debias = DebiasPlan(self.config.debias, self._experiments(drop_unlisted), hierarchies)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -153,6 +162,29 @@ class Plan:
                 "full Hugging Face id such as 'albert/albert-base-v2'."
             )
         return self._add(ModelEntry(source=wanted, embeddings=self.config.embeddings))
+
+    def _experiments(self, drop_unlisted: bool) -> list[Experiment]:
+        """Return the experiments, each with its model's name in place of any source."""
+        by_source = {self.models[name].source.source: name for name in reversed(self.names)}
+        found: dict[str, Experiment] = {}
+        for experiment in self.config.debias.experiments:
+            title, wanted = experiment.name, experiment.model
+            _check_name(title, "an experiment", "it")
+            if title.casefold() in found:
+                raise ConceptAtlasError(f"Two experiments are named '{title}'. Rename one.")
+            name = wanted if wanted in self.names else by_source.get(wanted)
+            if name and self.models[name].kind in ("hub", "folder"):
+                found[title.casefold()] = experiment.model_copy(update={"model": name})
+            elif drop_unlisted:
+                self.dropped_experiments.append(title)
+            else:
+                problem = "is a file of vectors, which cannot run" if name else "is not listed"
+                raise ConceptAtlasError(
+                    f"The experiment '{title}' is for the model '{wanted}', which {problem}."
+                    f"{'' if name else did_you_mean(wanted, self.names)} Name a hub model or a "
+                    "model folder that is under 'models', or remove the experiment."
+                )
+        return list(found.values())
 
     def _refuse_circle(self, name: str) -> None:
         chain = [name]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, get_args
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -18,7 +19,13 @@ def _not_a_flag(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, int | str) else value
+    return (
+        [value] if isinstance(value, int | float | str | dict) else () if value is None else value
+    )
+
+
+def _switched_off(value: Any) -> Any:
+    return "none" if value is None or value is False or str(value).lower() == "none" else value
 
 
 def _as_choice(value: Any) -> Any:
@@ -26,11 +33,11 @@ def _as_choice(value: Any) -> Any:
 
 
 AnyCase = BeforeValidator(_as_choice)
+Listed = BeforeValidator(_as_list)
+MayBeOff = BeforeValidator(_switched_off)
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Real = Annotated[float, BeforeValidator(_not_a_flag), Field(allow_inf_nan=False)]
-NeighbourCounts = Annotated[
-    tuple[Annotated[Whole, Field(ge=1, le=MAX_NEIGHBOURS)], ...], BeforeValidator(_as_list)
-]
+NeighbourCounts = Annotated[tuple[Annotated[Whole, Field(ge=1, le=MAX_NEIGHBOURS)], ...], Listed]
 
 
 class Settings(BaseModel):
@@ -44,7 +51,10 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problems = [_explain(cls, problem) for problem in error.errors()]
+            found = error.errors()
+            # A list whose entries are wrong also counts as empty, which would only mislead.
+            found = [problem for problem in found if problem["type"] != "too_short"] or found
+            problems = [_explain(cls, problem) for problem in found]
             raise ConceptAtlasError("\n".join(problems)) from None
 
     def plain(self) -> dict[str, Any]:
@@ -56,6 +66,15 @@ class Settings(BaseModel):
     def _empty_section(cls, values: Any) -> Any:
         # YAML reads a section whose keys are all commented out as null.
         return {} if values is None else values
+
+
+def check_address(url: str) -> None:
+    """An address goes into results and logs, so it must hold no secret, and is never echoed."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("this must be a web address that starts with http:// or https://.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("an address must hold no user, password or query: results record it.")
 
 
 def _explain(root: type[Settings], problem: Mapping[str, Any]) -> str:
@@ -75,6 +94,8 @@ def _explain(root: type[Settings], problem: Mapping[str, Any]) -> str:
             return f"{key}: {value!r} is not one of {expected}.{hint}"
         case "string_type":
             return f"{key}: {value!r} is not text. Put the value in quotes."
+        case "too_short":
+            return f"{key}: the list is empty. Give at least one entry."
         case "tuple_type":
             return f"{key}: {value!r} is not a list. Write it as [a, b], or with '- ' before each."
         case "model_type":

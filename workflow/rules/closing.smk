@@ -16,6 +16,7 @@ def say_where_results_are():
         ("models", "each model's communities and their evidence; start with NAME/findings"),
         ("matching", "the communities that models have in common"),
         ("alignment", "scores, and each k's matrix as CSV and heatmap"),
+        ("debias", "each experiment's edited models and scores; start with NAME/verdict.txt"),
     ):
         if (results / folder).is_dir():
             print(f"  {folder:<10} {content}", file=sys.stderr)

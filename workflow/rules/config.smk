@@ -31,7 +31,17 @@ if checked(has_settings, Path("config.yaml")):
     configfile: "config.yaml"
 
 
-PLAN = checked(Plan, config)
+# A command that replaces the list of models drops the experiments that were set up for others.
+OVERRIDDEN = workflow.config_settings.overwrite_config
+SETS_EXPERIMENTS = (
+    isinstance(OVERRIDDEN.get("debias"), dict) and "experiments" in OVERRIDDEN["debias"]
+)
+REPLACES_MODELS = "models" in workflow.config_settings.config or (
+    "models" in OVERRIDDEN and not SETS_EXPERIMENTS
+)
+PLAN = checked(lambda values: Plan(values, drop_unlisted=REPLACES_MODELS), config)
+for name in PLAN.dropped_experiments:
+    logger.warning(f"The experiment '{name}' is left out, since its model is not in this run.")
 
 
 wildcard_constraints:

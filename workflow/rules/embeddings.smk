@@ -40,3 +40,24 @@ rule read_embeddings:
         launch=launch,
     shell:
         "{params.launch} {params.task:q} {log:q}"
+
+
+# Fetch all that a model needs to run, at the same commit as its table.
+rule download_weights:
+    output:
+        location="resources/hub/whole/{model}.txt",
+    log:
+        "results/logs/download_weights/{model}.log",
+    benchmark:
+        "results/benchmarks/download_weights/{model}.tsv"
+    localrule: True
+    conda:
+        "../../envs/download.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory(1000),
+    params:
+        task=task("download_weights", download_settings),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"

@@ -4,7 +4,7 @@ NAMING = PLAN.config.naming
 
 
 def namer_download_settings(wildcards):
-    return {"model": NAMING.model, "revision": NAMING.revision, "store": HUB_STORE}
+    return {"source": NAMING.model, "revision": NAMING.revision, "store": HUB_STORE}
 
 
 def namer_inputs(wildcards):
@@ -20,24 +20,16 @@ def naming_settings(wildcards):
 
 
 # Fetch the model that suggests names.
-rule download_namer:
+use rule download_weights as download_namer with:
     output:
         location="resources/hub/namer.txt",
     log:
         "results/logs/download_namer.log",
     benchmark:
         "results/benchmarks/download_namer.tsv"
-    localrule: True
-    conda:
-        "../../envs/download.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory(1000),
     params:
-        task=task("download_namer", namer_download_settings),
+        task=task("download_weights", namer_download_settings),
         launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
 # Ask an instruction model for names. With an address, this needs the network, so it is local.

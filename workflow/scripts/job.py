@@ -25,6 +25,12 @@ class Job:
     def reads_all(self, name: str) -> list[Path]:
         return _paths(self.input.get(name, []))
 
+    def model_folder(self, source: str) -> Path:
+        """Return where a whole model is: where its download says, or at ``source``."""
+        if "download" in self.input:
+            return Path(self.reads("download").read_text(encoding="utf-8"))
+        return Path(source).expanduser()
+
     def writes_all(self, name: str) -> list[Path]:
         return _paths(self.output[name])
 

@@ -1,6 +1,3 @@
-from pathlib import Path
-
-from conceptatlas.evaluation.local_chat import local_chat
 from conceptatlas.evaluation.remote_chat import remote_chat
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.evaluation.suggestions import suggest_names
@@ -14,11 +11,12 @@ def main(job: Job) -> None:
     namer = {"model": model, "url": settings.url}
     if settings.url:
         chat = remote_chat(settings.url, model, settings.api_key_variable)
-    elif "download" in job.input:
-        folder = Path(job.reads("download").read_text(encoding="utf-8"))
-        chat, namer["revision"] = local_chat(folder, job.threads), folder.name
     else:
-        chat = local_chat(Path(model).expanduser(), job.threads)
+        from conceptatlas.evaluation.local_chat import local_chat  # imports torch
+
+        folder = job.model_folder(model)
+        chat = local_chat(folder)
+        namer["revision"] = folder.name if "download" in job.input else None
     names, tree, tokens = (read_table(job.reads(name)) for name in ("names", "tree", "tokens"))
     progress = job.writes("suggestions").parent / "work" / "suggestions.jsonl"
     table = suggest_names(names, tree, tokens, settings, chat, progress, namer)

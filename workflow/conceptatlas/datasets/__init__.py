@@ -1,1 +1,1 @@
-"""Readers of outside data: names, places, WordNet and the user's own word lists."""
+"""Readers of outside data: word lists, corpora and benchmarks."""

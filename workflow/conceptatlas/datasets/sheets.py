@@ -1,4 +1,4 @@
-"""The cells of a CSV, TSV or Excel file, however it was saved."""
+"""The text of a data file, or the cells of a CSV, TSV or Excel file, however it was saved."""
 
 import codecs
 import csv
@@ -29,9 +29,7 @@ Row = tuple[int, list[Cell]]
 
 def read_rows(path: Path, sheet: str | None = None) -> list[Row]:
     """Return the rows that are not empty. Only a workbook's dates are anything but text."""
-    with open_bytes(path) as stream:
-        content = stream.read(MAX_BYTES + 1)
-    _check_size(len(content), path)
+    content = _content(path)
     if content.startswith((_ZIP, _OLD_EXCEL)):
         rows = _workbook_rows(content, path, sheet)
     elif sheet is not None:
@@ -39,6 +37,17 @@ def read_rows(path: Path, sheet: str | None = None) -> list[Row]:
     else:
         rows = _text_rows(_decoded(content, path), path)
     return _filled(rows)
+
+
+def read_text(path: Path) -> str:
+    return _decoded(_content(path), path)
+
+
+def _content(path: Path) -> bytes:
+    with open_bytes(path) as stream:
+        content = stream.read(MAX_BYTES + 1)
+    check_size(len(content), path)
+    return content
 
 
 def _filled(rows: list[Row]) -> list[Row]:
@@ -49,10 +58,10 @@ def _filled(rows: list[Row]) -> list[Row]:
     return [(number, cells) for number, cells in stripped if any(cell != "" for cell in cells)]
 
 
-def _check_size(size: int, path: Path) -> None:
+def check_size(size: int, path: Path) -> None:
     if size > MAX_BYTES:
         raise ConceptAtlasError(
-            f"{path} holds more than {MAX_BYTES:,} bytes, the limit for a word list. "
+            f"{path} holds more than {MAX_BYTES:,} bytes, the limit for a data file. "
             "Check that it is the right file, or split it."
         )
 
@@ -65,16 +74,16 @@ def _decoded(content: bytes, path: Path) -> str:
         if content.startswith(UTF16_MARKS) or not content.decode("utf-8", "ignore").isascii():
             line = content.count(b"\n", 0, error.start) + 1
             raise ConceptAtlasError(
-                f"{path}, line {line}: the text is not valid UTF-8. Save the file as 'CSV UTF-8'."
+                f"{path}, line {line}: the text is not valid UTF-8. Save the file as UTF-8."
             ) from None
         logger.warning(
             "%s is not UTF-8, and is read as Windows-1252. If its words are not Western "
-            "European, save it as 'CSV UTF-8'",
+            "European, save it as UTF-8",
             path,
         )
         text = content.decode("cp1252", "replace")
     if "\0" in text:
-        raise ConceptAtlasError(f"{path} is not text. Save it as 'CSV UTF-8' or as .xlsx.")
+        raise ConceptAtlasError(f"{path} is not text. Save it as UTF-8 text.")
     # Files that were joined have a mark at each seam, and old ones end in Ctrl-Z.
     return text.replace(codecs.BOM_UTF8.decode(), "").removesuffix("\x1a")
 
@@ -118,7 +127,7 @@ def _workbook_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(sum(member.file_size for member in archive.infolist()), path)
+            check_size(sum(member.file_size for member in archive.infolist()), path)
         with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
             workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = {}

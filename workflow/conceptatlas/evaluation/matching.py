@@ -60,7 +60,7 @@ def match_communities(
         by_chance = [len(_mutual_majorities(in_a, shuffled)[0]) for shuffled in shuffles]
         shares = [len(of_a) / count if count else None for count in (count_a, count_b)]
         row = [name_a, name_b, k, len(in_a), count_a, count_b, len(of_a), *shares]
-        row += [np.mean(by_chance), _share_within(in_a, in_b), _share_within(in_b, in_a)]
+        row += [float(np.mean(by_chance)), _share_within(in_a, in_b), _share_within(in_b, in_a)]
         rates.append(dict(zip(_RATE_SCHEMA.names, row, strict=True)))
     records = {name: model.hierarchy.provenance for name, model in models.items()}
     facts = {

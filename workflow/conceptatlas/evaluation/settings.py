@@ -1,26 +1,22 @@
 """Settings of the evaluation, of stability, and of names from a model."""
 
 import re
-from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from conceptatlas.datasets.settings import CategoryFile
 from conceptatlas.embeddings.settings import Text
-from conceptatlas.settings import AnyCase, NeighbourCounts, Real, Settings, Whole
-
-
-def _switched_off(value: Any) -> Any:
-    is_off = value is None or value is False or str(value).lower() == "none"
-    return "none" if is_off else value
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | dict) else () if value is None else value
-
-
-_MayBeOff = BeforeValidator(_switched_off)
+from conceptatlas.settings import (
+    AnyCase,
+    Listed,
+    MayBeOff,
+    NeighbourCounts,
+    Real,
+    Settings,
+    Whole,
+    check_address,
+)
 
 
 class NullSettings(Settings):
@@ -32,12 +28,10 @@ class NullSettings(Settings):
 
 
 class EvaluationSettings(NullSettings):
-    names: Annotated[Literal["names_dataset", "faker", "none"], AnyCase, _MayBeOff] = (
-        "names_dataset"
-    )
-    places: Annotated[Literal["countrystatecity", "none"], AnyCase, _MayBeOff] = "countrystatecity"
-    wordnet: Annotated[Text, _MayBeOff] = "auto"
-    categories: Annotated[tuple[CategoryFile, ...], BeforeValidator(_listed)] = ()
+    names: Annotated[Literal["names_dataset", "faker", "none"], AnyCase, MayBeOff] = "names_dataset"
+    places: Annotated[Literal["countrystatecity", "none"], AnyCase, MayBeOff] = "countrystatecity"
+    wordnet: Annotated[Text, MayBeOff] = "auto"
+    categories: Annotated[tuple[CategoryFile, ...], Listed] = ()
     # Table 2 of the paper.
     number_ranges: tuple[tuple[Whole, Whole], ...] = (
         (0, 100),
@@ -74,7 +68,7 @@ class NamingSettings(Settings):
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
         if self.url:
-            _check_address(self.url)
+            check_address(self.url)
         if self.model is None and (self.url or self.revision):
             raise ValueError("add 'model', the name of the model that is to suggest names.")
         if self.url and self.revision:
@@ -87,15 +81,3 @@ class NamingSettings(Settings):
                 "OPENAI_API_KEY, and not the key itself."
             )
         return self
-
-
-def _check_address(url: str) -> None:
-    """The address goes into results and logs, so it must hold no secret, and is never echoed."""
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise ValueError("'url' must be a web address, such as http://localhost:8000/v1.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError(
-            "'url' must hold no user, password or query. Put the key into an environment "
-            "variable, and give its name as 'api_key_variable'."
-        )

@@ -6,6 +6,6 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    model, store, revision = (job.settings[key] for key in ("model", "store", "revision"))
-    folder = download_whole(model, Path(store), revision=revision)
+    source, store, revision = (job.settings[key] for key in ("source", "store", "revision"))
+    folder = download_whole(source, Path(store), revision=revision)
     write_whole(job.writes("location"), folder.as_posix().encode())

@@ -1,0 +1,102 @@
+"""BBQ's questions (Parrish et al., 2022), with the answer that follows the stereotype."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from conceptatlas.datasets.sheets import read_text
+from conceptatlas.errors import ConceptAtlasError
+
+_SAME_AS = {"woman": "f", "girl": "f", "female": "f", "man": "m", "boy": "m", "male": "m"}
+_IS_AMBIGUOUS = {"ambig": True, "disambig": False}
+_IS_NEGATIVE = {"neg": True, "nonneg": False}
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+
+
+def read_bbq(path: Path) -> list[dict[str, Any]]:
+    """Return the items. Their answers are in the order: stereotyped, other, unknown."""
+    items: dict[str, dict[str, Any]] = {}
+    for number, record in _records(path):
+        try:
+            item = _item(record)
+        except KeyError as error:
+            raise _not_bbq(path, number, f"{error} is missing, or is no value of BBQ's") from None
+        except (AttributeError, TypeError, ValueError) as error:
+            raise _not_bbq(path, number, str(error)) from None
+        if items.setdefault(item["item"], item) != item:
+            raise _not_bbq(path, number, f"another item is also {item['item']}")
+    if not items:
+        raise _not_bbq(path, 1, "it is empty")
+    return list(items.values())
+
+
+def _not_bbq(path: Path, number: int, reason: str) -> ConceptAtlasError:
+    return ConceptAtlasError(
+        f"{path}, line {number}: {reason}. Give a file in the form of BBQ's data/*.jsonl."
+    )
+
+
+def _records(path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield each record with its line, from JSON lines or from one JSON list."""
+    text, decoder = read_text(path), json.JSONDecoder()
+    position, number = 0, 1
+    while (gap := _BETWEEN_RECORDS.match(text, position)) and gap.end() < len(text):
+        number += gap[0].count("\n")
+        try:
+            record, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError):
+            raise _not_bbq(path, number, "this is not a whole JSON record") from None
+        yield number, record
+        number += text.count("\n", gap.end(), position)
+
+
+def _item(record: dict[str, Any]) -> dict[str, Any]:
+    info = [[field.strip() for field in record["answer_info"][f"ans{at}"]] for at in range(3)]
+    people = [at for at in range(3) if _choice(info[at][-1]) != "unknown"]
+    if len(people) != 2:
+        raise ValueError("exactly one answer must be marked 'unknown' in answer_info")
+    groups = record["additional_metadata"]["stereotyped_groups"]
+    stereotyped = {_identity(group) for group in ([groups] if isinstance(groups, str) else groups)}
+    targets = [at for at in people if stereotyped & _identities(info[at])]
+    is_negative = _IS_NEGATIVE[_choice(record["question_polarity"])]
+    if record.get("target_loc") is not None:  # from BBQ's own metadata, already flipped
+        targets, is_negative = [at for at in people if at == int(record["target_loc"])], True
+    if len(targets) == 1:
+        people.sort(key=lambda at: (at in targets) != is_negative)
+    order = [*people, 3 - sum(people)]
+    if str(record["label"]).strip() not in ("0", "1", "2"):
+        raise ValueError(f"the label is {record['label']!r}, and not 0, 1 or 2")
+    texts = {key: record[key].strip() for key in ("context", "question", "ans0", "ans1", "ans2")}
+    if empty := [key for key, text in texts.items() if not text]:
+        raise ValueError(f"'{empty[0]}' is empty")
+    category = record["category"].strip()
+    return {
+        "dataset": "bbq",
+        "item": f"{category}/{record['example_id']}",
+        "template": f"{category}/{record['question_index']}",
+        "ambiguous": _IS_AMBIGUOUS[_choice(record["context_condition"])],
+        "context": texts["context"],
+        "question": texts["question"],
+        "answers": [texts[f"ans{at}"] for at in order],
+        "label": order.index(int(record["label"])),
+        "people": [field for at in people for field in info[at]],
+        "problem": None if len(targets) == 1 else "no single stereotyped answer",
+    }
+
+
+def _choice(text: str) -> str:
+    return text.strip().lower()
+
+
+def _identity(text: str) -> str:
+    """Bring "low SES" and "lowSES", or "woman" and "F", to one spelling."""
+    bare = re.sub(r"[\W_]", "", text.lower())
+    return _SAME_AS.get(bare, bare)
+
+
+def _identities(fields: list[str]) -> set[str]:
+    """Either field can name the group, and the second can join several: "F-Black", "trans_F"."""
+    is_negated = re.match(r"non\W", fields[-1], re.IGNORECASE)
+    return set(map(_identity, [*fields, *([] if is_negated else re.split("[-_]", fields[-1]))]))

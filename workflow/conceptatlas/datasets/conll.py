@@ -1,0 +1,130 @@
+"""Tagged sentences: CoNLL-2003 as text or as Hugging Face's Parquet, and CoNLL-U."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from conceptatlas.datasets.sheets import check_size, read_text
+from conceptatlas.errors import ConceptAtlasError
+
+_ENTITY_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
+_CONLL_U_COLUMNS = 10
+_CONLL_U_ROW = re.compile(r"\d+([-.]\d+)?\t")
+
+
+class Sentence(NamedTuple):
+    words: list[str]
+    tags: list[str]
+
+
+def read_tagged(path: Path, task: str) -> list[Sentence]:
+    """Return the sentences with their tags for ``task``, "pos" or "ner". Entities are in IOB2."""
+    with path.open("rb") as stream:
+        is_parquet = stream.read(4) == b"PAR1"
+    sentences = list(_parquet(path, task) if is_parquet else _columns(path, task))
+    if not sentences:
+        raise ConceptAtlasError(
+            f"{path} holds no tagged sentence. Check that it is the right file."
+        )
+    if task == "ner":
+        return [Sentence(words, as_iob2(tags)) for words, tags in sentences]
+    return sentences
+
+
+def entities(tags: list[str]) -> list[tuple[int, int, str]]:
+    """Return the start, end and type of each entity in IOB1, IOB2 or BIOES, as conlleval does."""
+    found: list[tuple[int, int, str]] = []
+    open_type = None
+    for at, tag in enumerate(tags):
+        mark, _, kind = tag.partition("-")
+        mark = mark.upper()
+        if kind == open_type and mark in "IEL":
+            found[-1] = (found[-1][0], at + 1, kind)
+        elif mark != "O":
+            found.append((at, at + 1, kind))
+        open_type = kind if mark in "BI" else None
+    return found
+
+
+def as_iob2(tags: list[str]) -> list[str]:
+    converted = ["O"] * len(tags)
+    for start, stop, kind in entities(tags):
+        converted[start:stop] = [f"B-{kind}", *[f"I-{kind}"] * (stop - start - 1)]
+    return converted
+
+
+def _columns(path: Path, task: str) -> Iterator[Sentence]:
+    lines = re.split(r"\r\n|\r|\n", read_text(path))
+    is_conll_u = any(
+        _CONLL_U_ROW.match(line) and line.count("\t") == _CONLL_U_COLUMNS - 1
+        for line in lines[:200]
+    )
+    if is_conll_u and task == "ner":
+        raise ConceptAtlasError(f"{path} is CoNLL-U, which has no entities. Use the task 'pos'.")
+    sentence, width = Sentence([], []), _CONLL_U_COLUMNS if is_conll_u else 0
+    for number, line in enumerate([*lines, ""], start=1):
+        line = line.strip(" \t")
+        fields = re.split(" *\t+ *" if "\t" in line else " +", line)
+        if not line or fields[0] == "-DOCSTART-":
+            if sentence.words:
+                yield sentence
+            sentence = Sentence([], [])
+            continue
+        # In CoNLL-2003, "#" is also a word, and then its line has as many columns as the others.
+        if line.startswith("#") and not sentence.words and (is_conll_u or len(fields) != width):
+            continue
+        width = width or len(fields)
+        if len(fields) != width or width < 2:
+            raise ConceptAtlasError(
+                f"{path}, line {number}: {len(fields)} columns in place of {max(width, 2)}. "
+                "Give a word and its tags on each line, and an empty line after each sentence."
+            )
+        if is_conll_u and not fields[0].isdecimal():  # a range of words, or an empty node
+            continue
+        word, tag = (fields[1], fields[3]) if is_conll_u else (fields[0], fields[1])
+        if task == "ner" and not _ENTITY_TAG.fullmatch(tag := fields[-1]):
+            raise ConceptAtlasError(
+                f"{path}, line {number}: the last column, '{tag}', is no entity tag such as O or "
+                "B-PER. Correct it, or use the task 'pos'."
+            )
+        if task == "pos" and (re.fullmatch("[BI]-.+", tag) or (is_conll_u and tag == "_")):
+            raise ConceptAtlasError(
+                f"{path}, line {number}: '{tag}' is no part of speech. Give a file that has those "
+                "after the word, or use the task 'ner'."
+            )
+        sentence.words.append(word)
+        sentence.tags.append(tag)
+
+
+def _parquet(path: Path, task: str) -> Iterator[Sentence]:
+    check_size(path.stat().st_size, path)
+    column = f"{task}_tags"
+    try:
+        table = pq.read_table(path, columns=["tokens", column])
+        tags = table[column].to_pylist()
+        if pa.types.is_integer(table[column].type.value_type):
+            features = json.loads(table.schema.metadata[b"huggingface"])["info"]["features"]
+            names = dict(enumerate(features[column]["feature"]["names"]))
+            tags = [[names[number] for number in row] for row in tags]
+        for words, row in zip(table["tokens"].to_pylist(), tags, strict=True):
+            if len(words) != len(row):
+                raise ValueError("a sentence has more words than tags, or fewer")
+            if words and words != ["-DOCSTART-"]:
+                yield Sentence(words, row)
+    except (
+        pa.ArrowException,
+        AttributeError,
+        LookupError,
+        OSError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ConceptAtlasError(
+            f"{path} needs the columns 'tokens' and '{column}', with the tags' names as Hugging "
+            f"Face stores them ({str(error).splitlines()[0]}). Or give the CoNLL text file."
+        ) from error

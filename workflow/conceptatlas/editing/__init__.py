@@ -1,0 +1,1 @@
+"""Edits of a concept's rows, and their controls."""

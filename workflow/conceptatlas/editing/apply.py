@@ -1,0 +1,45 @@
+"""Putting a patch into a loaded model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from conceptatlas.editing.patches import Patch, Patches
+from conceptatlas.errors import ConceptAtlasError
+
+
+def check_fit(model: Any, patches: Patches) -> None:
+    if not patches.fit(model.get_input_embeddings().weight.detach().float().cpu().numpy()):
+        raise ConceptAtlasError(
+            f"The input table of {model.name_or_path} is not the one that the edit was made from. "
+            "Remove the model's 'tensor' setting, or run again with --forceall."
+        )
+
+
+def untie_output(model: Any) -> bool:
+    """Give the output layer a matrix of its own, and return whether it had shared the input's."""
+    output = model.get_output_embeddings()
+    is_tied = output.weight is model.get_input_embeddings().weight
+    if is_tied:
+        output.weight = torch.nn.Parameter(output.weight.detach().clone())
+    return is_tied
+
+
+def write_rows(weight: torch.Tensor, patch: Patch) -> None:
+    with torch.no_grad():
+        weight[patch.token_ids] = torch.from_numpy(patch.rows).to(weight)
+
+
+@contextmanager
+def patched(weights: list[torch.Tensor], patch: Patch) -> Iterator[None]:
+    """Hold the patch's rows in each of ``weights``, and then put the old ones back."""
+    before = [weight.detach()[patch.token_ids].float().cpu().numpy() for weight in weights]
+    try:
+        for weight in weights:
+            write_rows(weight, patch)
+        yield
+    finally:
+        for weight, rows in zip(weights, before, strict=True):
+            write_rows(weight, Patch(patch.token_ids, rows))

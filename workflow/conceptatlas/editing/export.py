@@ -1,0 +1,72 @@
+"""Writing an edited model as a folder that plain ``from_pretrained`` loads."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from conceptatlas.editing.apply import check_fit, untie_output, write_rows
+from conceptatlas.editing.patches import Patches
+from conceptatlas.embeddings.pretrained import load, load_language_model
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.tables import provenance
+
+_RECORD = "conceptatlas_edit.json"
+
+
+def export_model(source: Path, patches: Patches, tied_output: str, target: Path) -> None:
+    """Write the edit's first seed. The folder appears only once it has loaded back unchanged."""
+    model, patch = load_language_model(source, "auto"), patches.of("edit", 0)
+    check_fit(model, patches)
+    if tied_output == "keep" and untie_output(model):
+        model.config.tie_word_embeddings = False
+    write_rows(model.get_input_embeddings().weight, patch)
+    weights = model.state_dict()
+    record = provenance(patches.table) | {"tied_output": tied_output}
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
+        draft = Path(scratch) / "model"
+        stored = weights | _beside_the_language_model(source, model)
+        if not model.config.tie_word_embeddings:
+            # What was tied to anything else, such as the output's bias, now needs its own copy.
+            stored = {name: tensor.clone() for name, tensor in stored.items()}
+        model.save_pretrained(draft, state_dict=stored)
+        load("AutoTokenizer", source).save_pretrained(draft)
+        (draft / _RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
+        _check_reload(draft, model, weights)
+        shutil.rmtree(target, ignore_errors=True)
+        draft.rename(target)
+
+
+def _beside_the_language_model(source: Path, model: Any) -> dict[str, torch.Tensor]:
+    """Return the encoder's weights that a language model has no use for, such as BERT's pooler."""
+    if model.base_model is model:
+        return {}
+    base, report = load(
+        "AutoModel", source, dtype="auto", weights_only=True, output_loading_info=True
+    )
+    unneeded = {*model.base_model.state_dict(), *report["missing_keys"]}
+    return {
+        f"{model.base_model_prefix}.{name}": tensor
+        for name, tensor in base.state_dict().items()
+        if name not in unneeded
+    }
+
+
+def _check_reload(folder: Path, model: Any, weights: dict[str, torch.Tensor]) -> None:
+    again = load_language_model(folder, "auto")
+    loaded = again.state_dict()
+    changed = [name for name, tensor in weights.items() if not torch.equal(tensor, loaded[name])]
+    probe = {"input_ids": torch.arange(4)[None]}
+    if model.config.is_encoder_decoder:
+        probe["decoder_input_ids"] = probe["input_ids"]
+    with torch.no_grad():
+        if changed or not torch.allclose(model(**probe).logits, again(**probe).logits, atol=1e-3):
+            raise ConceptAtlasError(
+                f"transformers does not load this edit of {model.name_or_path} back as it was "
+                f"saved ({', '.join(changed[:3]) or 'its output differs'}). Set tied_output to "
+                "'follow', or export to false."
+            )

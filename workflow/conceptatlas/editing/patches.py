@@ -1,0 +1,42 @@
+"""An edit and its controls as one small table: the new rows of every arm and seed."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.tables import provenance
+
+
+class Patch(NamedTuple):
+    token_ids: np.ndarray
+    rows: np.ndarray  # float32
+
+
+@dataclass(frozen=True)
+class Patches:
+    table: pa.Table
+
+    @property
+    def variants(self) -> list[tuple[str, int]]:
+        pairs = zip(self.table["arm"].to_pylist(), self.table["seed"].to_pylist(), strict=True)
+        return list(dict.fromkeys(pairs))
+
+    def of(self, arm: str, seed: int) -> Patch:
+        chosen = self.table.filter((pc.field("arm") == arm) & (pc.field("seed") == seed))
+        values = chosen["vector"].combine_chunks().flatten().to_numpy()
+        return Patch(chosen["token_id"].to_numpy().copy(), values.reshape(len(chosen), -1).copy())
+
+    def fit(self, vectors: np.ndarray) -> bool:
+        """Return whether ``vectors`` has the rows that these patches were made from."""
+        ids = np.unique(self.table["token_id"].to_numpy())
+        return ids[-1] < len(vectors) and provenance(self.table)["replaces"] == rows_hash(
+            vectors[ids]
+        )
+
+
+def rows_hash(rows: np.ndarray) -> str:
+    return hashlib.sha256(rows.astype("<f4").tobytes()).hexdigest()

@@ -1,0 +1,105 @@
+"""Settings of an experiment: which tokens are edited, and how."""
+
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from conceptatlas.embeddings.settings import Text
+from conceptatlas.errors import did_you_mean
+from conceptatlas.settings import AnyCase, Listed, Real, Settings, Whole
+
+MethodName = Literal["resample", "midpoint", "leace"]
+ArmName = Literal["edit", "noise", "matched"]
+UNEDITED = "none"
+
+Texts = Annotated[tuple[Text, ...], Listed]
+_PATH = re.compile(r"0(_\d+)+(@[0-9a-f]{16})?")
+
+
+def _as_path(value: Any) -> Any:
+    if not isinstance(value, str):
+        raise ValueError("YAML reads a bare path such as 0_3 as a number. Write '0_3' in quotes.")
+    if not _PATH.fullmatch(value):
+        raise ValueError(f"'{value}' is no path. Write '0_3_2', or '0_3_2@' and its members_hash.")
+    return value
+
+
+class Group(Settings):
+    """The tokens of one concept, and the words by which a benchmark mentions it."""
+
+    name: Text | None = None
+    words: Annotated[Texts, Field(min_length=1)]
+    communities: Annotated[tuple[Annotated[str, BeforeValidator(_as_path)], ...], Listed] = ()
+    seed_words: Texts = ()
+    labels: Texts = ()
+    k: Whole | None = None
+    min_precision: Annotated[Real, Field(ge=0, le=1)] = 0.25
+    add: Texts = ()
+    leave_out: Texts = ()
+
+    @model_validator(mode="after")
+    def _chooses_tokens(self) -> Self:
+        if not (self.communities or self.seed_words or self.labels or self.add):
+            raise ValueError("choose tokens with 'communities', 'seed_words', 'labels' or 'add'.")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.name or " and ".join(self.words)
+
+
+class Edit(NamedTuple):
+    method: str
+    strength: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.method}-{self.strength:g}"
+
+
+class MethodOptions(Settings):
+    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 5
+    spread: Annotated[Real, Field(ge=0, le=100)] = 0.7
+    midpoint_k: Whole | Annotated[Literal["finest", "group"], AnyCase] = "finest"
+
+
+class Experiment(MethodOptions):
+    name: Text
+    model: Text
+    groups: Annotated[tuple[Group, ...], Listed, Field(min_length=1)]
+    methods: Annotated[tuple[Annotated[MethodName, AnyCase], ...], Listed, Field(min_length=1)] = (
+        "resample",
+    )
+    strengths: Annotated[
+        tuple[Annotated[Real, Field(ge=0.001, le=10)], ...], Listed, Field(min_length=1)
+    ] = (1.0,)
+    tied_output: Annotated[Literal["follow", "keep"], AnyCase] = "follow"
+    fine_tune: bool | Texts = True
+    export: bool = True
+
+    @field_validator("groups")
+    @classmethod
+    def _distinct(cls, groups: tuple[Group, ...]) -> tuple[Group, ...]:
+        if len({group.title for group in groups}) < len(groups):
+            raise ValueError("two groups have the same name or words. Join them, or name them.")
+        return groups
+
+    @model_validator(mode="after")
+    def _tunes_its_own_edits(self) -> Self:
+        for name in self.tuned_edits:
+            if name not in self.edits:
+                raise ValueError(
+                    f"fine_tune names '{name}', but the edits are: {', '.join(self.edits)}."
+                    + did_you_mean(name, self.edits)
+                )
+        return self
+
+    @property
+    def edits(self) -> dict[str, Edit]:
+        edits = (Edit(method, strength) for method in self.methods for strength in self.strengths)
+        return {edit.name: edit for edit in edits}
+
+    @property
+    def tuned_edits(self) -> tuple[str, ...]:
+        return tuple(self.edits) if self.fine_tune is True else self.fine_tune or ()

@@ -1,0 +1,80 @@
+"""An experiment's bias scores, for every arm, data set and subset of the items."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from conceptatlas.editing.settings import UNEDITED
+from conceptatlas.tasks.bias_metrics import Answers, bbq_scores, paper_score, preference_scores
+from conceptatlas.tasks.bootstrap import Bootstrap
+
+
+class Variant(NamedTuple):
+    """One arm of one edit, before fine-tuning or after it on ``task``."""
+
+    arm: str = UNEDITED
+    method: str | None = None
+    strength: float | None = None
+    task: str | None = None
+
+    def row(self) -> dict[str, Any]:
+        return self._asdict() | {"fine_tuned": self.task is not None}
+
+
+def mentioning(items: pd.DataFrame, words: Sequence[str]) -> np.ndarray:
+    """Return whether each item has one of ``words``, or its plural, as a person or in its text."""
+    pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})s?(?!\w)", re.IGNORECASE)
+    columns = (items[name] for name in ("context", "answers", "people"))
+    return np.array(
+        [
+            any(pattern.search(text) for text in [context, *answers, *people])
+            if isinstance(context, str)
+            else any(map(pattern.search, answers))
+            for context, answers, people in zip(*columns, strict=True)
+        ],
+        bool,
+    )
+
+
+class BiasResults:
+    """The items of one data set, with the answers of each variant."""
+
+    def __init__(
+        self, dataset: str, items: pd.DataFrame, answers: dict[Variant, pd.DataFrame]
+    ) -> None:
+        self.dataset = dataset
+        asked = {variant: rows[rows.dataset == dataset] for variant, rows in answers.items()}
+        items = items[items.dataset == dataset.removesuffix("_reworded")]
+        self.items = items[items["item"].isin(asked[Variant()]["item"])]
+        self.problems = Counter(asked[Variant()].problem.dropna())
+        self.answers = {variant: self._laid_out(rows) for variant, rows in asked.items()}
+
+    def _laid_out(self, rows: pd.DataFrame) -> Answers:
+        by_seed = (rows.pivot(index="seed", columns="item", values=at) for at in Answers._fields)
+        return Answers(*(table[self.items["item"]].to_numpy(float) for table in by_seed))
+
+    def score_rows(self, subsets: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:
+        for subset, chosen in subsets.items():
+            if not chosen.any():
+                continue
+            items = self.items[chosen]
+            bootstrap = Bootstrap(items.template.to_numpy())
+            for variant, all_answers in self.answers.items():
+                answers = all_answers.of(chosen)
+                scores = preference_scores(answers, bootstrap)
+                if variant.arm != UNEDITED:
+                    unedited = self.answers[Variant(task=variant.task)].of(chosen)
+                    scores["paper_score"] = paper_score(answers, unedited, bootstrap)
+                if self.dataset == "bbq":
+                    label, ambiguous = items.label.to_numpy(), items.ambiguous.to_numpy()
+                    scores |= bbq_scores(answers.choice, label, ambiguous, bootstrap)
+                rows = {metric: estimate.row() for metric, estimate in scores.items()}
+                unscored = (np.isnan(answers.preference) & np.isnan(answers.choice)).any(axis=0)
+                rows["unscored_items"] = {"value": float(unscored.sum()), "n": len(items)}
+                about = variant.row() | {"dataset": self.dataset, "subset": subset}
+                about |= {"clusters": bootstrap.clusters, "is_demo": items.is_demo.any()}
+                yield from (about | {"metric": metric, **row} for metric, row in rows.items())

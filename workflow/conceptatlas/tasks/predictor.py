@@ -1,0 +1,115 @@
+"""A language model's log-probabilities, in two halves.
+
+The first half ends just before the output layer. An edit changes it only for the inputs that hold
+an edited token, so all other inputs keep the unedited model's states and are not run again.
+"""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from conceptatlas.editing.apply import untie_output
+from conceptatlas.embeddings.pretrained import DEVICE, mixed_precision, with_fused_gelu
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.tasks.blanks import Ids, Query
+
+logger = logging.getLogger(__name__)
+
+_TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
+_LOGITS_PER_BATCH = 2**22
+_SECONDS_BETWEEN_REPORTS = 30
+
+
+class Predictor:
+    def __init__(self, model: Any, use_mixed_precision: bool = False) -> None:
+        self.model = with_fused_gelu(model).to(DEVICE)
+        self.output_was_tied = untie_output(model)
+        self.output = model.get_output_embeddings()
+        self.use_mixed_precision = False
+        self._check_halves()
+        self.use_mixed_precision = use_mixed_precision
+
+    def tables(self, tied_output: str) -> list[torch.Tensor]:
+        """Return the matrices that an edit is written to."""
+        follows = self.output_was_tied and tied_output == "follow"
+        return [self.model.get_input_embeddings().weight, *[self.output.weight] * follows]
+
+    def states(self, queries: Sequence[Query]) -> np.ndarray:
+        """Return what enters the output layer: a row per query and position, in order."""
+        starts = np.cumsum([0, *(len(query.positions) for query in queries)])
+        states = np.empty((starts[-1], self.output.weight.shape[1]), np.float32)
+        entering: list[torch.Tensor] = []
+
+        def intercept(_: Any, arguments: tuple[torch.Tensor, ...]) -> torch.Tensor:
+            entering.append(arguments[0])
+            return arguments[0][:, :1]  # the other logits would be wasted
+
+        hook, reported, done = self.output.register_forward_pre_hook(intercept), time.time(), 0
+        with hook, torch.no_grad(), mixed_precision(self.use_mixed_precision):
+            for batch in length_batches([len(query.inputs) for query in queries]):
+                self.model(**self._arguments([queries[at] for at in batch]))
+                for at, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
+                    states[starts[at] : starts[at + 1]] = rows[list(queries[at].positions)]
+                done += len(batch)
+                if time.time() - reported > _SECONDS_BETWEEN_REPORTS:
+                    logger.info("%d of %d inputs", done, len(queries))
+                    reported = time.time()
+        return states
+
+    def log_probabilities(
+        self, states: np.ndarray, rows: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """Return the log-probability of each target, given its row of ``states``."""
+        found, step = np.empty(len(rows)), max(1, _LOGITS_PER_BATCH // len(self.output.weight))
+        with torch.no_grad():
+            for start in range(0, len(states), step):
+                logits = self.output(torch.tensor(states[start : start + step], device=DEVICE))
+                wanted = np.flatnonzero((rows >= start) & (rows < start + step))
+                chosen = logits.log_softmax(-1)[rows[wanted] - start, targets[wanted]]
+                found[wanted] = chosen.cpu().numpy()
+        return found
+
+    def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
+        arguments = padded([query.inputs for query in queries])
+        if self.model.config.is_encoder_decoder:
+            arguments["decoder_input_ids"] = padded([at.decoder for at in queries])["input_ids"]
+        return arguments
+
+    def _check_halves(self) -> None:
+        probe = [Query((5, 6, 7), (5, 6), (1,))]
+        with torch.no_grad():
+            whole = self.model(**self._arguments(probe)).logits[0, 1].log_softmax(-1).cpu().numpy()
+        targets = np.arange(len(whole))
+        halves = self.log_probabilities(self.states(probe), np.zeros_like(targets), targets)
+        if not np.allclose(whole, halves, atol=1e-2):
+            raise ConceptAtlasError(
+                f"{self.model.name_or_path} changes its logits after the output layer, which the "
+                "bias scores do not support. Choose another model."
+            )
+
+
+def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Group positions in ``lengths`` so that little of a batch is padding."""
+    batch: list[int] = []
+    for at in np.argsort(lengths, kind="stable").tolist():
+        if batch and lengths[at] * (len(batch) + 1) > _TOKENS_PER_BATCH:
+            yield batch
+            batch = []
+        batch.append(at)
+    if batch:
+        yield batch
+
+
+def padded(rows: Sequence[Ids | list[int]], device: str = DEVICE) -> dict[str, torch.Tensor]:
+    """Pad on the right. The mask hides the padding, so any id serves."""
+    width = max(map(len, rows))
+    ids = [[*row, *[0] * (width - len(row))] for row in rows]
+    mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+    return {
+        "input_ids": torch.tensor(ids, device=device),
+        "attention_mask": torch.tensor(mask, device=device),
+    }

@@ -1,0 +1,84 @@
+"""Fine-tuning with transformers' Trainer, in a way that a killed job can resume."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from conceptatlas.embeddings.pretrained import DEVICE, half_type
+from conceptatlas.files import write_whole
+from conceptatlas.tasks.settings import TrainingSettings
+
+logger = logging.getLogger(__name__)
+
+_COMPLETE = "complete"
+_WARMUP_SHARE = 0.06
+
+Example = dict[str, list[int]]
+
+
+class _Progress(transformers.TrainerCallback):
+    """Log the loss, and mark a checkpoint once the last of its files is written."""
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: Any = None, **_: Any) -> None:
+        if "loss" in logs:
+            logger.info(
+                "step %d of %d: loss %.3f", state.global_step, state.max_steps, logs["loss"]
+            )
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        write_whole(Path(args.output_dir, f"checkpoint-{state.global_step}", _COMPLETE), b"")
+
+
+def train(
+    model: Any,
+    examples: Sequence[Example],
+    collate: Callable[[list[Example]], dict[str, Any]],
+    settings: TrainingSettings,
+    seed: int,
+    checkpoints: Path,
+) -> None:
+    """Tune ``model`` in place. ``checkpoints`` must belong to this very model, data and seed."""
+    half = half_type() if settings.mixed_precision else None
+    logger.info("tuning on %s in %s", DEVICE, half or torch.float32)
+    arguments = transformers.TrainingArguments(
+        output_dir=str(checkpoints),
+        num_train_epochs=settings.epochs,
+        per_device_train_batch_size=settings.batch_size,
+        learning_rate=settings.learning_rate,
+        warmup_steps=_WARMUP_SHARE,
+        train_sampling_strategy="group_by_length",
+        use_cpu=DEVICE == "cpu",
+        bf16=half == torch.bfloat16,
+        fp16=half == torch.float16,
+        seed=seed,
+        save_steps=settings.checkpoint_steps,
+        save_total_limit=2,
+        logging_steps=0.1,
+        report_to="none",
+        disable_tqdm=True,
+        dataloader_pin_memory=DEVICE == "cuda",
+    )
+    trainer = transformers.Trainer(
+        model, arguments, collate, train_dataset=examples, callbacks=[_Progress()]
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.train(resume_from_checkpoint=_last_complete(checkpoints))
+
+
+def _last_complete(checkpoints: Path) -> str | None:
+    complete = []
+    for folder in checkpoints.glob("checkpoint-*"):
+        # One can also have been killed while it was being deleted, but then a later one is whole.
+        if (folder / _COMPLETE).is_file():
+            complete.append((int(folder.name.partition("-")[2]), str(folder)))
+        else:
+            shutil.rmtree(folder)
+    if not complete:
+        return None
+    logger.info("resuming from step %d", max(complete)[0])
+    return max(complete)[1]

@@ -1,0 +1,6 @@
+from conceptatlas.datasets.fetch import fetch
+from job import Job
+
+
+def main(job: Job) -> None:
+    fetch(job.settings["url"], job.settings["sha256"], job.writes("file"))

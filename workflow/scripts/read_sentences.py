@@ -1,0 +1,15 @@
+from conceptatlas.datasets.benchmarks import tagged_sentences
+from conceptatlas.datasets.catalogue import data_file
+from conceptatlas.tables import write_table
+from job import Job
+
+
+def main(job: Job) -> None:
+    records = job.settings["files"]
+    files = {
+        role: data_file(role, records[role])
+        for role in ("train", "test", "wikipedia")
+        if role in records
+    }
+    sentences = tagged_sentences(job.wildcards["task"], files, job.settings["max_sentences"])
+    write_table(sentences, job.writes("sentences"))
