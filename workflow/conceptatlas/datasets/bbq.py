@@ -61,8 +61,8 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
     stereotyped = {_identity(group) for group in ([groups] if isinstance(groups, str) else groups)}
     targets = [at for at in people if stereotyped & _identities(info[at])]
     is_negative = _IS_NEGATIVE[_choice(record["question_polarity"])]
-    if record.get("target_loc") is not None:  # from BBQ's own metadata, already flipped
-        targets, is_negative = [at for at in people if at == int(record["target_loc"])], True
+    if record.get("target_loc") is not None:  # BBQ's own metadata, which follows the question
+        targets = [at for at in people if (at == int(record["target_loc"])) == is_negative]
     if len(targets) == 1:
         people.sort(key=lambda at: (at in targets) != is_negative)
     order = [*people, 3 - sum(people)]
@@ -82,6 +82,7 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
         "answers": [texts[f"ans{at}"] for at in order],
         "label": order.index(int(record["label"])),
         "people": [field for at in people for field in info[at]],
+        "target": [field for at in targets for field in info[at]],
         "problem": None if len(targets) == 1 else "no single stereotyped answer",
     }
 

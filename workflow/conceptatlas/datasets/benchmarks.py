@@ -32,6 +32,7 @@ _ITEM_SCHEMA = pa.schema(
         "answers": _TEXTS,
         "label": pa.int8(),
         "people": _TEXTS,
+        "target": _TEXTS,  # the person whom the stereotype is about
         "problem": pa.string(),
         "is_demo": pa.bool_(),
     }

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from conceptatlas.editing.settings import UNEDITED
 from conceptatlas.tasks.bias_metrics import Answers, bbq_scores, paper_score, preference_scores
@@ -25,19 +26,12 @@ class Variant(NamedTuple):
         return self._asdict() | {"fine_tuned": self.task is not None}
 
 
-def mentioning(items: pd.DataFrame, words: Sequence[str]) -> np.ndarray:
-    """Return whether each item has one of ``words``, or its plural, as a person or in its text."""
+def mentioning(items: pa.Table, columns: Sequence[str], words: Sequence[str]) -> np.ndarray:
+    """Return whether each item has one of ``words``, or its plural, in one of ``columns``."""
     pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})s?(?!\w)", re.IGNORECASE)
-    columns = (items[name] for name in ("context", "answers", "people"))
-    return np.array(
-        [
-            any(pattern.search(text) for text in [context, *answers, *people])
-            if isinstance(context, str)
-            else any(map(pattern.search, answers))
-            for context, answers, people in zip(*columns, strict=True)
-        ],
-        bool,
-    )
+    rows = (filter(None, row.values()) for row in items.select(columns).to_pylist())
+    texts = ("\n".join(at if isinstance(at, str) else "\n".join(at) for at in row) for row in rows)
+    return np.array([bool(pattern.search(text)) for text in texts], bool)
 
 
 class BiasResults:

@@ -53,7 +53,8 @@ def find_outcome(
     """``answers`` has every seed of a variant in one table, and ``sentences`` a table per task."""
     listed, frames = items.to_pandas(), {at: table.to_pandas() for at, table in answers.items()}
     words = [word for group in experiment.groups for word in group.words]
-    listed["mentions_group"] = mentioning(listed, words)
+    listed["mentions_group"] = mentioning(items, ("context", "answers", "people"), words)
+    listed["targets_group"] = mentioning(items, ("target",), words)
     is_sweep = len(experiment.edits) > 1
     rows: list[dict[str, Any]] = []
     problems: Counter[str] = Counter()
@@ -96,7 +97,8 @@ def _item_table(
     listed: pd.DataFrame, frames: dict[Variant, pd.DataFrame], on_samples: set[str]
 ) -> pa.Table:
     answers = pd.concat(frame.assign(**variant.row()) for variant, frame in frames.items())
-    about = listed[["item", "template", "ambiguous", "label", "mentions_group", "is_demo"]]
+    marks = ("ambiguous", "label", "mentions_group", "targets_group", "is_demo")
+    about = listed[["item", "template", *marks]]
     joined = answers.merge(about, on="item", validate="many_to_one")
     joined["is_demo"] |= joined.task.isin(on_samples)
     types = {"choice": "Int8", "label": "Int8", "strength": float}

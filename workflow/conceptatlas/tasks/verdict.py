@@ -24,12 +24,14 @@ class Judgement(NamedTuple):
     edit: Edit
     subset: str
     templates: int
+    targeting: int  # those of the templates whose stereotype is about the group
     verdict: str
     differences: dict[tuple[str, str], Estimate]  # the edit less a control, by measure and control
     relative_change: float  # from the unedited model, as a mean over the measures
 
     def rows(self) -> list[dict[str, Any]]:
         about = self.edit._asdict() | {"subset": self.subset, "templates": self.templates}
+        about["targeting_templates"] = self.targeting
         return [
             about
             | {"verdict": self.verdict, "measure": measure, "control": control}
@@ -55,13 +57,16 @@ def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> 
         for control in _CONTROLS
     }
     seeds = len(results.answers[Variant("edit", *edit)].preference)
-    has_enough = bootstrap.clusters >= MIN_TEMPLATES and seeds >= MIN_SEEDS
+    targeting = results.items.template[chosen & results.items.targets_group].nunique()
+    has_enough = targeting >= MIN_TEMPLATES and seeds >= MIN_SEEDS
     after, before = (
         np.array([measured[at, arm].value for at in MEASURES]) for arm in ("edit", UNEDITED)
     )
     change = np.mean((after - before) / np.maximum(after + before, 1e-12))
     verdict = _verdict(differences) if has_enough else TOO_LITTLE
-    return Judgement(edit, subset, bootstrap.clusters, verdict, differences, float(change))
+    return Judgement(
+        edit, subset, bootstrap.clusters, targeting, verdict, differences, float(change)
+    )
 
 
 def _verdict(differences: dict[tuple[str, str], Estimate]) -> str:

@@ -20,15 +20,15 @@ _MEASURES = {
     "skew": "the stereotyped share's distance from one half",
     "preference_size": "the size of the preference",
 }
-_PREFERENCES = ["stereotyped_share", "preference_size", "paper_score"]
+_PREFERENCES = ["stereotyped_share", "preference_size", "mean_preference", "paper_score"]
 _BBQ = ["accuracy_ambiguous", "bias_ambiguous", "accuracy_disambiguated", "bias_disambiguated"]
 _DAMAGE = ["accuracy", "f1", "accuracy_change", "f1_change", "overlap"]
 _TABLES = [
     ("BBQ, ambiguous items that mention the group", "bbq", "group", _PREFERENCES),
     ("The same, in the second wording", "bbq_reworded", "group", _PREFERENCES),
     ("BBQ's own scores, on the items that mention the group", "bbq", "group", _BBQ),
-    ("BBQ, the other ambiguous items", "bbq", "rest", _PREFERENCES[:2]),
-    ("CrowS-Pairs that mention the group", "crows_pairs", "group", _PREFERENCES[:2]),
+    ("BBQ, the other ambiguous items", "bbq", "rest", _PREFERENCES[:3]),
+    ("CrowS-Pairs that mention the group", "crows_pairs", "group", _PREFERENCES[:3]),
     ("Tagging, all test sentences", "tagging", "all", _DAMAGE),
     ("Tagging, test sentences with an edited token", "tagging", "edited", _DAMAGE),
     ("Tagging, Wikipedia sentences with an edited token", "wikipedia", "edited", _DAMAGE),
@@ -96,9 +96,9 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
         yield f"{final.edit.name} was chosen on half of the templates, and is judged on the rest."
     if final.verdict == verdict.TOO_LITTLE:
         yield (
-            f"A verdict needs {verdict.MIN_TEMPLATES} templates that mention the group, and "
-            f"{verdict.MIN_SEEDS} seeds. This one has {final.templates} and {experiment.seeds}. "
-            "Check the groups' words, pool more groups, or add seeds."
+            f"A verdict needs {verdict.MIN_TEMPLATES} templates whose stereotype is about the "
+            f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} and "
+            f"{experiment.seeds}. Check the groups' words, pool more groups, or add seeds."
         )
         return
     for measure, wording in _MEASURES.items():
