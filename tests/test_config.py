@@ -9,7 +9,10 @@ from conceptatlas import ConceptAtlasError
 from conceptatlas.communities.settings import AlgorithmName
 from conceptatlas.config import Config, ModelEntry, Plan
 from conceptatlas.config_file import has_settings
+from conceptatlas.datasets.settings import CategoryFile, DataSource
+from conceptatlas.editing.settings import Experiment, Group
 from conceptatlas.search.settings import BackendName
+from conceptatlas.tasks.settings import BiasSettings, FineTuningSettings
 from samples import CHECKOUT
 
 
@@ -19,6 +22,11 @@ def local_sources(tmp_path, monkeypatch):
     for name in ("glove.6B.50d.txt.gz", "cc.en.300.BIN", "my vectors.npy", "=1+1.txt"):
         (tmp_path / name).touch()
     (tmp_path / "run-3.1.bin").mkdir()
+
+
+def experiment(keys, section=""):
+    one = "{name: e, groups: [{words: [a], add: [a]}], " + keys + "}"
+    return "{models: [a/x], debias: {experiments: [" + one + "], " + section + "}}"
 
 
 def plan(text):
@@ -127,6 +135,15 @@ def test_restrict_to_takes_a_name_or_a_source(other, name):
         ("naming: {model: m, url: 'localhost:1'}", "must be a web address"),
         ("naming: {model: m, url: 'http://me:pw@localhost/'}", "must hold no user, password"),
         ("naming: {model: m, url: 'http://localhost', api_key_variable: sk-1}", "not the key"),
+        (experiment("model: y"), "'y', which is not listed"),
+        (experiment("model: x, methods: [leace, lease]"), "Did you mean 'leace'?"),
+        (experiment("model: x, strengths: []"), "strengths: the list is empty"),
+        (experiment("model: x, midpoint_k: 7"), "asks for k = 7"),
+        (experiment("model: x, fine_tune: [resample-2]"), "the edits are: resample-1"),
+        (experiment("model: x", "fine_tuning: {seeds: 9}"), "exceeds the 5 seeds"),
+        (experiment("model: x", "fine_tuning: {test: none}"), "needs 'train' and 'test'"),
+        (experiment("model: x", "bias: {bbq: [Religon]}"), "Did you mean 'Religion'?"),
+        (experiment("model: x", "bias: {prompt: '{answer} {context}'}"), "a prompt needs"),
         ("models:", "No model is configured"),
         ("models: [a/x, b/X]", "Two models are named 'X': a/x and b/X"),
         ("models: [{source: a/x, name: ../up}]", "cannot name a model"),
@@ -157,6 +174,9 @@ def test_the_shipped_configs_are_valid():
         "gpt2",
     ]
     paper = plan((CHECKOUT / "workflow/presets/paper.yaml").read_text())
+    for preset in (CHECKOUT / "workflow/presets").iterdir():
+        assert len(plan(preset.read_text()).debias.downloads) >= 1
+    assert paper.config.debias.fine_tuning.epochs == 5
     assert {model.hierarchy.max_levels for model in paper.models.values()} == {2}
     assert {tuple(sorted(entry.pair)) for entry in paper.config.published_alignment} < {
         *paper.pairs
@@ -177,6 +197,11 @@ def test_the_docs_list_the_whole_public_surface():
             *choices,
         )
         if f"`{key}`" not in page
+    ] == []
+    nested = (CategoryFile, Experiment, Group, BiasSettings, FineTuningSettings, DataSource)
+    page += (CHECKOUT / "docs/debias.md").read_text()
+    assert [
+        key for section in nested for key in section.model_fields if f"`{key}`" not in page
     ] == []
     page = (CHECKOUT / "docs/python.md").read_text()
     assert [name for name in conceptatlas.__all__ if f"`{name}" not in page] == []

@@ -76,6 +76,16 @@ class Results:
             tokens=read_table(_made_by("alignment", folder / "tokens.parquet")),
         )
 
+    def debias(self, experiment: str) -> pa.Table:
+        """Return an experiment's scores, a row per arm, data set, subset and metric."""
+        known = sorted(folder.name for folder in self.path.glob("debias/*"))
+        if known and experiment not in known:
+            raise ConceptAtlasError(
+                f"{self.path} has no experiment '{experiment}'.{did_you_mean(experiment, known)} "
+                f"It has: {', '.join(known)}."
+            )
+        return read_table(_made_by("debias", self.path / "debias" / experiment / "scores.parquet"))
+
     def _model_folder(self, model: str) -> Path:
         if model not in self.models:
             raise ConceptAtlasError(

@@ -1,4 +1,4 @@
-# The models and settings of "Aligned at the Start", tables 1, 3 and 4:
+# The models and settings of "Aligned at the Start", tables 1 to 5 and 7 to 15:
 #   snakemake --cores all --configfile workflow/presets/paper.yaml
 # The Llama models are gated: ask for access on Hugging Face, and log in first.
 # The paper gives sizes, but not always releases: those below are our reading.
@@ -25,6 +25,27 @@ embeddings:
 
 hierarchy:
   max_levels: 2
+
+# Table 5. The paper does not list its tokens, so the group is our reading.
+debias:
+  data: real
+  fine_tuning:
+    epochs: 5
+  experiments:
+    - name: albert-base
+      model: albert-base-v2
+      groups: &south_asian_names
+        - words: [Indian, Pakistani]
+          labels: [names of India]
+          add: [Indian, Pakistani]
+    - {name: albert-xxlarge, model: albert-xxlarge-v2, groups: *south_asian_names}
+    - name: t5-3b
+      model: t5-3b
+      groups: &in_t5 # whose vocabulary has few such names, and no token for Pakistani
+        - words: [Indian, Pakistani]
+          seed_words: [Singh]
+          add: [Indian]
+    - {name: t5-11b, model: t5-11b, groups: *in_t5}
 
 # Tables 3 and 4 of the paper. results/alignment/published.csv sets them beside this run's scores.
 published_alignment:

@@ -66,19 +66,19 @@ def _columns(path: Path, task: str) -> Iterator[Sentence]:
     )
     if is_conll_u and task == "ner":
         raise ConceptAtlasError(f"{path} is CoNLL-U, which has no entities. Use the task 'pos'.")
-    sentence, width = Sentence([], []), _CONLL_U_COLUMNS if is_conll_u else 0
-    for number, line in enumerate([*lines, ""], start=1):
-        line = line.strip(" \t")
-        fields = re.split(" *\t+ *" if "\t" in line else " +", line)
-        if not line or fields[0] == "-DOCSTART-":
+    rows = [_fields(line) for line in [*lines, ""]]
+    widths = (len(row) for row in rows if row and not row[0].startswith(("#", "-DOCSTART-")))
+    sentence, width = Sentence([], []), _CONLL_U_COLUMNS if is_conll_u else next(widths, 0)
+    for number, fields in enumerate(rows, start=1):
+        if not fields or fields[0] == "-DOCSTART-":
             if sentence.words:
                 yield sentence
             sentence = Sentence([], [])
             continue
         # In CoNLL-2003, "#" is also a word, and then its line has as many columns as the others.
-        if line.startswith("#") and not sentence.words and (is_conll_u or len(fields) != width):
+        is_word = not is_conll_u and len(fields) == width and "=" not in fields
+        if fields[0].startswith("#") and not sentence.words and not is_word:
             continue
-        width = width or len(fields)
         if len(fields) != width or width < 2:
             raise ConceptAtlasError(
                 f"{path}, line {number}: {len(fields)} columns in place of {max(width, 2)}. "
@@ -99,6 +99,11 @@ def _columns(path: Path, task: str) -> Iterator[Sentence]:
             )
         sentence.words.append(word)
         sentence.tags.append(tag)
+
+
+def _fields(line: str) -> list[str]:
+    line = line.strip(" \t")
+    return re.split(" *\t+ *" if "\t" in line else " +", line) if line else []
 
 
 def _parquet(path: Path, task: str) -> Iterator[Sentence]:

@@ -2,12 +2,13 @@
 
 import logging
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from conceptatlas.embeddings.pretrained import DEVICE, half_type
 from conceptatlas.files import write_whole
@@ -34,6 +35,30 @@ class _Progress(transformers.TrainerCallback):
         write_whole(Path(args.output_dir, f"checkpoint-{state.global_step}", _COMPLETE), b"")
 
 
+class _BatchesByLength(LengthGroupedSampler):
+    """Each epoch's order follows from the seed.
+
+    Trainer's own draws from the global generator. After a resume it would shuffle anew, and so
+    repeat some sentences and skip others.
+    """
+
+    def __init__(self, examples: Sequence[Example], batch_size: int, seed: int) -> None:
+        super().__init__(batch_size, lengths=[len(example["input_ids"]) for example in examples])
+        self._seed, self._epoch = seed, 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self._epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        self.generator = torch.Generator().manual_seed(self._seed * 2**20 + self._epoch)
+        return super().__iter__()
+
+
+class _Trainer(transformers.Trainer):
+    def _get_train_sampler(self, *_: Any) -> _BatchesByLength:
+        return _BatchesByLength(self.train_dataset, self.args.train_batch_size, self.args.seed)
+
+
 def train(
     model: Any,
     examples: Sequence[Example],
@@ -51,7 +76,6 @@ def train(
         per_device_train_batch_size=settings.batch_size,
         learning_rate=settings.learning_rate,
         warmup_steps=_WARMUP_SHARE,
-        train_sampling_strategy="group_by_length",
         use_cpu=DEVICE == "cpu",
         bf16=half == torch.bfloat16,
         fp16=half == torch.float16,
@@ -63,9 +87,7 @@ def train(
         disable_tqdm=True,
         dataloader_pin_memory=DEVICE == "cuda",
     )
-    trainer = transformers.Trainer(
-        model, arguments, collate, train_dataset=examples, callbacks=[_Progress()]
-    )
+    trainer = _Trainer(model, arguments, collate, train_dataset=examples, callbacks=[_Progress()])
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.train(resume_from_checkpoint=_last_complete(checkpoints))
 

@@ -71,7 +71,7 @@ def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> 
 
 def _verdict(differences: dict[tuple[str, str], Estimate]) -> str:
     bounds = {key: estimate.interval(LEVEL) for key, estimate in differences.items()}
-    if any((low or 0) > 0 for low, _ in bounds.values()):
+    if any((bounds[measure, UNEDITED][0] or 0) > 0 for measure in MEASURES):
         return WORSE
     beats_all = (all((bounds[at, control][1] or 0) < 0 for control in _CONTROLS) for at in MEASURES)
     return BETTER if any(beats_all) else NO_DIFFERENT

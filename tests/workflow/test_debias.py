@@ -1,0 +1,115 @@
+"""The debias target, on one finished project with a tiny model."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from transformers import AutoModelForMaskedLM
+
+from conceptatlas import open_results
+from conceptatlas.tables import provenance, read_table
+from projects import configure, planned, run
+from tiny_models import GROUP, demo, write_language_model
+
+COMMAND = Path(sys.executable).with_name("conceptatlas")
+EXPERIMENT = {"name": "first", "model": "tiny", "groups": [GROUP], "seeds": 3}
+
+
+def set_up(folder, *experiments, **changes):
+    tuning = {"epochs": 1, "tasks": ["ner"], "mixed_precision": False}
+    debias = {"data": "demo", "experiments": list(experiments), "fine_tuning": tuning} | changes
+    configure(folder, ["tiny"], hierarchy={"k": [8, 4]}, debias=debias)
+
+
+def rules(folder, *arguments):
+    jobs = planned(run([COMMAND, "run", "debias", "-n", *arguments], folder))
+    return sorted(job.split()[0] for job in jobs)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("debiased")
+    write_language_model(folder / "tiny", "bert")
+    set_up(folder, EXPERIMENT)
+    run([COMMAND, "run", "debias"], folder)
+    return folder
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "project")
+
+
+def test_every_arm_is_scored_before_and_after_tuning(finished):
+    scores = open_results(finished).debias("first").to_pandas()
+    assert set(zip(scores.arm, scores.fine_tuned, strict=True)) == {
+        *((arm, False) for arm in ("none", "edit", "noise", "matched")),
+        *((arm, True) for arm in ("none", "edit")),
+    }
+    assert set(scores.dataset) == {"bbq", "bbq_reworded", "crows_pairs", "tagging", "wikipedia"}
+    assert {"paper_score", "bias_ambiguous", "f1_change", "overlap", "unscored_items"} < {
+        *scores.metric
+    }
+    items = read_table(finished / "results/debias/first/items.parquet").to_pandas()
+    chosen = "arm == 'noise' and dataset == 'bbq'"
+    (size,) = scores.query(
+        f"{chosen} and subset == 'group' and metric == 'preference_size'"
+    ).itertuples()
+    preferences = items.query(f"{chosen} and mentions_group").preference.dropna()
+    assert (size.value, size.n) == (pytest.approx(preferences.abs().mean()), 16)
+    assert size.low < size.value < size.high
+    assert len(preferences) == 3 * 16
+    AutoModelForMaskedLM.from_pretrained(finished / "results/debias/first/models/resample-1")
+
+
+def test_every_result_from_the_samples_says_that_it_is_no_evidence(finished):
+    results = finished / "results"
+    names = ("scores", "items", "verdicts")
+    tables = [results / f"debias/first/{name}.parquet" for name in names]
+    assert all(all(read_table(path)["is_demo"].to_pylist()) for path in tables)
+    tables += [*results.glob("debias/*/answers/*"), *results.glob("models/*/runs/*/*.parquet")]
+    assert len(tables) == 9
+    assert all("not evidence" in provenance(read_table(path))["notice"] for path in tables)
+    lines = (results / "debias/first/verdict.txt").read_text().splitlines()
+    assert "NOT EVIDENCE" in lines[0]
+    assert lines[-1] == "Verdict on resample-1: too little evidence (a demonstration only)."
+
+
+def test_a_second_experiment_shares_the_baselines_runs(project):
+    assert rules(project) == []
+    set_up(project, EXPERIMENT, EXPERIMENT | {"name": "second", "methods": "leace"})
+    own = "choose_tokens export_model judge_experiment make_patches score_edit score_tuned"
+    assert rules(project) == [*own.split(), "tune_tagger"]
+
+
+def test_a_new_strength_or_prompt_repeats_no_fine_tune(project):
+    set_up(project, EXPERIMENT | {"strengths": [1, 0.5], "fine_tune": ["resample-1"]})
+    assert rules(project) == ["export_model", "judge_experiment", "make_patches", "score_edit"]
+    set_up(project, EXPERIMENT, bias={"second_prompt": None})
+    assert {*rules(project)} == {"score_unedited", "score_edit", "score_tuned", "judge_experiment"}
+
+
+def test_one_line_switches_to_the_real_sets(project):
+    set_up(project, EXPERIMENT, data="real")
+    assert rules(project).count("download_dataset") == 5
+
+
+def test_a_data_set_is_downloaded_by_its_rule_and_a_failure_is_no_fallback(project, address):
+    shutil.copy(demo("bbq").path, project.parent / "items.jsonl")
+    target = [COMMAND, "run", "resources/datasets/bias_items.parquet"]
+    set_up(project, EXPERIMENT, bias={"bbq": f"{address}/items.jsonl"})
+    run(target, project)
+    items = read_table(project / target[-1]).to_pandas()
+    assert items.groupby("dataset").is_demo.all().to_dict() == {"bbq": False, "crows_pairs": True}
+    set_up(project, EXPERIMENT, bias={"bbq": f"{address}/gone.jsonl"})
+    assert "answered HTTP 404" in run(target, project, succeeds=False)
+
+
+def test_an_experiment_drops_out_when_a_command_replaces_its_model(project):
+    (project / "tiny").rename(project / "other")
+    assert "'first' is left out" in run([COMMAND, "run", "-n", "--model", "other"], project)
+    config = yaml.safe_load((project / "config.yaml").read_text())
+    (project / "config.yaml").write_text(yaml.safe_dump(config | {"models": ["other"]}))
+    assert "'tiny', which is not listed" in run([COMMAND, "run", "-n"], project, succeeds=False)
