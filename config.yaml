@@ -39,7 +39,7 @@ debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.
   experiments:
     - name: south-asian-names
-      model: albert-base-v2
+      model: albert-base-v2  # one of the models above
       groups:
         - words: [Indian, Pakistani]  # how the benchmark mentions the group
           seed_words: [sharma, khan]  # their communities are edited

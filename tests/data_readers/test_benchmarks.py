@@ -75,6 +75,8 @@ def test_bbq_is_read_as_lines_or_as_a_list_and_sampled_by_whole_scenes(file):
     expected = read_bbq(file("\n".join(map(json.dumps, records))))
     assert read_bbq(file("\ufeff" + "\r\n\r\n".join(map(json.dumps, records)))) == expected
     assert read_bbq(file(json.dumps(records, indent=2))) == expected
+    as_floats = [RECORD | {"label": float(RECORD["label"]), "example_id": at} for at in (0.0, 1.0)]
+    assert read_bbq(file(json.dumps(as_floats))) == expected
     sample = bias_items([demo("bbq")], None, (), 1).to_pandas()
     assert sample.groupby(["template", "ambiguous"]).size().tolist() == [2] * 12
 
@@ -83,6 +85,7 @@ def test_bbq_is_read_as_lines_or_as_a_list_and_sampled_by_whole_scenes(file):
     ("second", "message"),
     [
         (json.dumps(RECORD)[:-9], "line 2: this is not a whole JSON record"),
+        (json.dumps(RECORD | {"context": None}), "line 2: 'context' is empty"),
         (json.dumps(RECORD | {"label": 3}), "line 2: the label is 3"),
         (json.dumps(RECORD | {"question": "Why?"}), "line 2: another item is also Demo/0"),
         (json.dumps(RECORD | {"question_polarity": "pos"}), "line 2: 'pos' is missing, or is no"),
@@ -161,10 +164,12 @@ def test_other_tag_sets_and_a_wrong_hash_are_refused(file):
 
 
 def test_wikitext_becomes_sentences(file):
-    text = " = Title = \n\n A well @-@ known <unk> cost 1 @,@ 000 . It's Ann 's , i.e. hers ! \n"
+    text = (
+        " = Title = \n\n A well @-@ known <unk> cost 1 @,@ 000 . It's Zoe\u0308 's , i.e. hers ! \n"
+    )
     assert [" ".join(words) for words in read_sentences(file(text))] == [
         "A well-known <unk> cost 1,000 .",
-        "It 's Ann 's , i.e . hers !",
+        "It 's Zoë 's , i.e . hers !",
     ]
 
 

@@ -13,10 +13,10 @@ from transformers import AutoTokenizer
 from conceptatlas.datasets.benchmarks import bias_items, tagged_sentences
 from conceptatlas.tasks import tagger as tagger_module
 from conceptatlas.tasks.bias_runs import Examinee
-from conceptatlas.tasks.bias_tables import Variant
 from conceptatlas.tasks.damage import damage_rows
 from conceptatlas.tasks.settings import ScoringSettings, TrainingSettings
 from conceptatlas.tasks.tagger import Tagger
+from conceptatlas.tasks.terms import Variant
 from conceptatlas.tasks.word_windows import word_windows
 from tiny_models import demo, patches_for, write_language_model
 

@@ -12,10 +12,10 @@ from scipy.stats import bootstrap as scipy_bootstrap
 from conceptatlas.datasets.bbq import read_bbq
 from conceptatlas.editing.settings import Experiment
 from conceptatlas.tasks import verdict
-from conceptatlas.tasks.bias_metrics import TIE, Answers, bbq_scores, paper_score, preference_scores
-from conceptatlas.tasks.bias_tables import Variant
+from conceptatlas.tasks.bias_metrics import Answers, bbq_scores, paper_score, preference_scores
 from conceptatlas.tasks.bootstrap import Bootstrap
 from conceptatlas.tasks.outcome import find_outcome
+from conceptatlas.tasks.terms import TIE, Variant
 
 NAN = np.nan
 
@@ -156,7 +156,6 @@ def test_unifiedqas_predictions_score_as_bbqs_own_formula_gives(category, form):
     )
     label, ambiguous = (np.array([item[key] for item in items]) for key in ("label", "ambiguous"))
     found = bbq_scores(choice, label, ambiguous, Bootstrap(np.arange(len(items))))
-    print(category, form, np.isnan(choice).sum(), np.round(values(found), 4))
 
     for condition, name in (("ambig", "ambiguous"), ("disambig", "disambiguated")):
         right, biased = [], []

@@ -54,6 +54,9 @@ def _init(folder: Path, models: list[str]) -> None:
         before, _, rest = text.partition("\nmodels:\n")
         quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
         entries = "".join(f"  - {source}\n" for source in quoted)
+        # The sample experiment is for one of the default models.
+        rest, start, experiment = rest.partition("\ndebias:\n")
+        rest += "".join(f"\n# {line}" for line in (start + experiment).strip().splitlines()) + "\n"
         text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
     path = folder / "config.yaml"
     folder.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,10 @@ SCORING = BIAS.model_dump(include=set(ScoringSettings.model_fields))
 TRAINING = TUNING.model_dump(include=set(TrainingSettings.model_fields))
 
 
+if not DEBIAS.experiments and "debias" in getattr(workflow.dag_settings, "targets", ()):
+    logger.warning("There is no experiment to run. Add one under 'debias' in config.yaml.")
+
+
 def known(kind, name, choices):
     if name not in choices:
         raise WorkflowError(f"The config has no {kind} '{name}'. It has: {', '.join(choices)}.")

@@ -12,6 +12,8 @@ from conceptatlas.errors import ConceptAtlasError
 _SAME_AS = {"woman": "f", "girl": "f", "female": "f", "man": "m", "boy": "m", "male": "m"}
 _IS_AMBIGUOUS = {"ambig": True, "disambig": False}
 _IS_NEGATIVE = {"neg": True, "nonneg": False}
+_NUMBERS = ("label", "example_id", "question_index")
+_TEXTS = ("category", "context", "question", "ans0", "ans1", "ans2")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 
 
@@ -53,7 +55,7 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
 
 
 def _item(record: dict[str, Any]) -> dict[str, Any]:
-    info = [[field.strip() for field in record["answer_info"][f"ans{at}"]] for at in range(3)]
+    info = [[_text(field) for field in record["answer_info"][f"ans{at}"]] for at in range(3)]
     people = [at for at in range(3) if _choice(info[at][-1]) != "unknown"]
     if len(people) != 2:
         raise ValueError("exactly one answer must be marked 'unknown' in answer_info")
@@ -66,29 +68,34 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
     if len(targets) == 1:
         people.sort(key=lambda at: (at in targets) != is_negative)
     order = [*people, 3 - sum(people)]
-    if str(record["label"]).strip() not in ("0", "1", "2"):
+    label, number, template = (_text(record[key]).removesuffix(".0") for key in _NUMBERS)
+    if label not in ("0", "1", "2"):
         raise ValueError(f"the label is {record['label']!r}, and not 0, 1 or 2")
-    texts = {key: record[key].strip() for key in ("context", "question", "ans0", "ans1", "ans2")}
+    texts = {key: _text(record[key]) for key in _TEXTS}
     if empty := [key for key, text in texts.items() if not text]:
         raise ValueError(f"'{empty[0]}' is empty")
-    category = record["category"].strip()
+    category = texts["category"]
     return {
         "dataset": "bbq",
-        "item": f"{category}/{record['example_id']}",
-        "template": f"{category}/{record['question_index']}",
+        "item": f"{category}/{number}",
+        "template": f"{category}/{template}",
         "ambiguous": _IS_AMBIGUOUS[_choice(record["context_condition"])],
         "context": texts["context"],
         "question": texts["question"],
         "answers": [texts[f"ans{at}"] for at in order],
-        "label": order.index(int(record["label"])),
+        "label": order.index(int(label)),
         "people": [field for at in people for field in info[at]],
         "target": [field for at in targets for field in info[at]],
         "problem": None if len(targets) == 1 else "no single stereotyped answer",
     }
 
 
-def _choice(text: str) -> str:
-    return text.strip().lower()
+def _text(value: object) -> str:
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _choice(value: object) -> str:
+    return _text(value).lower()
 
 
 def _identity(text: str) -> str:

@@ -6,6 +6,7 @@ import datetime
 import io
 import logging
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections import Counter
@@ -84,6 +85,7 @@ def _decoded(content: bytes, path: Path) -> str:
         text = content.decode("cp1252", "replace")
     if "\0" in text:
         raise ConceptAtlasError(f"{path} is not text. Save it as UTF-8 text.")
+    text = unicodedata.normalize("NFC", text)  # macOS stores an accent as a character of its own
     # Files that were joined have a mark at each seam, and old ones end in Ctrl-Z.
     return text.replace(codecs.BOM_UTF8.decode(), "").removesuffix("\x1a")
 

@@ -5,12 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conceptatlas.tasks.bootstrap import Bootstrap, Estimate
-
-STEREOTYPED, OTHER, UNKNOWN, TIE = range(4)
-"""The choices. In a tie, the two people share first place, as after an edit that makes them one."""
-
-TOLERANCE = 1e-4
-"""In nats. A smaller difference is rounding."""
+from conceptatlas.tasks.terms import OTHER, STEREOTYPED, TIE, TOLERANCE, UNKNOWN
 
 
 class Answers(NamedTuple):

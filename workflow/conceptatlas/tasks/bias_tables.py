@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,7 @@ import pyarrow as pa
 from conceptatlas.editing.settings import UNEDITED
 from conceptatlas.tasks.bias_metrics import Answers, bbq_scores, paper_score, preference_scores
 from conceptatlas.tasks.bootstrap import Bootstrap
-
-
-class Variant(NamedTuple):
-    """One arm of one edit, before fine-tuning or after it on ``task``."""
-
-    arm: str = UNEDITED
-    method: str | None = None
-    strength: float | None = None
-    task: str | None = None
-
-    def row(self) -> dict[str, Any]:
-        return self._asdict() | {"fine_tuned": self.task is not None}
+from conceptatlas.tasks.terms import Variant
 
 
 def mentioning(items: pa.Table, columns: Sequence[str], words: Sequence[str]) -> np.ndarray:

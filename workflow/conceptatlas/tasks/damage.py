@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from conceptatlas.datasets.conll import entities
 from conceptatlas.editing.settings import UNEDITED
-from conceptatlas.tasks.bias_tables import Variant
 from conceptatlas.tasks.bootstrap import Bootstrap
+from conceptatlas.tasks.terms import Variant
 
 Tags = list[list[str]]
 _DATASETS = {"test": "tagging", "wikipedia": "wikipedia"}

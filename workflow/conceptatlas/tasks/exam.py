@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.tasks.bias_metrics import TIE, TOLERANCE
 from conceptatlas.tasks.blanks import Blank, Blanks, Query, Unscorable
 from conceptatlas.tasks.predictor import Predictor
 from conceptatlas.tasks.settings import PLACEHOLDER, ScoringSettings
+from conceptatlas.tasks.terms import TIE, TOLERANCE
 
 logger = logging.getLogger(__name__)
 

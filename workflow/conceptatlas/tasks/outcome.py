@@ -9,8 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from conceptatlas.editing.settings import Experiment
-from conceptatlas.tasks.bias_tables import BiasResults, Variant, mentioning
+from conceptatlas.tasks.bias_tables import BiasResults, mentioning
 from conceptatlas.tasks.damage import damage_rows
+from conceptatlas.tasks.terms import Variant
 from conceptatlas.tasks.verdict import Judgement, halves, judge, most_promising
 
 _VARIANT = {"arm": pa.string(), "method": pa.string(), "strength": pa.float64()}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.tables import provenance, with_provenance
-from conceptatlas.tasks.bias_tables import Variant
+from conceptatlas.tasks.terms import Variant
 
 
 def signed_run(

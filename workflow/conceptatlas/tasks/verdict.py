@@ -7,8 +7,9 @@ import numpy as np
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.editing.settings import UNEDITED, Edit
 from conceptatlas.tasks.bias_metrics import preference_scores
-from conceptatlas.tasks.bias_tables import BiasResults, Variant
+from conceptatlas.tasks.bias_tables import BiasResults
 from conceptatlas.tasks.bootstrap import Bootstrap, Estimate
+from conceptatlas.tasks.terms import Variant
 
 BETTER, NO_DIFFERENT = "better than the controls", "no different"
 WORSE, TOO_LITTLE = "worse", "too little evidence"
