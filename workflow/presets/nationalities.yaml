@@ -18,6 +18,7 @@ debias:
       model: albert-base-v2
       methods: [resample, midpoint, leace]
       strengths: [0.5, 1]
+      seeds: 3
       midpoint_k: group
       fine_tune: false
       export: false
