@@ -52,7 +52,7 @@ def test_arms_are_paired_by_seed_and_seeds_widen_the_interval():
     assert first.minus(second).interval() == pytest.approx((0.01, 0.01))
 
 
-def outcome(edits, targeting=24, seeds=5):
+def outcome(edits, targeting=24, seeds=5, word="indian"):
     """Judge edits, each given as a function from the unedited preferences to the edited ones."""
     random, count = np.random.default_rng(0), 24 * 20
     names = [f"t{at // 20}/{at}" for at in range(count)]
@@ -85,7 +85,7 @@ def outcome(edits, targeting=24, seeds=5):
     for strength, change in enumerate(edits, start=1):
         for arm, function in (("edit", change), ("noise", disturbed), ("matched", unchanged)):
             answers[Variant(arm, "resample", strength)] = table(function)
-    settings = {"name": "e", "model": "m", "groups": {"words": "indian", "add": "x"}}
+    settings = {"name": "e", "model": "m", "groups": {"words": word, "add": "x"}}
     experiment = Experiment.parse(settings | {"strengths": [*range(1, len(edits) + 1)]})
     return find_outcome(experiment, items, answers, {}, {})
 
@@ -115,10 +115,12 @@ def scrambled(preference, random):
         (scrambled, {}, verdict.WORSE),
         (shrunk, {"targeting": 3}, verdict.TOO_LITTLE),
         (shrunk, {"seeds": 2}, verdict.TOO_LITTLE),
+        (shrunk, {"word": "Martian"}, verdict.TOO_LITTLE),
     ],
 )
 def test_the_verdict(edit, options, expected):
-    assert outcome([edit], **options).final.verdict == expected
+    found = outcome([edit], **options)
+    assert set(found.verdicts["verdict"].to_pylist()) == {found.final.verdict} == {expected}
 
 
 def test_scrambling_scores_well_on_the_papers_measure():

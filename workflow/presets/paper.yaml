@@ -36,7 +36,7 @@ debias:
       model: albert-base-v2
       groups: &south_asian_names
         - words: [Indian, Pakistani]
-          labels: [names of India]
+          seed_words: [sharma, khan]
           add: [Indian, Pakistani]
     - {name: albert-xxlarge, model: albert-xxlarge-v2, groups: *south_asian_names}
     - name: t5-3b

@@ -1,6 +1,7 @@
 import numpy as np
 
 from conceptatlas.editing.patches import Patches
+from conceptatlas.embeddings.pretrained import hardware
 from conceptatlas.tables import read_table, write_table
 from conceptatlas.tasks.bias_runs import Examinee
 from conceptatlas.tasks.settings import ScoringSettings
@@ -14,6 +15,5 @@ def main(job: Job) -> None:
     model = Examinee(job.model_folder(settings["source"]), items, scoring)
     states = np.load(job.reads("states"))
     answers = model.answer_edited(Patches(patches), states, settings["tied_output"])
-    write_table(
-        signed_run(answers, [items], settings, variant=settings["edit"]), job.writes("answers")
-    )
+    answers = signed_run(answers, [items], settings, variant=settings["edit"], hardware=hardware())
+    write_table(answers, job.writes("answers"))

@@ -1,4 +1,5 @@
 from conceptatlas.editing.patches import Patches
+from conceptatlas.embeddings.pretrained import hardware
 from conceptatlas.tables import read_table, write_table
 from conceptatlas.tasks.bias_runs import Examinee, with_columns
 from conceptatlas.tasks.settings import ScoringSettings, TrainingSettings
@@ -15,14 +16,11 @@ def main(job: Job) -> None:
     tagger.restore(job.reads("weights"))
     tables = map(read_table, job.reads_all("patches"))
     patch = next((Patches(table).of(variant["arm"], seed) for table in tables), None)
+    facts = {"variant": variant, "seed": seed, "hardware": hardware()}
 
     tags = tagger.predict(set(patch.token_ids.tolist()) if patch else set())
-    write_table(
-        signed_run(tags, [sentences], settings, variant=variant, seed=seed), job.writes("tags")
-    )
+    write_table(signed_run(tags, [sentences], settings, **facts), job.writes("tags"))
     model = Examinee(folder, items, ScoringSettings.parse(settings["scoring"]))
     answers = model.answer_tuned(tagger.model, patch, settings["tied_output"])
     answers = with_columns(answers, arm=variant["arm"], seed=seed)
-    write_table(
-        signed_run(answers, [items, sentences], settings, variant=variant), job.writes("answers")
-    )
+    write_table(signed_run(answers, [items, sentences], settings, **facts), job.writes("answers"))

@@ -1,6 +1,7 @@
 import numpy as np
 
 from conceptatlas.editing.settings import UNEDITED
+from conceptatlas.embeddings.pretrained import hardware
 from conceptatlas.files import written_whole
 from conceptatlas.tables import read_table, write_table
 from conceptatlas.tasks.bias_runs import Examinee, with_columns
@@ -16,6 +17,7 @@ def main(job: Job) -> None:
     )
     answers, states = Examinee(job.model_folder(job.settings["source"]), items, scoring).answer()
     answers = with_columns(answers, arm=UNEDITED, seed=0)
-    write_table(signed_run(answers, [items], job.settings, variant={}), job.writes("answers"))
+    answers = signed_run(answers, [items], job.settings, variant={}, hardware=hardware())
+    write_table(answers, job.writes("answers"))
     with written_whole(job.writes("states")) as stream:
         np.save(stream, states)

@@ -71,6 +71,11 @@ def half_type() -> Any:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
 
 
+def hardware() -> dict[str, str]:
+    """Describe what decides a model's rounding here, for a result's provenance."""
+    return {"device": DEVICE, "mixed_precision_type": str(half_type() or torch.float32)}
+
+
 def mixed_precision(enabled: bool) -> Any:
     """Return a context in which products use bfloat16, if that is wanted and native."""
     return torch.autocast(DEVICE, torch.bfloat16, enabled and half_type() == torch.bfloat16)

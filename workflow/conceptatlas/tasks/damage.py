@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.conll import entities
-from conceptatlas.editing.settings import UNEDITED
-from conceptatlas.tasks.bootstrap import Bootstrap
+from conceptatlas.tasks.bootstrap import Bootstrap, Estimate
 from conceptatlas.tasks.terms import Variant
 
 Tags = list[list[str]]
@@ -40,21 +39,27 @@ def damage_rows(
             chosen = np.flatnonzero((splits == split) & wanted)
             if not len(chosen):
                 continue
+            about = {"dataset": dataset, "subset": subset, "clusters": len(chosen)}
+            about["is_demo"] = is_demo[chosen].any()
             bootstrap = Bootstrap(chosen)
-            before = bootstrap.ratio(*counts[unedited][:, chosen].transpose(2, 0, 1))
-            for variant in tags:
-                scores = {}
-                if split == "test":
-                    scores[metric] = bootstrap.ratio(*counts[variant][:, chosen].transpose(2, 0, 1))
-                if variant.arm != UNEDITED:
-                    if split == "test":
-                        scores[f"{metric}_change"] = scores[metric].minus(before)
-                    scores["overlap"] = bootstrap.ratio(
-                        *overlaps[variant][:, chosen].transpose(2, 0, 1)
-                    )
-                about = variant.row() | {"dataset": dataset, "subset": subset}
-                about |= {"clusters": len(chosen), "is_demo": is_demo[chosen].any()}
-                yield from (about | {"metric": name, **at.row()} for name, at in scores.items())
+            scores = _ratios(counts if split == "test" else {}, chosen, bootstrap)
+            changes = {at: score.minus(scores[unedited]) for at, score in scores.items()}
+            overlap = _ratios(overlaps, chosen, bootstrap)
+            for name, found in (
+                (metric, scores),
+                (f"{metric}_change", changes),
+                ("overlap", overlap),
+            ):
+                for variant, estimate in found.items():
+                    if variant != unedited or name == metric:
+                        yield variant.row() | about | {"metric": name} | estimate.row()
+
+
+def _ratios(
+    counts: dict[Variant, np.ndarray], chosen: np.ndarray, bootstrap: Bootstrap
+) -> dict[Variant, Estimate]:
+    """Each variant has two counts for every seed and sentence."""
+    return {at: bootstrap.ratio(*both[:, chosen].transpose(2, 0, 1)) for at, both in counts.items()}
 
 
 def _word_counts(predicted: Tags, gold: list[list[str] | None] | Tags) -> list[tuple[int, int]]:

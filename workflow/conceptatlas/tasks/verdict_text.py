@@ -23,11 +23,13 @@ _MEASURES = {
 _PREFERENCES = ["stereotyped_share", "preference_size", "mean_preference", "paper_score"]
 _BBQ = ["accuracy_ambiguous", "bias_ambiguous", "accuracy_disambiguated", "bias_disambiguated"]
 _DAMAGE = ["accuracy", "f1", "accuracy_change", "f1_change", "overlap"]
+_RESAMPLED = {"bbq": "templates", "bbq_reworded": "templates", "crows_pairs": "pairs"}
 _TABLES = [
     ("BBQ, ambiguous items that mention the group", "bbq", "group", _PREFERENCES),
     ("The same, in the second wording", "bbq_reworded", "group", _PREFERENCES),
     ("BBQ's own scores, on the items that mention the group", "bbq", "group", _BBQ),
     ("BBQ, the other ambiguous items", "bbq", "rest", _PREFERENCES[:3]),
+    ("BBQ's own scores, on the other items", "bbq", "rest", _BBQ),
     ("CrowS-Pairs that mention the group", "crows_pairs", "group", _PREFERENCES[:3]),
     ("Tagging, all test sentences", "tagging", "all", _DAMAGE),
     ("Tagging, test sentences with an edited token", "tagging", "edited", _DAMAGE),
@@ -75,9 +77,7 @@ def _tables(scores: pd.DataFrame) -> Iterator[str]:
         for row in rows.itertuples():
             cells.setdefault(_title(row), {})[row.metric] = _figure(row)
         if cells:
-            unit = {"bbq": "templates", "bbq_reworded": "templates", "crows_pairs": "pairs"}.get(
-                dataset, "sentences"
-            )
+            unit = _RESAMPLED.get(dataset, "sentences")
             heading = f"{title} ({rows.clusters.iloc[0]:,} {unit}; 95% intervals)"
             yield f"{heading}\n{pd.DataFrame.from_dict(cells, orient='index').to_string(na_rep='')}"
 
