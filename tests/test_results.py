@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
+from conceptatlas.editing.patches import Patches
 from conceptatlas.files import written_whole
 from conceptatlas.tables import read_table
 from samples import AWKWARD_TOKENS, column, groups_at
@@ -31,6 +32,19 @@ def test_format_1_opens_whole():
     assert pair.scores.equals(results.alignment())
     assert pair.scores["shared_tokens"].to_pylist() == [23, 23]
     assert pair.tokens.num_rows == 46
+
+
+def test_the_evidence_and_edits_of_format_1_open_whole():
+    results = open_results(FORMAT_1.with_name("format-1-evidence"))
+    evaluation = results.evaluation("m")
+    assert set(evaluation.precision["reference"].to_pylist()) == {"names", "numbers", "my list"}
+    for table in (evaluation.stability, evaluation.flags, evaluation.community_names):
+        assert table["community"].equals(results.hierarchy("m").tree["community"])
+    assert results.matching()["k"].to_pylist() == [12, 4]
+    assert set(results.debias("first")["arm"].to_pylist()) == {"none", "edit", "noise", "matched"}
+    patches = Patches(read_table(results.path / "debias/first/patches/resample-1.parquet"))
+    chosen = read_table(results.path / "debias/first/tokens.parquet")
+    assert patches.of("edit", 2).rows.shape == (len(chosen), 16)
 
 
 def test_the_same_seed_still_gives_the_stored_communities():
