@@ -65,13 +65,6 @@ rule split_first_level:
         "{params.launch} {params.task:q} {log:q}"
 
 
-def hierarchy_start(wildcards):
-    """A consensus splits the first level anew in each of its runs."""
-    if model_of(wildcards).hierarchy.consensus_runs:
-        return rules.weigh_graph.output.graph
-    return rules.split_first_level.output.labels
-
-
 # Search, weigh and split inside each community, down to the last k.
 rule build_hierarchy:
     input:

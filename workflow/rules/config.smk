@@ -102,6 +102,13 @@ def first_level_settings(wildcards):
     return hierarchy_settings(wildcards) | first_k(wildcards) | {"consensus_runs": None}
 
 
+def hierarchy_start(wildcards):
+    """A consensus splits the first level anew in each of its runs."""
+    if model_of(wildcards).hierarchy.consensus_runs:
+        return rules.weigh_graph.output.graph
+    return rules.split_first_level.output.labels
+
+
 def alignment_settings(wildcards):
     return PLAN.config.alignment.plain()
 

@@ -7,18 +7,6 @@ SUBJECT = [
 FINDINGS = "names places names_or_places social numbers categories levels selection".split()
 
 
-def evaluation_settings(*keys):
-    return lambda wildcards: PLAN.config.evaluation.model_dump(mode="json", include={*keys})
-
-
-def stability_settings(wildcards):
-    return model_of(wildcards).stability.plain()
-
-
-def hierarchy_files(side):
-    return [f"results/models/{{{side}}}/{name}.parquet" for name in ("communities", "hierarchy")]
-
-
 # Score every community against the outside data, beside chance.
 rule score_references:
     input:

@@ -1,24 +1,3 @@
-from conceptatlas.embeddings.settings import SourceSettings
-
-NAMING = PLAN.config.naming
-
-
-def namer_download_settings(wildcards):
-    return {"source": NAMING.model, "revision": NAMING.revision, "store": HUB_STORE}
-
-
-def namer_inputs(wildcards):
-    if NAMING.url:
-        return {}
-    if PLAN.namer_kind == "hub":
-        return {"download": rules.download_namer.output.location}
-    return {"files": tracked(local_files(SourceSettings(source=NAMING.model)))}
-
-
-def naming_settings(wildcards):
-    return NAMING.plain()
-
-
 # Fetch the model that suggests names.
 use rule download_weights as download_namer with:
     output:

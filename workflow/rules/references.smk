@@ -1,34 +1,6 @@
 # Outside data, reduced once to small tables that all models share. They lie outside results/,
 # so that publishing results does not pass the data on.
 
-from conceptatlas.datasets.locations import wordnet_files
-
-
-def wordnet_inputs(wildcards):
-    return tracked(wordnet_files(PLAN.wordnet))
-
-
-def wordnet_settings(wildcards):
-    return {"path": str(PLAN.wordnet)}
-
-
-def category_input(wildcards):
-    return tracked([PLAN.categories[wildcards.name].file])
-
-
-def category_settings(wildcards):
-    return PLAN.categories[wildcards.name].plain()
-
-
-def reference_tables():
-    settings = PLAN.config.evaluation
-    tables = {
-        f"names-{settings.names}": settings.names != "none",
-        "places": settings.places != "none",
-        "wordnet": PLAN.wordnet,
-    }
-    return [f"resources/references/{name}.parquet" for name, is_on in tables.items() if is_on]
-
 
 # Keep each country's most common names.
 rule reduce_names:
