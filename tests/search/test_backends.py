@@ -20,8 +20,8 @@ def test_auto_takes_faiss_then_torch_then_the_cpu_and_logs_it(
     monkeypatch, caplog, device, faiss_sees_it, torch_sees_it, name, module
 ):
     monkeypatch.setattr(backends, "has_cuda_device", lambda: device)
-    monkeypatch.setattr(faiss_backend, "has_gpu", lambda: faiss_sees_it)
-    monkeypatch.setattr(torch_backend, "has_gpu", lambda: torch_sees_it)
+    monkeypatch.setattr(faiss_backend, "gpu_count", lambda: faiss_sees_it)
+    monkeypatch.setattr(torch_backend, "gpu_count", lambda: torch_sees_it)
     with caplog.at_level(logging.INFO):
         chosen = backends.choose_backend("auto")
     assert getattr(chosen, "func", chosen) is module.propose
@@ -29,7 +29,7 @@ def test_auto_takes_faiss_then_torch_then_the_cpu_and_logs_it(
 
 
 def test_a_named_gpu_backend_never_falls_back(monkeypatch):
-    monkeypatch.setattr(torch_backend, "has_gpu", lambda: False)
+    monkeypatch.setattr(torch_backend, "gpu_count", lambda: False)
     with pytest.raises(ConceptAtlasError, match=r"torch_cuda finds no GPU.*'cpu'"):
         backends.choose_backend("torch_cuda")
 

@@ -68,16 +68,16 @@ def test_duplicates_are_at_distance_zero_in_order_of_id_and_never_the_row_itself
 def test_a_backend_is_precise_enough_to_be_trusted(backend):
     """Otherwise the CPU would quietly repeat the whole search, and the other tests would pass."""
     rows = unit(clustered(900, 256))
-    indices, scores = backend(rows, 30, 2)
+    indices, scores = backend(rows, slice(0, 900), 30, 2)
     exact = rows.astype(np.float64) @ rows.T.astype(np.float64)
     np.testing.assert_allclose(scores, np.take_along_axis(exact, indices, axis=1), atol=5e-6)
     np.testing.assert_allclose(np.sort(scores), np.sort(exact)[:, -30:], atol=5e-6)
 
 
 def test_a_backend_with_coarse_scores_still_gives_exact_neighbours():
-    def coarse(rows, count, threads):
+    def coarse(rows, *request):
         rounded = torch.from_numpy(rows).bfloat16().float().numpy()
-        return cpu_backend.propose(rounded, count, threads)
+        return cpu_backend.propose(rounded, *request)
 
     rows = unit(clustered(1000, 32, groups=2, spread=0.05))
     assert_identical(nearest_neighbours(rows, 10, backend=coarse), every_pair_ranked(rows, 10))

@@ -20,15 +20,17 @@ from conceptatlas.embeddings.table import Embeddings
 from conceptatlas.embeddings.token_lists import read_token_list, tokens_for_rows
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.parallel import thread_count
+from conceptatlas.search.approximate import approximate_neighbours
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import Backend, nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
-from conceptatlas.search.settings import BackendName, SearchSettings
+from conceptatlas.search.settings import BackendName, FirstSearchSettings, SearchSettings
 
 Source = str | os.PathLike[str] | np.ndarray
 
 _HIERARCHY = HierarchySettings()
 _ALIGNMENT = AlignmentSettings()
+_SEARCH = FirstSearchSettings()
 _MATRIX = "matrix"
 
 
@@ -98,6 +100,8 @@ def find_hierarchy(
     resolution: float = _HIERARCHY.resolution,
     max_levels: int | None = _HIERARCHY.max_levels,
     consensus_runs: int | None = _HIERARCHY.consensus_runs,
+    approximate: bool = _SEARCH.approximate,
+    probes: int = _SEARCH.probes,
     backend: BackendName = "auto",
     threads: int | None = None,
 ) -> Hierarchy:
@@ -114,7 +118,10 @@ def find_hierarchy(
         resolution: Above 1 gives smaller communities, below 1 larger ones.
         max_levels: Stop Louvain after this many aggregations. None runs it to convergence.
         consensus_runs: Build this many hierarchies, and return the one on which they agree.
-        backend: What searches the first level.
+        approximate: Search the first level with a FAISS index on the CPU, for millions of rows.
+            Its recall is in the result's provenance.
+        probes: How many of that index's cells each row is compared with.
+        backend: What searches the first level exactly.
         threads: None uses every core.
     """
     settings = HierarchySettings.parse(
@@ -127,14 +134,21 @@ def find_hierarchy(
             "consensus_runs": consensus_runs,
         }
     )
+    search = FirstSearchSettings.parse({"approximate": approximate, "probes": probes})
     threads, propose = thread_count(threads), _backend(backend)
     model = _loaded(embeddings)
     unit = unit_rows(model.vectors, model.kept_ids)
-    neighbours = nearest_neighbours(unit, settings.k[0] - 1, backend=propose, threads=threads)
+    count, approximation = settings.k[0] - 1, None
+    if search.approximate:
+        neighbours, approximation = approximate_neighbours(
+            unit, count, search.probes, threads=threads
+        )
+    else:
+        neighbours = nearest_neighbours(unit, count, backend=propose, threads=threads)
     graph = fuzzy_graph(neighbours, threads=threads)
     del neighbours
     levels = find_levels(unit, graph, settings, threads=threads)
-    return tabulate(levels, model.kept_ids, settings, model.provenance)
+    return tabulate(levels, model.kept_ids, settings, model.provenance, approximation)
 
 
 def align(

@@ -16,14 +16,14 @@ from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, 
 from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
-from conceptatlas.search.settings import SearchSettings
+from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
 from conceptatlas.settings import Settings
 from conceptatlas.tasks.plan import DebiasPlan
 from conceptatlas.tasks.settings import DebiasSettings
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
-_PER_MODEL_SECTIONS = ("embeddings", "hierarchy", "stability")
+_PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
 _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "numbers")
 
 
@@ -31,6 +31,7 @@ class ModelEntry(SourceSettings):
     name: Text | None = None
     restrict_to: Text | None = None
     embeddings: EmbeddingSettings = EmbeddingSettings()
+    search: FirstSearchSettings = FirstSearchSettings()
     hierarchy: HierarchySettings = HierarchySettings()
     stability: StabilitySettings = StabilitySettings()
 
@@ -76,7 +77,7 @@ def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:
     for section in _PER_MODEL_SECTIONS:
         shared, own = config.get(section) or {}, entry.get(section) or {}
         if isinstance(shared, dict) and isinstance(own, dict):
-            merged[section] = shared | own
+            merged[section] = {key: shared[key] for key in shared if key != "backend"} | own
     return merged
 
 
@@ -87,6 +88,7 @@ class Model(NamedTuple):
     kind: SourceKind
     source: SourceSettings
     embeddings: EmbeddingSettings
+    search: FirstSearchSettings
     hierarchy: HierarchySettings
     stability: StabilitySettings
     restrict_to: str | None  # the name of a model
@@ -144,9 +146,8 @@ class Plan:
                     f"Two models are named '{name}': {other.source.source} and {entry.source}. "
                     f"Give one its own name, as in '- {{source: {entry.source}, name: {name}-2}}'."
                 )
-        self.models[name] = Model(
-            name, kind, source, entry.embeddings, entry.hierarchy, entry.stability, None
-        )
+        sections = {section: getattr(entry, section) for section in _PER_MODEL_SECTIONS}
+        self.models[name] = Model(name, kind, source, **sections, restrict_to=None)
         return name
 
     def _vocabulary_model(self, name: str, wanted: str) -> str:

@@ -56,9 +56,9 @@ def map_threads(
             pool.shutdown(cancel_futures=True)
 
 
-def blocks(length: int, size: int) -> list[slice]:
-    """Cut ``range(length)`` into slices of at most ``size``."""
-    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+def blocks(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut ``range(start, stop)`` into slices of at most ``size``."""
+    return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
 
 
 @cache

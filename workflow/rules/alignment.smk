@@ -12,11 +12,14 @@ rule align_pair:
         "results/logs/align_pair/{first}/{second}.log",
     benchmark:
         "results/benchmarks/align_pair/{first}/{second}.tsv"
+    group:
+        "alignments"
     conda:
-        search_environment()
+        search_environment("align_pair")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(1500, 2),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("align_pair", alignment_settings),
         launch=launch,
@@ -35,11 +38,14 @@ rule collect_alignment:
         "results/logs/collect_alignment.log",
     benchmark:
         "results/benchmarks/collect_alignment.tsv"
+    group:
+        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("collect_alignment", matrix_settings),
         launch=launch,
@@ -58,11 +64,14 @@ rule draw_heatmaps:
         "results/logs/draw_heatmaps.log",
     benchmark:
         "results/benchmarks/draw_heatmaps.tsv"
+    group:
+        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("draw_heatmaps", matrix_settings),
         launch=launch,
@@ -80,11 +89,14 @@ rule compare_published:
         "results/logs/compare_published.log",
     benchmark:
         "results/benchmarks/compare_published.tsv"
+    group:
+        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("compare_published", published_settings),
         launch=launch,

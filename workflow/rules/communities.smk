@@ -1,21 +1,46 @@
-# Search the whole vocabulary at the first k: the hierarchy's only use of a GPU.
+# Search the vocabulary, or a shard of it, at the first k: the hierarchy's only use of a GPU.
 rule find_neighbours:
     input:
         vectors=rules.read_embeddings.output.vectors,
         tokens=rules.read_embeddings.output.tokens,
     output:
-        neighbours="results/models/{model}/work/neighbours.npz",
+        neighbours="results/models/{model}/work/neighbours{shard}.npz",
     log:
-        "results/logs/find_neighbours/{model}.log",
+        "results/logs/find_neighbours/{model}{shard}.log",
     benchmark:
-        "results/benchmarks/find_neighbours/{model}.tsv"
+        "results/benchmarks/find_neighbours/{model}{shard}.tsv"
     conda:
-        search_environment()
+        search_environment("find_neighbours")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(1500, 2.5),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("find_neighbours", first_k),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
+# The same through a FAISS index, where the config asks for it.
+rule approximate_neighbours:
+    input:
+        vectors=rules.read_embeddings.output.vectors,
+        tokens=rules.read_embeddings.output.tokens,
+    output:
+        neighbours="results/models/{model}/work/approximate_neighbours.npz",
+    log:
+        "results/logs/approximate_neighbours/{model}.log",
+    benchmark:
+        "results/benchmarks/approximate_neighbours/{model}.tsv"
+    conda:
+        "../../envs/search-cpu.yaml"
+    threads: MANY_THREADS
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        task=task("approximate_neighbours", approximation_settings),
         launch=launch,
     shell:
         "{params.launch} {params.task:q} {log:q}"
@@ -24,18 +49,21 @@ rule find_neighbours:
 # Turn the neighbours into a fuzzy graph.
 rule weigh_graph:
     input:
-        neighbours=rules.find_neighbours.output.neighbours,
+        neighbours=neighbour_files,
     output:
         graph="results/models/{model}/work/graph.npz",
     log:
         "results/logs/weigh_graph/{model}.log",
     benchmark:
         "results/benchmarks/weigh_graph/{model}.tsv"
+    group:
+        "hierarchy"
     conda:
         "../../envs/communities.yaml"
     threads: 4
     resources:
-        mem_mb=memory(500, 12),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("weigh_graph"),
         launch=launch,
@@ -53,11 +81,14 @@ rule split_first_level:
         "results/logs/split_first_level/{model}.log",
     benchmark:
         "results/benchmarks/split_first_level/{model}.tsv"
+    group:
+        "hierarchy"
     conda:
         algorithm_environment
     threads: 1
     resources:
-        mem_mb=memory(3000, 6),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("split_first_level", first_level_settings),
         launch=launch,
@@ -71,6 +102,7 @@ rule build_hierarchy:
         vectors=rules.read_embeddings.output.vectors,
         tokens=rules.read_embeddings.output.tokens,
         start=hierarchy_start,
+        approximate=approximation_input,
     output:
         communities="results/models/{model}/communities.parquet",
         tree="results/models/{model}/hierarchy.parquet",
@@ -78,11 +110,14 @@ rule build_hierarchy:
         "results/logs/build_hierarchy/{model}.log",
     benchmark:
         "results/benchmarks/build_hierarchy/{model}.tsv"
+    group:
+        "hierarchy"
     conda:
         algorithm_environment
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(2000, 3),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("build_hierarchy", hierarchy_settings),
         launch=launch,
@@ -106,7 +141,8 @@ rule export_tree:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("export_tree"),
         launch=launch,
@@ -131,7 +167,8 @@ rule export_graph:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2000, 2),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("export_graph"),
         launch=launch,

@@ -9,8 +9,13 @@ from conceptatlas.config import Plan
 from conceptatlas.config_file import has_settings
 from conceptatlas.embeddings.sources import local_files
 from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.redaction import redacted
 
 HUB_STORE = "resources/hub"
+
+# What a killed job left is never worth keeping, so nobody should need --rerun-incomplete.
+if workflow.dag_settings:
+    workflow.dag_settings.force_incomplete = True
 
 
 def checked(read, subject):
@@ -18,7 +23,7 @@ def checked(read, subject):
     try:
         return read(subject)
     except ConceptAtlasError as error:
-        raise WorkflowError(f"The config needs a correction.\n{error}") from None
+        raise WorkflowError(f"The config needs a correction.\n{redacted(str(error))}") from None
 
 
 for path in workflow.configfiles:
@@ -50,6 +55,7 @@ wildcard_constraints:
     second="[^/]+",
     name="[^/]+",
     source="[^/]+",
+    shard="(-[1-9][0-9]*-of-[1-9][0-9]*)?",
 
 
 def model_of(wildcards):
@@ -98,6 +104,23 @@ def first_k(wildcards):
     return {"k": model_of(wildcards).hierarchy.k[:1]}
 
 
+def approximation_settings(wildcards):
+    return first_k(wildcards) | {"probes": model_of(wildcards).search.probes}
+
+
+def neighbour_files(wildcards):
+    search = model_of(wildcards).search
+    if search.approximate:
+        return expand(rules.approximate_neighbours.output, model=wildcards.model)
+    shards = [f"-{at}-of-{search.shards}" for at in range(1, search.shards + 1)]
+    parts = shards if search.shards > 1 else [""]
+    return expand(rules.find_neighbours.output, model=wildcards.model, shard=parts)
+
+
+def approximation_input(wildcards):
+    return neighbour_files(wildcards) if model_of(wildcards).search.approximate else []
+
+
 def first_level_settings(wildcards):
     return hierarchy_settings(wildcards) | first_k(wildcards) | {"consensus_runs": None}
 
@@ -119,13 +142,6 @@ def matrix_settings(wildcards):
 
 def published_settings(wildcards):
     return {"published": [pair.plain() for pair in PLAN.config.published_alignment]}
-
-
-def search_environment():
-    on_gpu = PLAN.config.search.backend in ("faiss_gpu", "torch_cuda")
-    on_library = PLAN.config.search.backend in ("faiss_cpu", "torch_cpu")
-    name = "search-gpu" if on_gpu else "search-cpu" if on_library else "communities"
-    return f"../../envs/{name}.yaml"
 
 
 def algorithm_environment(wildcards):

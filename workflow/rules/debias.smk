@@ -18,7 +18,7 @@ rule download_dataset:
         "../../envs/download.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=1500,
     params:
         task=task("download_dataset", dataset_download_settings),
         launch=launch,
@@ -32,15 +32,19 @@ rule read_bias_items:
         files=data_inputs(*DEBIAS.bbq, DEBIAS.crows_pairs),
     output:
         table="resources/datasets/bias_items.parquet",
+        counts="resources/datasets/bias_items.json",
     log:
         "results/logs/read_bias_items.log",
     benchmark:
         "results/benchmarks/read_bias_items.tsv"
+    group:
+        "benchmarks"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000, 10),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("read_bias_items", bias_item_settings),
         launch=launch,
@@ -54,15 +58,19 @@ rule read_sentences:
         files=data_inputs(*DEBIAS.texts.values()),
     output:
         sentences="resources/datasets/sentences-{task}.parquet",
+        counts="resources/datasets/sentences-{task}.json",
     log:
         "results/logs/read_sentences/{task}.log",
     benchmark:
         "results/benchmarks/read_sentences/{task}.tsv"
+    group:
+        "benchmarks"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000, 30),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("read_sentences", sentence_settings),
         launch=launch,
@@ -82,11 +90,14 @@ rule choose_tokens:
         "results/logs/choose_tokens/{experiment}.log",
     benchmark:
         "results/benchmarks/choose_tokens/{experiment}.tsv"
+    group:
+        "patches"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("choose_tokens", choice_settings),
         launch=launch,
@@ -105,11 +116,14 @@ rule make_patches:
         "results/logs/make_patches/{experiment}/{edit}.log",
     benchmark:
         "results/benchmarks/make_patches/{experiment}/{edit}.tsv"
+    group:
+        "patches"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500, 2),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("make_patches", patch_settings),
         launch=launch,
@@ -132,7 +146,8 @@ rule export_model:
         "../../envs/models.yaml"
     threads: 1
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("export_model", export_settings),
         launch=launch,
@@ -153,10 +168,11 @@ rule score_unedited:
     benchmark:
         "results/benchmarks/score_unedited/{model}.tsv"
     conda:
-        "../../envs/models.yaml"
+        model_environment("score_unedited")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("score_unedited", unedited_settings),
         launch=launch,
@@ -180,10 +196,11 @@ rule score_edit:
     benchmark:
         "results/benchmarks/score_edit/{experiment}/{edit}.tsv"
     conda:
-        "../../envs/models.yaml"
+        model_environment("score_edit")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("score_edit", edit_settings),
         launch=launch,
@@ -202,10 +219,11 @@ rule tune_tagger:
     benchmark:
         "results/benchmarks/tune_tagger/{model}/{run}.tsv"
     conda:
-        "../../envs/models.yaml"
+        model_environment("tune_tagger")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("tune_tagger", tuning_settings),
         launch=launch,
@@ -227,10 +245,11 @@ rule score_tuned:
     benchmark:
         "results/benchmarks/score_tuned/{model}/{run}.tsv"
     conda:
-        "../../envs/models.yaml"
+        model_environment("score_tuned")
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("score_tuned", tuned_settings),
         launch=launch,
@@ -257,7 +276,8 @@ rule judge_experiment:
         "../../envs/figures.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2000, 50),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("judge_experiment", outcome_settings),
         launch=launch,

@@ -11,7 +11,7 @@ rule download_model:
         "../../envs/download.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=1000,
     params:
         task=task("download_model", download_settings),
         launch=launch,
@@ -26,6 +26,7 @@ rule read_embeddings:
     output:
         vectors="results/models/{model}/vectors.npy",
         tokens="results/models/{model}/tokens.parquet",
+        counts="results/models/{model}/work/size.json",
     log:
         "results/logs/read_embeddings/{model}.log",
     benchmark:
@@ -34,7 +35,8 @@ rule read_embeddings:
         "../../envs/embeddings.yaml"
     threads: 1
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("read_embeddings", embedding_settings),
         launch=launch,
@@ -55,7 +57,7 @@ rule download_weights:
         "../../envs/download.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=1000,
     params:
         task=task("download_weights", download_settings),
         launch=launch,

@@ -21,11 +21,14 @@ rule score_references:
         "results/logs/score_references/{model}.log",
     benchmark:
         "results/benchmarks/score_references/{model}.tsv"
+    group:
+        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("score_references", evaluation_settings("alpha", "shuffles", "seed")),
         launch=launch,
@@ -44,11 +47,14 @@ rule score_forms:
         "results/logs/score_forms/{model}.log",
     benchmark:
         "results/benchmarks/score_forms/{model}.tsv"
+    group:
+        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("score_forms", evaluation_settings("number_ranges", "shuffles", "seed")),
         launch=launch,
@@ -60,18 +66,21 @@ rule score_forms:
 rule flag_communities:
     input:
         model=SUBJECT,
-        neighbours=rules.find_neighbours.output.neighbours,
+        neighbours=neighbour_files,
     output:
         flags="results/models/{model}/flags.parquet",
     log:
         "results/logs/flag_communities/{model}.log",
     benchmark:
         "results/benchmarks/flag_communities/{model}.tsv"
+    group:
+        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500, 1),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("flag_communities", evaluation_settings("alpha")),
         launch=launch,
@@ -95,7 +104,8 @@ rule measure_stability:
         algorithm_environment
     threads: MANY_THREADS
     resources:
-        mem_mb=memory(2000, 4),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("measure_stability", stability_settings),
         launch=launch,
@@ -114,11 +124,14 @@ rule name_communities:
         "results/logs/name_communities/{model}.log",
     benchmark:
         "results/benchmarks/name_communities/{model}.tsv"
+    group:
+        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500, 2),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("name_communities"),
         launch=launch,
@@ -141,11 +154,14 @@ rule list_findings:
         "results/logs/list_findings/{model}.log",
     benchmark:
         "results/benchmarks/list_findings/{model}.tsv"
+    group:
+        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("list_findings"),
         launch=launch,
@@ -166,11 +182,14 @@ rule match_pair:
         "results/logs/match_pair/{first}/{second}.log",
     benchmark:
         "results/benchmarks/match_pair/{first}/{second}.tsv"
+    group:
+        "matches"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("match_pair", evaluation_settings("shuffles", "seed")),
         launch=launch,
@@ -188,11 +207,14 @@ rule collect_matches:
         "results/logs/collect_matches.log",
     benchmark:
         "results/benchmarks/collect_matches.tsv"
+    group:
+        "summaries"
     conda:
         "../../envs/communities.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("collect_matches"),
         launch=launch,

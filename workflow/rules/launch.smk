@@ -43,6 +43,7 @@ def launch(wildcards, input, output, threads):
         "output": dict(output.items()),
         "threads": threads,
         "backend": PLAN.config.search.backend,
+        "size": job_size(wildcards, input, threads),
     }
     # A conda environment runs its own Python, blind to the host's packages.
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -50,13 +51,3 @@ def launch(wildcards, input, output, threads):
     launcher = shlex.quote(str(SCRIPTS / "launch.py"))
     # On standard input, because the files of many pairs would exceed the limit for an argument.
     return f"printf %s {shlex.quote(json.dumps(job))} | {python} {launcher}"
-
-
-def memory(base_mb, per_input_mb=0):
-    """Estimate memory from the size of the inputs, and ask for more on each retry."""
-
-    def estimate(wildcards, input, attempt):
-        input_mb = sum(Path(file).stat().st_size for file in input) / 1e6
-        return attempt * int(base_mb + per_input_mb * input_mb)
-
-    return estimate

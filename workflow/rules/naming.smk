@@ -26,10 +26,11 @@ rule suggest_names:
         "results/benchmarks/suggest_names/{model}.tsv"
     localrule: bool(NAMING.url)
     conda:
-        "../../envs/models.yaml"
+        model_environment("suggest_names")
     threads: 1 if NAMING.url else MANY_THREADS
     resources:
-        mem_mb=memory(8000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("suggest_names", naming_settings),
         launch=launch,

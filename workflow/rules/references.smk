@@ -10,11 +10,14 @@ rule reduce_names:
         "results/logs/reduce_names/{source}.log",
     benchmark:
         "results/benchmarks/reduce_names/{source}.tsv"
+    group:
+        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(2500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("reduce_names"),
         launch=launch,
@@ -30,11 +33,14 @@ rule reduce_places:
         "results/logs/reduce_places.log",
     benchmark:
         "results/benchmarks/reduce_places.tsv"
+    group:
+        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("reduce_places"),
         launch=launch,
@@ -52,11 +58,14 @@ rule reduce_wordnet:
         "results/logs/reduce_wordnet.log",
     benchmark:
         "results/benchmarks/reduce_wordnet.tsv"
+    group:
+        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1500),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("reduce_wordnet", wordnet_settings),
         launch=launch,
@@ -74,11 +83,14 @@ rule read_categories:
         "results/logs/read_categories/{name}.log",
     benchmark:
         "results/benchmarks/read_categories/{name}.tsv"
+    group:
+        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
     resources:
-        mem_mb=memory(1000, 40),
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=task("read_categories", category_settings),
         launch=launch,

@@ -7,5 +7,5 @@ from job import Job
 
 def main(job: Job) -> None:
     model = Subject.open(*job.reads_all("model"))
-    nearest = load_neighbours(job.reads("neighbours")).distances[:, 0]
+    nearest = load_neighbours(*job.reads_all("neighbours")).distances[:, 0].copy()
     write_table(flag_table(model, nearest, job.settings["alpha"]), job.writes("flags"))

@@ -1,5 +1,6 @@
-"""What a rule hands to its script."""
+"""What a rule hands to its script. This is imported before the library can be."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ class Job:
     input: dict[str, str | list[str]]
     output: dict[str, str | list[str]]
     settings: dict[str, Any]
+    code: str
     threads: int
     backend: Any
 
@@ -27,9 +29,19 @@ class Job:
 
     def model_folder(self, source: str) -> Path:
         """Return where a whole model is: where its download says, or at ``source``."""
-        if "download" in self.input:
-            return Path(self.reads("download").read_text(encoding="utf-8"))
-        return Path(source).expanduser()
+        from conceptatlas.embeddings.integrity import is_for_running, require_intact
+
+        if "download" not in self.input:
+            return Path(source).expanduser()
+        folder = Path(self.reads("download").read_text(encoding="utf-8"))
+        require_intact(folder, is_for_running, self.reads("download"))
+        return folder
+
+    def write_counts(self, **counts: int) -> None:
+        """Write down the sizes from which later jobs' memory and time follow."""
+        from conceptatlas.files import write_whole
+
+        write_whole(self.writes("counts"), json.dumps(counts).encode())
 
     def writes_all(self, name: str) -> list[Path]:
         return _paths(self.output[name])

@@ -8,7 +8,9 @@ import gc
 import importlib.util
 import json
 import logging
+import resource
 import sys
+import time
 from pathlib import Path
 
 from job import Job
@@ -25,33 +27,53 @@ def import_library(folder: Path) -> None:
 
 def start_logging(path: str, label: str) -> logging.Logger:
     """Log to the job's file, and to the terminal, where the lines show progress."""
+    from conceptatlas.redaction import redacted
+
+    class Formatter(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return redacted(super().format(record))
+
+    logging.raiseExceptions = False  # on a full disk, the terminal still gets the message
     to_file = logging.FileHandler(path, "w", encoding="utf-8", errors="backslashreplace")
-    to_file.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    to_file.setFormatter(Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()
-    to_terminal.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": label}))
+    to_terminal.setFormatter(Formatter("[%(job)s] %(message)s", defaults={"job": label}))
+    to_terminal.setLevel(logging.INFO)
     logging.basicConfig(handlers=[to_file, to_terminal])
     logging.captureWarnings(True)
     logger = logging.getLogger("conceptatlas")
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG)
     return logger
 
 
+def peak_mb() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
 def main(task_json: str, log: str) -> int:
-    task, fields = json.loads(task_json), json.load(sys.stdin)
+    task, fields, started = json.loads(task_json), json.load(sys.stdin), time.monotonic()
     import_library(Path(fields.pop("library")))
     from conceptatlas.errors import ConceptAtlasError
 
-    job = Job(settings=task["settings"], **fields)
-    logger = start_logging(log, " / ".join(job.wildcards.values()) or task["script"])
+    size = fields.pop("size")
+    job = Job(settings=task["settings"], code=task["code"], **fields)
+    names = [name.removeprefix("-") for name in job.wildcards.values() if name]
+    logger = start_logging(log, " / ".join(names) or task["script"])
+    logger.debug("size: %s", json.dumps(size))
     try:
         importlib.import_module(task["script"]).main(job)
     except (ConceptAtlasError, OSError) as error:
         logger.error("error: %s", error)
         return 1
+    except MemoryError as error:
+        logger.error("error: out of memory (%s). Give the job more, or run fewer at once.", error)
+        return 1
     except Exception:
         logger.exception("%s failed", task["script"])
         return 1
-    logger.info("%s is done", task["script"])
+    cost = (time.monotonic() - started, peak_mb())
+    logger.info("%s is done in %.1f s, with at most %.0f MB", task["script"], *cost)
     return 0
 
 

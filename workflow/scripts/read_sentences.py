@@ -13,3 +13,7 @@ def main(job: Job) -> None:
     }
     sentences = tagged_sentences(job.wildcards["task"], files, job.settings["max_sentences"])
     write_table(sentences, job.writes("sentences"))
+    counts = {"train_words": 0, "test_words": 0}
+    for row in sentences.select(["split", "words"]).to_pylist():
+        counts["train_words" if row["split"] == "train" else "test_words"] += len(row["words"])
+    job.write_counts(**counts)

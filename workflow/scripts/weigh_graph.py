@@ -5,5 +5,5 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    graph = fuzzy_graph(load_neighbours(job.reads("neighbours")), threads=job.threads)
+    graph = fuzzy_graph(load_neighbours(*job.reads_all("neighbours")), threads=job.threads)
     save_graph(graph, job.writes("graph"))

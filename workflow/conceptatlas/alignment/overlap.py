@@ -1,6 +1,7 @@
 """The share of nearest neighbours that two models have in common, within their shared tokens."""
 
 import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,9 @@ from conceptatlas.search.ranking import unit_rows
 from conceptatlas.tables import provenance, with_provenance
 
 logger = logging.getLogger(__name__)
+
+Keeper = Callable[[str, np.ndarray, int, Callable[[], np.ndarray]], np.ndarray]
+"""Takes a table's checksum, rows, a count and their search. Returns that search's result."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +58,15 @@ def align_pair(
     *,
     backend: Backend,
     threads: int = 1,
+    keepers: Sequence[Keeper | None] = (None, None),
 ) -> Alignment:
+    def nearest(model: Embeddings, rows: np.ndarray, keeper: Keeper | None) -> np.ndarray:
+        def search() -> np.ndarray:
+            unit = unit_rows(model.vectors, rows)
+            return nearest_neighbours(unit, max(scored), backend=backend, threads=threads).indices
+
+        return keeper(model.provenance["sha256"], rows, max(scored), search) if keeper else search()
+
     ids = shared_ids(first.tokens, second.tokens)
     shared = len(ids[0])
     # Among k + 1 tokens, all others are neighbours, and any two models would score 1.
@@ -62,12 +74,7 @@ def align_pair(
     scored = [k for k in settings.k if shared >= needed[k]]
     overlaps = {}
     if scored:
-        first_nearest, second_nearest = (
-            nearest_neighbours(
-                unit_rows(model.vectors, rows), max(scored), backend=backend, threads=threads
-            ).indices
-            for model, rows in zip((first, second), ids, strict=True)
-        )
+        first_nearest, second_nearest = map(nearest, (first, second), ids, keepers)
         overlaps = {k: overlap(first_nearest[:, :k], second_nearest[:, :k]) for k in scored}
 
     rows = []

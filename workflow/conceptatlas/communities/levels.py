@@ -9,6 +9,8 @@ from conceptatlas.parallel import map_threads
 from conceptatlas.search.exact import neighbours_within_groups
 
 _ROWS_PER_BATCH = 2048
+# A batch is copied, so large ones take turns.
+_MOST_VALUES_PER_THREAD = 2**25
 
 
 def descend(
@@ -38,7 +40,8 @@ def _split_level(
     shared = []
     for rows in _batches(parents):
         # One thread would finish a dominant batch long after the rest, so it gets all of them.
-        if len(rows) * threads > len(unit) or settings.algorithm != "louvain":
+        is_large = len(rows) > min(len(unit) / threads, _MOST_VALUES_PER_THREAD / unit.shape[1])
+        if is_large or settings.algorithm != "louvain":
             split(rows, threads)
         else:
             shared.append(rows)

@@ -50,6 +50,7 @@ def tabulate(
     token_ids: np.ndarray,
     settings: HierarchySettings,
     model: dict[str, Any],
+    approximation: dict[str, Any] | None = None,
 ) -> Hierarchy:
     """Name each level's communities. Siblings are numbered by size, then by lowest token id."""
     memberships, branches = [], []
@@ -82,6 +83,8 @@ def tabulate(
         memberships.append(pa.table(membership))
         parent_of_row, parent_paths = community_of_row, paths
     facts = {"model": model, "settings": settings.plain()}
+    if approximation:
+        facts["approximate_search"] = approximation
     return Hierarchy(
         communities=with_provenance(pa.concat_tables(memberships), **facts),
         tree=with_provenance(pa.concat_tables(branches), **facts),

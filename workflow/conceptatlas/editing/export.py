@@ -1,8 +1,6 @@
 """Writing an edited model as a folder that plain ``from_pretrained`` loads."""
 
 import json
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +10,7 @@ from conceptatlas.editing.apply import check_fit, untie_output, write_rows
 from conceptatlas.editing.patches import Patches
 from conceptatlas.embeddings.pretrained import load, load_language_model
 from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.files import drafted
 from conceptatlas.tables import provenance
 
 _RECORD = "conceptatlas_edit.json"
@@ -26,9 +25,7 @@ def export_model(source: Path, patches: Patches, tied_output: str, target: Path)
     write_rows(model.get_input_embeddings().weight, patch)
     weights = model.state_dict()
     record = provenance(patches.table) | {"tied_output": tied_output}
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
-        draft = Path(scratch) / "model"
+    with drafted(target) as draft:
         stored = weights | _beside_the_language_model(source, model)
         if not model.config.tie_word_embeddings:
             # What was tied to anything else, such as the output's bias, now needs its own copy.
@@ -37,8 +34,6 @@ def export_model(source: Path, patches: Patches, tied_output: str, target: Path)
         load("AutoTokenizer", source).save_pretrained(draft)
         (draft / _RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
         _check_reload(draft, model, weights)
-        shutil.rmtree(target, ignore_errors=True)
-        draft.rename(target)
 
 
 def _beside_the_language_model(source: Path, model: Any) -> dict[str, torch.Tensor]:

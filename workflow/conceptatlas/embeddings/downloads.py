@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
+from conceptatlas.embeddings.sources import DESCRIPTION_FILE
 from conceptatlas.embeddings.tensors import StoredTensor
 from conceptatlas.embeddings.text_files import read_json_object
 from conceptatlas.files import write_whole
@@ -26,6 +27,9 @@ class Download:
     def table(self) -> StoredTensor:
         shape = tuple(self.shape)
         return StoredTensor(self.tensor, self.file, self.dtype, shape, lambda: 0, self.order)
+
+    def needs(self, name: str) -> bool:
+        return name == self.file or bool(DESCRIPTION_FILE.fullmatch(name))
 
     def is_complete(self, store: Path) -> bool:
         path = store / self.folder / self.file

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import requests
 from huggingface_hub import constants, hf_hub_url
@@ -22,6 +22,7 @@ COMMIT = re.compile(r"[0-9a-f]{40}")
 _LONGEST_WAIT = 300
 _TIMEOUT = (10, max(120, constants.HF_HUB_DOWNLOAD_TIMEOUT))  # to connect, and between two reads
 _CHUNK_BYTES = 2**18
+_CHECKSUM = re.compile(r'(?:W/)?"?([0-9a-f]{40}|[0-9a-f]{64})"?')
 _CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 
 
@@ -64,6 +65,7 @@ class HubClient:
         self.repo = repo
         self._session = requests.Session()
         self._sizes: dict[str, int] = {}
+        self.checksums: dict[str, str | None] = {}  # of the files that were asked for
 
     def close(self) -> None:
         self._session.close()
@@ -92,6 +94,7 @@ class HubClient:
             wanted = {"Range": f"bytes={start}-{stop - 1}", "Accept-Encoding": "identity"}
             with retries.attempt(), self._get(url, wanted) as response:
                 position, self._sizes[name] = _extent(response, start)
+                self.checksums[name] = _checksum(response)
                 stop = min(stop, self._sizes[name])
                 for chunk in response.iter_content(_CHUNK_BYTES) if start < stop else ():
                     # A server that ignores ranges starts at the file's first byte.
@@ -140,6 +143,17 @@ class HubClient:
             f"'{self.repo}' is no local folder, and the hub does not offer it (HTTP "
             f"{response.status_code}). Check the spelling. If the model is private, {log_in}."
         )
+
+
+def _checksum(response: Any) -> str | None:
+    """Return the hub's SHA-256 or git hash of a whole file. A storage host's tags are neither."""
+    for step in (*response.history, response):
+        if urlsplit(step.url).netloc != urlsplit(constants.ENDPOINT).netloc:
+            break
+        tag = step.headers.get("X-Linked-Etag") or (step is response and step.headers.get("ETag"))
+        if found := _CHECKSUM.fullmatch(tag or ""):
+            return found[1]
+    return None
 
 
 def _extent(response: Any, start: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.parallel import blocks
+from conceptatlas.row_blocks import row_blocks
 
 # Valid UTF-8 never holds these, so a token that is one of them was never seen.
 _IMPOSSIBLE_BYTES = {bytes([value]) for value in (0xC0, 0xC1, *range(0xF5, 0x100))}
@@ -14,8 +14,7 @@ _CHANCE_QUANTILE = 0.9
 
 
 def row_lengths(model: Embeddings) -> np.ndarray:
-    ids = model.kept_ids
-    parts = (model.vectors[ids[block]].astype(np.float64) for block in blocks(len(ids), 1024))
+    parts = (values.astype(np.float64) for _, values in row_blocks(model.vectors, model.kept_ids))
     return np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
 
 
@@ -49,8 +48,8 @@ def _like_unused_rows(model: Embeddings, lengths: np.ndarray) -> np.ndarray:
     if len(unused) < 2 or (agreement := np.linalg.norm(unused.mean(axis=0))) < _AGREEING_FROM:
         return np.zeros(len(lengths), bool)
     direction = (unused.mean(axis=0) / agreement).astype(np.float32)
-    with np.errstate(all="ignore"):  # rows that were set aside may not be finite
-        similarity = (model.vectors @ direction)[model.kept_ids] / lengths
+    parts = (values @ direction for _, values in row_blocks(model.vectors, model.kept_ids))
+    similarity = np.concatenate(list(parts)) / lengths
     return similarity > (np.median(similarity) + max(agreement, np.median(similarity))) / 2
 
 

@@ -14,17 +14,20 @@ logger = logging.getLogger(__name__)
 _GPU_ORDER: tuple[BackendName, ...] = ("faiss_gpu", "torch_cuda")
 
 
-def choose_backend(name: BackendName) -> Backend:
-    """Return the named back end; for "auto", the first usable of FAISS GPU, torch CUDA and CPU."""
+def choose_backend(name: BackendName, turn: int = 0) -> Backend:
+    """Return the named back end; for "auto", the first usable of FAISS GPU, torch CUDA and CPU.
+
+    Where there are several GPUs, each ``turn`` takes the next.
+    """
     if name != "auto":
-        backend = _load(name)
+        backend = _load(name, turn)
         logger.info("search back end: %s", name)
         return backend
     reasons = []
     if has_cuda_device():
         for candidate in _GPU_ORDER:
             try:
-                backend = _load(candidate)
+                backend = _load(candidate, turn)
             except ConceptAtlasError as error:
                 reasons.append(str(error))
             else:
@@ -44,23 +47,23 @@ def has_cuda_device() -> bool:
     return driver.cuInit(0) == driver.cuDeviceGetCount(ctypes.byref(count)) == 0 < count.value
 
 
-def _load(name: BackendName) -> Backend:
+def _load(name: BackendName, turn: int) -> Backend:
     if name == "cpu":
         return cpu_backend.propose
     on_gpu = name in _GPU_ORDER
     try:
         if name.startswith("faiss"):
-            from conceptatlas.search.faiss_backend import has_gpu, propose
+            from conceptatlas.search.faiss_backend import gpu_count, propose
         else:
-            from conceptatlas.search.torch_backend import has_gpu, propose
+            from conceptatlas.search.torch_backend import gpu_count, propose
     except (ImportError, OSError) as error:
         raise ConceptAtlasError(
             f"The search back end {name} cannot be loaded ({error}). Install conceptatlas with "
             f"its '{'gpu' if on_gpu else 'cpu'}' extra, or choose the back end 'cpu'."
         ) from error
-    if on_gpu and not has_gpu():
+    if on_gpu and not gpu_count():
         raise ConceptAtlasError(
             f"The search back end {name} finds no GPU. Run on a CUDA machine with the 'gpu' "
             "extra installed, or choose the back end 'cpu'."
         )
-    return partial(propose, on_gpu=on_gpu)
+    return partial(propose, gpu=turn % gpu_count() if on_gpu else None)

@@ -18,19 +18,25 @@ from conceptatlas.parallel import blocks, kernel, map_threads
 
 _LANES = 16
 _EVERY_SCORE_BEATS = -2.0
+# A million rows have half a million tiles, too many to queue.
+_DIAGONALS_AT_ONCE = 64
 
 
-def propose(unit: np.ndarray, count: int, threads: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ``count`` most similar rows for each row, in no order, and their similarities."""
+def propose(
+    unit: np.ndarray, queries: slice, count: int, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each query row's ``count`` most similar rows, in no order, and their similarities."""
     # Long rows make the product the main cost, and it runs best on large tiles. With short rows
     # the sifting matters more, and it runs best while the tile is in the cache.
     side = 512 if unit.shape[1] < 256 else 1024
-    spans = blocks(len(unit), side)
+    asked = blocks(queries.stop, side, queries.start)
+    spans = [*asked, *blocks(queries.start, side), *blocks(len(unit), side, queries.stop)]
+    # The pools of rows that are no queries stay untouched, and so take no memory.
     scores = np.empty((len(unit), 2 * count), np.float32)
     indices = np.empty((len(unit), 2 * count), np.int32)
     filled = np.zeros(len(unit), np.int32)
     floors = np.full(len(unit), _EVERY_SCORE_BEATS, np.float32)
-    locks = [threading.Lock() for _ in spans]
+    locks = [threading.Lock() for _ in asked]
     scratch = threading.local()
 
     def sift(pair: tuple[int, int]) -> None:
@@ -42,15 +48,20 @@ def propose(unit: np.ndarray, count: int, threads: int) -> tuple[np.ndarray, np.
         np.matmul(unit[rows], unit[columns].T, out=tile)
         with locks[pair[0]]:
             _sift(tile, rows.start, columns.start, False, scores, indices, filled, floors)
-        if rows != columns:
+        if pair[0] < pair[1] < len(asked):
             with locks[pair[1]]:
                 _sift(tile, rows.start, columns.start, True, scores, indices, filled, floors)
 
     # Diagonal by diagonal: tiles in work at the same time then seldom share a lock.
-    pairs = [(at, at + gap) for gap in range(len(spans)) for at in range(len(spans) - gap)]
-    map_threads(sift, pairs, threads)
-    map_threads(lambda rows: _trim_all(scores[rows], indices[rows], filled[rows]), spans, threads)
-    return indices[:, :count], scores[:, :count]
+    for gaps in blocks(len(spans), _DIAGONALS_AT_ONCE):
+        pairs = [
+            (at, at + gap)
+            for gap in range(gaps.start, gaps.stop)
+            for at in range(min(len(asked), len(spans) - gap))
+        ]
+        map_threads(sift, pairs, threads)
+    map_threads(lambda rows: _trim_all(scores[rows], indices[rows], filled[rows]), asked, threads)
+    return indices[queries, :count], scores[queries, :count]
 
 
 @kernel

@@ -17,8 +17,8 @@ from conceptatlas.search.ranking import rank
 
 logger = logging.getLogger(__name__)
 
-Backend = Callable[[np.ndarray, int, int], tuple[np.ndarray, np.ndarray]]
-"""Takes unit rows, a count and threads. Returns each row's most similar rows and their scores."""
+Backend = Callable[[np.ndarray, slice, int, int], tuple[np.ndarray, np.ndarray]]
+"""Takes unit rows, the queries among them, a count and threads. Returns rows and their scores."""
 
 # Up to this many rows, ranking every pair is faster than screening first.
 _RANK_ALL_UP_TO = 256
@@ -27,40 +27,54 @@ _SCORES_PER_RETRY = 2**23
 
 
 def nearest_neighbours(
-    unit: np.ndarray, count: int, *, backend: Backend = cpu_backend.propose, threads: int = 1
+    unit: np.ndarray,
+    count: int,
+    *,
+    rows: slice | None = None,
+    backend: Backend = cpu_backend.propose,
+    threads: int = 1,
 ) -> Neighbours:
-    """Return the ``count`` nearest other rows of each unit row. Every back end gives the same."""
+    """Return the ``count`` nearest other rows of each unit row, or of those in ``rows``.
+
+    Every back end gives the same.
+    """
     size, width = unit.shape
+    queries = rows or slice(0, size)
+    asked = np.arange(size)[queries]
     # Rounding grows with the width, and so does the number of candidates that it can confuse.
     proposed = min(size, count + 12 + width // 128)
-    if size <= max(_RANK_ALL_UP_TO, proposed):
-        everyone = np.arange(size)
-        return rank(unit, everyone, np.broadcast_to(everyone, (size, size)), count)
+    if size <= max(_RANK_ALL_UP_TO, proposed) or not len(asked):
+        return rank(unit, asked, np.broadcast_to(np.arange(size), (len(asked), size)), count)
 
-    candidates, scores = backend(unit, proposed, threads)
-    found = no_neighbours(size, count)
+    candidates, scores = backend(unit, queries, proposed, threads)
+    found = no_neighbours(len(asked), count)
     margin = _rounding_bound(width)
 
     def rank_block(block: slice) -> np.ndarray:
-        rows = np.arange(block.start, block.stop)
-        ranked = rank(unit, rows, candidates[block], count)
+        ranked = rank(unit, asked[block], candidates[block], count)
         found.indices[block], found.distances[block] = ranked
         weakest = 1 - scores[block].min(axis=1).astype(np.float64)
         proven = weakest - margin > ranked.distances[:, -1]
-        return rows[~(proven & _scores_hold(scores[block], ranked, margin))]
+        return block.start + np.flatnonzero(~(proven & _scores_hold(scores[block], ranked, margin)))
 
-    def search_again(rows: np.ndarray) -> None:
-        reach = found.distances[rows, -1] + margin
-        for row, within in zip(rows, unit[rows] @ unit.T >= 1 - reach[:, None], strict=True):
-            ranked = rank(unit, np.array([row]), np.flatnonzero(within)[None], count)
-            found.indices[row], found.distances[row] = ranked.indices[0], ranked.distances[0]
+    def search_again(places: np.ndarray) -> None:
+        reach = found.distances[places, -1] + margin
+        are_within = unit[asked[places]] @ unit.T >= 1 - reach[:, None]
+        for at, within in zip(places, are_within, strict=True):
+            ranked = rank(unit, asked[at : at + 1], np.flatnonzero(within)[None], count)
+            found.indices[at], found.distances[at] = ranked.indices[0], ranked.distances[0]
 
-    unproven = np.concatenate(map_threads(rank_block, blocks(size, _ROWS_PER_TASK), threads))
+    unproven = np.concatenate(map_threads(rank_block, blocks(len(asked), _ROWS_PER_TASK), threads))
     if len(unproven):
-        logger.debug("searching %d of %d rows again, for near ties", len(unproven), size)
+        logger.debug("searching %d of %d rows again, for near ties", len(unproven), len(asked))
         step = max(1, _SCORES_PER_RETRY // size)
         map_threads(search_again, [unproven[at] for at in blocks(len(unproven), step)], threads)
     return found
+
+
+def shard_rows(size: int, shard: int, shards: int) -> slice:
+    """Return the rows of one of ``shards`` equal parts, which are counted from zero."""
+    return slice(size * shard // shards, size * (shard + 1) // shards)
 
 
 def neighbours_within_groups(

@@ -1,7 +1,8 @@
 """The result of a search, and its file."""
 
+import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,11 +24,25 @@ def no_neighbours(rows: int, count: int) -> Neighbours:
     return Neighbours(np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
 
 
-def save_neighbours(neighbours: Neighbours, path: Path) -> None:
+def save_neighbours(
+    neighbours: Neighbours, path: Path, approximation: dict[str, Any] | None = None
+) -> None:
     with written_whole(path) as stream:
-        np.savez(stream, indices=neighbours.indices, distances=neighbours.distances)
+        np.savez(stream, **neighbours._asdict(), approximation=json.dumps(approximation))
 
 
-def load_neighbours(path: Path) -> Neighbours:
+def load_approximation(path: Path) -> dict[str, Any] | None:
+    """Return the method and recall of an approximate search, or None for an exact one."""
     with np.load(path) as arrays:
-        return Neighbours(arrays["indices"], arrays["distances"])
+        return json.loads(arrays["approximation"].item())
+
+
+def load_neighbours(*shards: Path) -> Neighbours:
+    """Read a search from its one file, or from those of its shards in their order."""
+
+    def read(path: Path, name: str) -> np.ndarray:
+        with np.load(path) as arrays:
+            return arrays[name]
+
+    columns = ([read(path, name) for path in shards] for name in Neighbours._fields)
+    return Neighbours(*map(np.concatenate, columns))

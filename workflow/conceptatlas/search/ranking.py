@@ -12,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from conceptatlas.parallel import blocks, kernel
+from conceptatlas.parallel import kernel
+from conceptatlas.row_blocks import row_blocks
 from conceptatlas.search.neighbours import Neighbours
 
 _LANES = 32
@@ -23,8 +24,8 @@ _NO_NEIGHBOUR = np.uint64(0x7F800000_FFFFFFFF)  # infinity, row -1
 def unit_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the given finite, non-zero rows of ``matrix`` at length one, in float32."""
     unit = np.empty((len(rows), matrix.shape[1]), np.float32)
-    for block in blocks(len(rows), 1024):
-        unit[block] = matrix[rows[block]]
+    for block, values in row_blocks(matrix, rows):
+        unit[block] = values
         _normalise(unit[block])
     return unit
 

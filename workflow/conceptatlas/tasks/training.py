@@ -54,6 +54,14 @@ class _BatchesByLength(LengthGroupedSampler):
         return super().__iter__()
 
 
+class _OnOneDevice(transformers.TrainingArguments):
+    """With several GPUs in sight, Trainer would multiply the batch size by their number."""
+
+    @property
+    def n_gpu(self) -> int:
+        return min(1, super().n_gpu)
+
+
 class _Trainer(transformers.Trainer):
     def _get_train_sampler(self, *_: Any) -> _BatchesByLength:
         return _BatchesByLength(self.train_dataset, self.args.train_batch_size, self.args.seed)
@@ -70,7 +78,7 @@ def train(
     """Tune ``model`` in place. ``checkpoints`` must belong to this very model, data and seed."""
     half = half_type() if settings.mixed_precision else None
     logger.info("tuning on %s in %s", DEVICE, half or torch.float32)
-    arguments = transformers.TrainingArguments(
+    arguments = _OnOneDevice(
         output_dir=str(checkpoints),
         num_train_epochs=settings.epochs,
         per_device_train_batch_size=settings.batch_size,

@@ -1,0 +1,15 @@
+# Running a language model on a GPU. PyPI's torch brings its own CUDA libraries.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - numpy=2.4.6
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - requests=2.34.2
+  - scipy=1.17.1
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - torch==2.13.0
+      - transformers==5.27.1

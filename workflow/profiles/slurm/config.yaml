@@ -1,0 +1,25 @@
+# Submit every job but the downloads to SLURM. See docs/cluster.md.
+executor: slurm
+jobs: 100
+# The most that one job, or one group of jobs, asks for. Keep the two equal.
+cores: 8
+max-threads: 8
+set-resource-scopes: [_cores=local]
+# Downloads at a time, on the login node.
+local-cores: 2
+# Each retry doubles the memory and the time.
+retries: 2
+keep-going: true
+latency-wait: 60
+# On the command line, quotes in a path or a setting would not survive.
+slurm-pass-command-as-script: true
+group-components:
+  - evidence_{model}=5
+  - alignments=10
+  - matches=40
+  - references=10
+  - benchmarks=3
+  - summaries=2
+# default-resources:
+#   slurm_account: my-project
+#   slurm_partition: standard
