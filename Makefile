@@ -4,7 +4,7 @@ DEVICE ?= $(if $(wildcard .venv/installed-gpu),gpu,cpu)
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(DEVICE)
 
-.PHONY: run test install lint lock
+.PHONY: run test install lint lock gpu-check
 
 run: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(ARGS)
@@ -14,6 +14,11 @@ test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 install: $(INSTALLED)
+
+gpu-check:
+	$(MAKE) install DEVICE=gpu
+	$(BIN)/python benchmarks/gpu.py
+	$(BIN)/pytest -m gpu
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

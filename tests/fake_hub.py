@@ -1,5 +1,6 @@
 """A model hub on loopback that serves folders, counts bytes, and misbehaves on request."""
 
+import hashlib
 import json
 import re
 import threading
@@ -14,12 +15,14 @@ class FakeHub(ThreadingHTTPServer):
         self.commits = {}  # (repo, commit) -> folder
         self.branches = {}  # (repo, branch) -> commit
         self.gated = set()
+        self.token = "secret"
         self.requests = []
         self.bytes_sent = 0
         self.statuses = []  # answered in turn, before any real answer
         self.ignore_ranges = False
         self.cut_after = None  # bytes of a body, after which the connection drops
         self.fail_from = None  # once this many bytes are sent, every answer is an error
+        self.garbled = {}  # file name -> how many of its transfers arrive with a wrong last byte
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(self, repo, folder, commit="a" * 40, branch="main"):
@@ -42,7 +45,11 @@ class Handler(BaseHTTPRequestHandler):
         download = re.fullmatch(r"/(.+)/resolve/(\w+)/(.+)", self.path)
         repo, revision = map(unquote, (listing or download).groups()[:2])
         commit = hub.branches.get((repo, revision), revision)
-        if repo in hub.gated and download and self.headers["Authorization"] != "Bearer secret":
+        if (
+            repo in hub.gated
+            and download
+            and self.headers["Authorization"] != f"Bearer {hub.token}"
+        ):
             return self.answer(401, headers={"X-Error-Code": "GatedRepo"})
         if not any(known == repo for known, _ in hub.commits):
             return self.answer(401, headers={"X-Error-Code": "RepoNotFound"})
@@ -52,16 +59,25 @@ class Handler(BaseHTTPRequestHandler):
         if listing:
             siblings = [{"rfilename": file.name} for file in folder.iterdir()]
             return self.answer(200, json.dumps({"sha": commit, "siblings": siblings}).encode())
-        return self.send_file((folder / unquote(download[3])).read_bytes())
+        return self.send_file(folder / unquote(download[3]))
 
-    def send_file(self, content):
+    def send_file(self, path):
+        content = path.read_bytes()
+        # As on the hub: large files go by their SHA-256, and the others by git's hash.
+        blob = f"blob {len(content)}\0".encode() + content
+        tag = {"ETag": f'"{hashlib.sha1(blob).hexdigest()}"'}
+        if path.suffix != ".json":
+            tag = {"X-Linked-Etag": f'"{hashlib.sha256(content).hexdigest()}"'}
         if self.server.ignore_ranges:
-            return self.answer(200, content)
+            return self.answer(200, content, tag)
         first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
         if first >= len(content):
             return self.answer(416, headers={"Content-Range": f"bytes */{len(content)}"})
         last = min(last, len(content) - 1)
-        extent = {"Content-Range": f"bytes {first}-{last}/{len(content)}"}
+        if last == len(content) - 1 and self.server.garbled.get(path.name):
+            self.server.garbled[path.name] -= 1
+            content = content[:-1] + bytes([content[-1] ^ 1])
+        extent = tag | {"Content-Range": f"bytes {first}-{last}/{len(content)}"}
         return self.answer(206, content[first : last + 1], extent)
 
     def answer(self, status, body=b"", headers=None):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import yaml
 
+from conceptatlas.tables import read_table
 from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vectors
 
 PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", ".gitignore")
@@ -58,6 +59,15 @@ def run(command, folder, succeeds=True, **options):
 
 def snakemake(folder, *arguments, **options):
     return run([Path(sys.executable).with_name("snakemake"), "-c2", *arguments], folder, **options)
+
+
+def stored_tables(folder):
+    """Return the content of every table in a project's results, by its path."""
+    results = folder / "results"
+    tables = {path: read_table(path).to_pydict() for path in results.rglob("*.parquet")}
+    tables |= {path: path.read_bytes() for path in results.rglob("*.csv")}
+    assert tables
+    return {path.relative_to(results): content for path, content in tables.items()}
 
 
 def planned(output):

@@ -8,6 +8,7 @@ from huggingface_hub import constants
 from safetensors.numpy import save_file
 
 from conceptatlas import ConceptAtlasError, load_embeddings
+from conceptatlas.embeddings.hub import download_whole
 from samples import TABLE, clustered, words, write_model, write_tokenizer
 
 REPO = "lab/model"
@@ -90,11 +91,29 @@ def test_a_download_that_failed_resumes_in_the_next_run(hub, folder):
     assert hub.bytes_sent < VECTORS.nbytes / 2
 
 
-def test_a_shortened_table_is_fetched_again(hub, folder, tmp_path):
+@pytest.mark.parametrize("pattern", ["*.raw", "tokenizer.json"])
+@pytest.mark.parametrize("damage", [slice(1000), slice(None, None, -1), None])
+def test_a_file_damaged_on_disk_is_fetched_again(hub, folder, tmp_path, pattern, damage):
     assert_loads()
-    (table,) = (tmp_path / "hf").rglob("*.raw")
-    table.write_bytes(table.read_bytes()[:1000])
+    (file,) = (tmp_path / "hf").rglob(pattern)
+    if damage:
+        file.write_bytes(file.read_bytes()[damage])
+    else:
+        file.unlink()
     assert_loads()
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "model.safetensors"])
+def test_a_file_damaged_on_its_way_is_never_kept(hub, folder, tmp_path, name):
+    hub.garbled[name] = 4
+    with pytest.raises(ConceptAtlasError, match=f"{name} of lab/model arrived damaged 3 times"):
+        download_whole(REPO, tmp_path / "store")
+    assert not list((tmp_path / "store").rglob(f"{name}*"))
+    fetched = download_whole(REPO, tmp_path / "store") / name
+    assert fetched.read_bytes() == (folder / name).read_bytes()
+    fetched.write_bytes(bytes(fetched.stat().st_size))
+    download_whole(REPO, tmp_path / "store")
+    assert fetched.read_bytes() == (folder / name).read_bytes()
 
 
 @pytest.fixture

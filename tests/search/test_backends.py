@@ -39,3 +39,9 @@ def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "faiss", None)
     with pytest.raises(ConceptAtlasError, match="'gpu' extra"):
         backends.choose_backend("faiss_gpu")
+
+
+def test_shards_take_the_gpus_in_turn(monkeypatch):
+    monkeypatch.setattr(torch_backend, "gpu_count", lambda: 3)
+    chosen = (backends.choose_backend("torch_cuda", turn) for turn in range(5))
+    assert [backend.keywords["gpu"] for backend in chosen] == [0, 1, 2, 0, 1]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.search import cpu_backend
+from conceptatlas.search import cpu_backend, faiss_backend, torch_backend
 from conceptatlas.search.backends import choose_backend
-from conceptatlas.search.exact import nearest_neighbours, neighbours_within_groups
+from conceptatlas.search.exact import nearest_neighbours, neighbours_within_groups, shard_rows
 from conceptatlas.search.ranking import rank, unit_rows
 from samples import brute_force, clustered
 
@@ -63,6 +63,39 @@ def test_duplicates_are_at_distance_zero_in_order_of_id_and_never_the_row_itself
     found = nearest_neighbours(unit(clustered(600, groups=3, spread=0)), 4, backend=backend)
     assert found.indices[[0, 6, 599]].tolist() == [[3, 6, 9, 12], [0, 3, 9, 12], [2, 5, 8, 11]]
     assert not found.distances.any()
+
+
+@pytest.mark.parametrize(("size", "shards"), [(1300, 2), (1300, 7), (100, 3), (3, 5)])
+@pytest.mark.parametrize("spread", [1e-5, 0.3])
+def test_shards_give_the_result_of_one_search(backend, size, shards, spread):
+    rows = unit(clustered(size, 40, spread=spread))
+    parts = [
+        nearest_neighbours(rows, 20, rows=shard_rows(size, at, shards), backend=backend, threads=2)
+        for at in range(shards)
+    ]
+    joined = parts[0]._make(map(np.concatenate, zip(*parts, strict=True)))
+    assert_identical(joined, every_pair_ranked(rows, 20))
+
+
+def test_a_table_that_exceeds_the_device_is_searched_in_blocks(backend, monkeypatch):
+    if backend is cpu_backend.propose:
+        pytest.skip("it has no device to copy the table to")
+    module, sizes = faiss_backend if backend.func is faiss_backend.propose else torch_backend, []
+    search_block = module.search_block
+
+    def on_a_small_device(block, *request, gpu):
+        sizes.append(len(block))
+        if len(block) > 400:
+            raise RuntimeError("CUDA out of memory")
+        return search_block(block, *request, gpu=gpu)
+
+    monkeypatch.setattr(module, "search_block", on_a_small_device)
+    rows = unit(clustered(1301, 256))
+    indices, scores = backend(rows, slice(0, 1301), 330, 2)
+    assert sizes == [1301, 651, 326, 326, 326, 323]
+    exact = rows.astype(np.float64) @ rows.T.astype(np.float64)
+    np.testing.assert_allclose(scores, np.take_along_axis(exact, indices, axis=1), atol=5e-6)
+    np.testing.assert_allclose(np.sort(scores), np.sort(exact)[:, -330:], atol=5e-6)
 
 
 def test_a_backend_is_precise_enough_to_be_trusted(backend):

@@ -6,12 +6,15 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from conceptatlas import __version__
 from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.redaction import redacted
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
+_PROFILES = ("slurm", "slurm-gpu")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,15 +24,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
     try:
         if options.command == "init":
-            _init(options.dir, options.model)
+            if options.profile:
+                _copy_profile(options.dir, options.profile)
+            if options.model or not (options.profile and (options.dir / "config.yaml").exists()):
+                _init(options.dir, options.model)
             return 0
+        if options.command == "doctor":
+            return _doctor(options.dir, options.model)
         if options.command == "show":
             _show(options.dir, options.model, options.word, options.members)
             return 0
         command = snakemake_command(options.dir, options.model, options.config, passed_on)
         os.execv(command[0], command)
     except (ConceptAtlasError, OSError) as error:
-        print(f"conceptatlas: error: {error}", file=sys.stderr)
+        print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
         return 1
 
 
@@ -44,8 +52,49 @@ def snakemake_command(
         command += ["--config", *config]
     if not any(argument.startswith(_CHOOSES_CORES) for argument in passed_on):
         command += ["--cores", "all"]
+    passed_on = [
+        _profile(folder, argument) if before == "--profile" else argument
+        for before, argument in pairwise(["", *passed_on])
+    ]
     snakefile = _workflow_root() / "Snakefile"
     return [*command, "--snakefile", str(snakefile), "--directory", str(folder), *passed_on]
+
+
+def _profile(folder: Path, name: str) -> str:
+    """Prefer the project's copy, then one that Snakemake finds by that name, then our own."""
+    if name not in _PROFILES:
+        return name
+    if (copy := folder / "profiles" / name).is_dir():
+        return str(copy.absolute())
+    from snakemake.cli import get_profile_dir
+
+    return name if get_profile_dir(name) else str(_workflow_root() / "workflow/profiles" / name)
+
+
+def _copy_profile(folder: Path, name: str) -> None:
+    text = (_workflow_root() / "workflow/profiles" / name / "config.yaml").read_text("utf-8")
+    path = folder / "profiles" / name / "config.yaml"
+    _write_new(path, text)
+    print(f"Wrote {path}. Set your account and partitions in it, then add '--profile {name}'.")
+
+
+def _write_new(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ConceptAtlasError(f"{path} exists already. Edit it, or give another --dir.") from None
+
+
+def _doctor(folder: Path, models: list[str]) -> int:
+    from conceptatlas.doctor import examine
+
+    has_problem = False
+    for status, subject, text in examine(folder, _seen_from(folder, models)):
+        print(redacted(f"{status:<8}{subject}: {text}"), flush=True)
+        has_problem |= status == "problem"
+    return int(has_problem)
 
 
 def _init(folder: Path, models: list[str]) -> None:
@@ -59,12 +108,7 @@ def _init(folder: Path, models: list[str]) -> None:
         rest += "".join(f"\n# {line}" for line in (start + experiment).strip().splitlines()) + "\n"
         text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
     path = folder / "config.yaml"
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise ConceptAtlasError(f"{path} exists already. Edit it, or give another --dir.") from None
+    _write_new(path, text)
     print(f"Wrote {path}. Edit its models, then run 'conceptatlas run' in its folder.")
 
 
@@ -110,10 +154,17 @@ def _parser() -> argparse.ArgumentParser:
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
         epilog="Targets: all (the default), communities, evaluation, alignment, debias, graphml. "
-        "Other options go to Snakemake, such as -n for a dry run.",
+        "Other options go to Snakemake, such as -n for a dry run, or --profile slurm.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
+    init.add_argument("--profile", choices=_PROFILES, help="also write this profile, to edit")
+    doctor = commands.add_parser(
+        "doctor",
+        help="check the back ends, devices and models",
+        description="Say what works here and what to do about the rest. Nothing is downloaded.",
+        allow_abbrev=False,
+    )
     show = commands.add_parser(
         "show",
         help="print a word's path down a model's hierarchy",
@@ -129,7 +180,7 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument(
         "--members", type=int, default=12, metavar="N", help="how many to list (default: 12)"
     )
-    for command in (run, init):
+    for command in (run, init, doctor):
         command.add_argument(
             "--model",
             action="append",
@@ -138,7 +189,7 @@ def _parser() -> argparse.ArgumentParser:
             help="a Hugging Face id, model folder or vector file, in place of the configured "
             "list; repeat it for several",
         )
-    for command in (run, init, show):
+    for command in (run, init, doctor, show):
         command.add_argument(
             "--dir",
             "--directory",

@@ -177,10 +177,8 @@ collect_alignment:
 draw_heatmaps:
   mem_mb:
     start: 500
-    models*models: 0
   seconds:
     start: 500
-    models*models: 0
 compare_published:
   mem_mb:
     start: 500

@@ -27,8 +27,17 @@ def say_where_results_are():
 
 def repeat_errors():
     """Show this run's errors again, since other jobs' lines have scrolled them away."""
+    unread = []
     for log in sorted(Path("results/logs").rglob("*.log")):
         if log.stat().st_mtime >= STARTED:
-            _, found, message = log.read_text(encoding="utf-8").partition(" ERROR ")
+            _, found, message = log.read_text("utf-8", "replace").partition(" ERROR ")
             if found:
                 print(f"\n{log}:\n{message}", file=sys.stderr)
+                if log.parent.name in ("download_model", "read_embeddings"):
+                    unread.append(f"'{log.stem}'")
+    if unread and len(PLAN.names) > 1:
+        print(
+            f"The summaries wait for {', '.join(unread)}. Correct that, or take it out of the "
+            "config, and run again: finished work is kept.",
+            file=sys.stderr,
+        )

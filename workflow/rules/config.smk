@@ -7,11 +7,9 @@ from snakemake.exceptions import WorkflowError
 
 from conceptatlas.config import Plan
 from conceptatlas.config_file import has_settings
-from conceptatlas.embeddings.sources import local_files
+from conceptatlas.embeddings.sources import HUB_STORE, local_files
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.redaction import redacted
-
-HUB_STORE = "resources/hub"
 
 # What a killed job left is never worth keeping, so nobody should need --rerun-incomplete.
 if workflow.dag_settings:
@@ -142,8 +140,3 @@ def matrix_settings(wildcards):
 
 def published_settings(wildcards):
     return {"published": [pair.plain() for pair in PLAN.config.published_alignment]}
-
-
-def algorithm_environment(wildcards):
-    is_built_in = model_of(wildcards).hierarchy.algorithm == "louvain"
-    return f"../../envs/{'communities' if is_built_in else 'algorithms'}.yaml"

@@ -45,15 +45,14 @@ def download(
     repo: str, store: Path, *, revision: str | None = None, tensor: str | None = None
 ) -> Download:
     """Bring a model's table and tokenizer into ``store``, unless they are there already."""
-    record_name = f"table-{quote(tensor or '', safe='')}.record"
-    with _locked(repo, store, revision) as (client, home, pin, revision):
-        if (record := home / revision / record_name).is_file():
-            done = Download.load(record)
-            if not discard_damaged(record.parent, done.needs) and done.is_complete(store):
-                logger.info("%s at %s is already downloaded", repo, done.revision)
-                return done
-        files = locate(client, revision)
+    with _locked(repo, store, revision) as (client, home, pin, pinned):
+        done = downloaded(repo, store, revision, tensor)
+        if done and not discard_damaged(store / done.folder, done.needs):
+            logger.info("%s at %s is already downloaded", repo, done.revision)
+            return done
+        files = locate(client, pinned)
         folder = home / files.commit
+        discard_damaged(folder, DESCRIPTION_FILE.fullmatch)
         for name in _description_files(files.names):
             copy_file(files, name, folder, MAX_TOKENIZER_BYTES)
         table = find_table(files, read_json_object(folder / "config.json"), tensor=tensor)
@@ -69,8 +68,17 @@ def download(
         write_whole(pin, files.commit.encode())
         if not done.is_complete(store):
             copy_tensor(files, table, folder / done.file)
-        done.save(folder / record_name)
+        done.save(folder / _record_name(tensor))
         return done
+
+
+def downloaded(repo: str, store: Path, revision: str | None, tensor: str | None) -> Download | None:
+    """Return what `download` has fetched already, without a request."""
+    home, _, pinned = _places(repo, store, revision)
+    if not (record := home / pinned / _record_name(tensor)).is_file():
+        return None
+    done = Download.load(record)
+    return done if done.is_complete(store) else None
 
 
 def download_whole(repo: str, store: Path, *, revision: str | None = None) -> Path:
@@ -113,11 +121,19 @@ def _description_files(names: list[str]) -> list[str]:
 def _locked(
     repo: str, store: Path, revision: str | None
 ) -> Iterator[tuple[HubClient, Path, Path, str]]:
-    """Yield a client, the repository's folder, the revision's pin, and what that pin names."""
+    store.mkdir(parents=True, exist_ok=True)
+    # The models of a sweep share one download, and their jobs start together.
+    with FileLock(f"{_places(repo, store, revision)[0]}.lock"), closing(HubClient(repo)) as client:
+        yield client, *_places(repo, store, revision)
+
+
+def _places(repo: str, store: Path, revision: str | None) -> tuple[Path, Path, str]:
+    """Return the repository's folder, the revision's pin, and what that pin names."""
     revision = revision or "main"
     home = store / repo.replace("/", "--")
     pin = home / "pins" / quote(revision, safe="").replace(".", "%2E")
-    store.mkdir(parents=True, exist_ok=True)
-    # The models of a sweep share one download, and their jobs start together.
-    with FileLock(store / f"{home.name}.lock"), closing(HubClient(repo)) as client:
-        yield client, home, pin, pin.read_text().strip() if pin.is_file() else revision
+    return home, pin, pin.read_text().strip() if pin.is_file() else revision
+
+
+def _record_name(tensor: str | None) -> str:
+    return f"table-{quote(tensor or '', safe='')}.record"

@@ -55,7 +55,7 @@ def _cache_folder(repo: str) -> Path:
     return Path(constants.HF_HUB_CACHE) / f"models--{repo.replace('/', '--')}"
 
 
-def locate(client: HubClient, revision: str) -> HubFiles:
+def locate(client: HubClient, revision: str, *, patient: bool = True) -> HubFiles:
     """Ask the hub for the revision's files, and fall back on a checkpoint in the cache."""
     cache = _cache_folder(client.repo)
     reference = cache / "refs" / revision
@@ -64,7 +64,7 @@ def locate(client: HubClient, revision: str) -> HubFiles:
     cached = sorted(file.name for file in snapshot.glob("*")) if COMMIT.fullmatch(commit) else []
     is_usable = all(any(map(kind.fullmatch, cached)) for kind in (WEIGHTS_FILE, VOCABULARY_FILE))
     try:
-        return HubFiles(client, *client.resolve(revision, patient=not is_usable))
+        return HubFiles(client, *client.resolve(revision, patient=patient and not is_usable))
     except ConceptAtlasError:
         if not is_usable:
             raise

@@ -9,6 +9,7 @@ from conceptatlas.errors import ConceptAtlasError
 
 SourceKind = Literal["hub", "folder", "numpy", "vectors"]
 
+HUB_STORE = "resources/hub"  # within a project
 VOCABULARY_FILE = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.(model|tiktoken)")
 # Every file that the tokenizer readers and the table finder consult.
 DESCRIPTION_FILE = re.compile(

@@ -1,0 +1,62 @@
+"""Fit the factors in workflow/conceptatlas/costs.yaml to the logs of finished runs.
+
+Give the folders of scale.py and calibrate.py, or your own projects. The terms stay as they are.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import yaml
+from scipy.optimize import lsq_linear
+
+from conceptatlas import costs
+from measured_runs import JobCost, job_costs
+
+HEADER = """\
+# A job's memory and time: the sum of each factor times its term. The quantities in the terms come
+# from workflow/rules/sizes.smk, and "start" is 1. benchmarks/fit_costs.py fits the factors.
+"""
+# Megabytes that a large model cannot do without, although small ones hide them among the rest:
+# float32 for each weight, and for tuning also its gradient and Adam's two moments.
+LEAST_PER_WEIGHT = defaultdict(lambda: 4e-6, tune_tagger=16e-6, score_tuned=8e-6, export_model=8e-6)
+# With few runs, a constant could otherwise stand in for a term that grows.
+LONGEST_START = 15
+
+
+def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[dict, np.ndarray]:
+    """Return factors with the least relative error, and each job's measure over its prediction."""
+    measured = np.array([max(getattr(job, cost), 0.1) for job in jobs])
+    values = np.array([[costs.term_value(term, job.size) for term in terms] for job in jobs])
+    relative = values / measured[:, None]
+    scale = np.where(relative.any(axis=0), relative.max(axis=0), 1)
+    least = np.array([LEAST_PER_WEIGHT[rule] * ((cost, at) == ("mem_mb", "weights")) for at in terms])
+    most = np.array([LONGEST_START if (cost, at) == ("seconds", "start") else np.inf for at in terms])
+    bounds = (least * scale, most * scale)
+    factors = lsq_linear(relative / scale, np.ones(len(jobs)), bounds, method="bvls").x / scale
+    if cost == "mem_mb":  # too little memory ends a job, so no measured run may exceed its formula
+        factors *= max(1, (1 / (relative @ factors)).max())
+    rounded = {term: float(f"{factor:.3g}") for term, factor in zip(terms, factors, strict=True)}
+    return rounded, 1 / (relative @ factors)
+
+
+def main(folders: list[Path]) -> None:
+    by_rule = defaultdict(list)
+    for job in (job for folder in folders for job in job_costs(folder)):
+        by_rule[costs.formula_name(job.rule, job.size)].append(job)
+    formulas = costs.formulas()
+    print("| rule | runs | memory, measured over fitted | time, likewise |\n|---|---|---|---|")
+    for rule, formula in formulas.items():
+        spans = []
+        for cost, terms in formula.items() if by_rule[rule] else ():
+            formula[cost], ratios = fit(rule, cost, list(terms), by_rule[rule])
+            spans.append(f"{ratios.min():.2f}-{ratios.max():.2f}")
+        print(f"| {rule} | {len(by_rule[rule])} | {' | '.join(spans) or 'left as it was'} |")
+    costs.FORMULAS.write_text(HEADER + yaml.safe_dump(formulas, sort_keys=False))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", type=Path, nargs="+")
+    main(parser.parse_args().folders)

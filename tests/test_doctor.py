@@ -1,0 +1,81 @@
+import re
+
+import pytest
+
+from conceptatlas.cli import main, snakemake_command
+from conceptatlas.embeddings.hub import download
+from conceptatlas.search import torch_backend
+from projects import configure, write_models
+from samples import CHECKOUT
+
+
+@pytest.fixture
+def doctor(tmp_path, capsys, monkeypatch):
+    """Return the exit status, and each subject's status and text. No scheduler is on the path."""
+    monkeypatch.setenv("PATH", str(tmp_path))
+    write_models(tmp_path)
+
+    def examine(*arguments):
+        status = main(["doctor", "--dir", str(tmp_path), *arguments])
+        lines = re.findall(r"^(ok|note|problem) +(.+?): (.*)", capsys.readouterr().out, re.M)
+        return status, {subject: (state, text) for state, subject, text in lines}
+
+    return examine
+
+
+def test_usable_models_are_described_without_a_download(doctor, hub, tmp_path):
+    for repo in ("lab/remote", "lab/fetched"):
+        hub.publish(repo, tmp_path / "b")
+    download("lab/fetched", tmp_path / "resources/hub")
+    hub.requests.clear()
+    configure(tmp_path, ["a", "c.txt", "lab/remote", "lab/fetched"])
+    status, found = doctor()
+    assert status == 0
+    assert [found[name][1].partition(";")[0] for name in ("a", "remote", "fetched")] == [
+        f"300 x 16, {where}" for where in ("on disk", "on the hub", "downloaded")
+    ]
+    assert found["cpu"] == found["torch_cpu"] == ("ok", "searches correctly")
+    assert found["SLURM"][0] == "note"
+    assert not any("fetched" in request for request in hub.requests)
+    assert not list(tmp_path.glob("resources/hub/lab--remote*"))
+
+
+def test_each_problem_comes_with_its_fix(doctor, hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch_backend, "gpu_count", lambda: 0)
+    hub.publish("lab/gated", tmp_path / "b")
+    hub.gated.add("lab/gated")
+    (tmp_path / "a/model.safetensors").write_bytes(b"version https://git-lfs")
+    configure(tmp_path, ["a", "b", "lab/gated", "lab/typo"], search={"backend": "torch_cuda"})
+    status, found = doctor()
+    problems = {subject: text for subject, (state, text) in found.items() if state == "problem"}
+    fixes = {"a": "git lfs pull", "gated": "HF_TOKEN", "typo": "spelling", "torch_cuda": "'cpu'"}
+    assert status == 1
+    assert problems.keys() == fixes.keys()
+    assert all(fix in problems[subject] for subject, fix in fixes.items())
+
+
+def test_a_wrong_or_missing_config(doctor, tmp_path):
+    status, found = doctor()
+    assert (status, found["models"][0]) == (0, "note")
+    assert doctor("--model", str(tmp_path / "a"))[1]["a"][0] == "ok"
+    configure(tmp_path, ["a"], hierarchy={"sead": 1})
+    status, found = doctor()
+    assert (status, found["cpu"][0]) == (1, "ok")
+    assert "Did you mean 'seed'?" in found["config"][1]
+
+
+def test_a_profile_is_the_projects_then_the_users_then_the_packaged_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
+
+    def chosen():
+        return snakemake_command(tmp_path, [], [], ["--profile", "slurm"])[-1]
+
+    assert chosen() == str(CHECKOUT / "workflow/profiles/slurm")
+    (tmp_path / "home/snakemake/slurm").mkdir(parents=True)
+    (tmp_path / "home/snakemake/slurm/config.yaml").touch()
+    assert chosen() == "slurm"
+    assert main(["init", "--profile", "slurm", "--dir", str(tmp_path)]) == 0
+    assert chosen() == str(tmp_path / "profiles/slurm")
+    assert (tmp_path / "config.yaml").is_file()
+    assert main(["init", "--profile", "slurm-gpu", "--dir", str(tmp_path)]) == 0
+    assert main(["init", "--profile", "slurm", "--dir", str(tmp_path)]) == 1

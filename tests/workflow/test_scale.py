@@ -1,0 +1,93 @@
+"""Shards, shared searches, approximate search, and what a job asks the scheduler for."""
+
+import json
+import re
+
+import pytest
+
+from conceptatlas import align, costs, find_hierarchy, open_results
+from projects import configure, copy_checkout, planned, snakemake, write_models
+from samples import CHECKOUT
+
+GPU_RULES = {
+    *("find_neighbours", "align_pair"),
+    *("score_unedited", "score_edit", "tune_tagger", "score_tuned"),
+}
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = copy_checkout(tmp_path / "project")
+    write_models(folder)
+    return folder
+
+
+def test_shards_and_an_approximate_search(project):
+    roughly = {"source": "b", "search": {"approximate": True, "shards": 1, "probes": 1}}
+    configure(project, ["a", roughly], search={"shards": 3, "backend": "cpu"})
+    jobs = planned(snakemake(project, "communities"))
+    assert {job for job in jobs if "neighbours" in job} == {
+        "approximate_neighbours b",
+        *(f"find_neighbours a -{at}-of-3" for at in (1, 2, 3)),
+    }
+    sharded, rough = map(open_results(project).hierarchy, "ab")
+    assert sharded.communities.equals(find_hierarchy(project / "a", k=[20, 6]).communities)
+    assert "approximate_search" not in sharded.provenance
+    expected = find_hierarchy(project / "b", k=[20, 6], approximate=True, probes=1)
+    assert rough.communities.equals(expected.communities)
+    assert rough.provenance["approximate_search"] == expected.provenance["approximate_search"]
+
+
+def test_models_with_one_vocabulary_are_searched_once(project):
+    configure(project, ["a", "b", "c.txt"])
+    output = snakemake(project, "alignment")
+    assert sorted(re.findall(r"searching 300 tokens of (\w)", output)) == ["a", "b", "c"]
+    for first, second in (("a", "b"), ("a", "c.txt"), ("b", "c.txt")):
+        expected = align(project / first, project / second, k=[3, 10])
+        assert open_results(project).pair(first, second[0]).tokens.equals(expected.tokens)
+
+
+def requests(project, *arguments):
+    output = snakemake(project, "--dry-run", *arguments)
+    found = re.findall(r"^ *(?:local)?rule (\w+):\n(?: +.*\n)*? +resources: (.*)", output, re.M)
+    return {rule: dict(re.findall(r"(\w+)=([^,]+)", given)) for rule, given in found}
+
+
+def test_a_request_follows_the_size_of_the_table(project):
+    configure(project, ["a"])
+    small = requests(project, "evaluation")["find_neighbours"]
+    counts = project / "results/models/a/work/size.json"
+    counts.parent.mkdir(parents=True)
+    counts.write_text(json.dumps({"rows": 128256, "tokens": 128256, "width": 8192}))
+    large = requests(project, "evaluation")["find_neighbours"]
+    table_mb = 128256 * 8192 * 4 / 1e6
+    assert int(small["mem_mb"]) < 1500 < table_mb < int(large["mem_mb"]) < 2 * table_mb
+    assert int(small["runtime"]) <= 5 < 20 < int(large["runtime"])
+
+
+def test_each_retry_doubles_a_request():
+    size = {"tokens": 50_000, "width": 768, "k": 100, "threads": 2, "share": 1}
+    for request in (costs.memory_request, costs.time_request):
+        first, second, third = (request("find_neighbours", size, attempt) for attempt in (1, 2, 3))
+        assert (second, third) == (2 * first, 4 * first)
+
+
+def test_a_term_is_a_product():
+    assert (
+        costs.term_value("tokens*tokens*width/threads", {"tokens": 3, "width": 4, "threads": 2})
+        == 18
+    )
+    assert (costs.term_value("start", {}), costs.term_value("tokens/threads", {})) == (1, 0)
+
+
+@pytest.mark.parametrize(("profile", "expected"), [("slurm", set()), ("slurm-gpu", GPU_RULES)])
+def test_a_profile_gives_gpus_to_search_and_models_alone(tmp_path, profile, expected):
+    asked = requests(copy_checkout(tmp_path), "--profile", f"workflow/profiles/{profile}")
+    assert {rule for rule, given in asked.items() if "gpu" in given} == expected
+    assert all("runtime" in given for rule, given in asked.items() if rule in costs.formulas())
+
+
+def test_every_rule_but_the_downloads_has_a_formula():
+    scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
+    computed = {name for name in scripts if not name.startswith("download_")}
+    assert set(costs.formulas()) == computed | {"build_consensus"}

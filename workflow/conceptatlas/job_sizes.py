@@ -1,0 +1,92 @@
+"""The quantities that the formulas in costs.yaml multiply, found without opening a table."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from conceptatlas.config import Model
+
+_WIDTH_KEYS = ("hidden_size", "d_model", "n_embd", "dim")
+_DEPTH_KEYS = ("num_hidden_layers", "num_layers", "n_layer", "n_layers", "encoder_layers")
+
+Size = Mapping[str, float]
+
+
+def thread_size(threads: int) -> dict[str, float]:
+    return {"threads": threads, "workers": min(threads, 4)}  # seeds that run side by side
+
+
+def model_size(model: Model, table: Size, shards: int = 1) -> dict[str, float]:
+    """``table`` has the ``rows``, kept ``tokens`` and ``width``, once they are known."""
+    hierarchy = model.hierarchy
+    return {
+        **table,
+        "k": hierarchy.k[0],
+        "root_tokens": math.isqrt(int(table.get("tokens", 0))),
+        "share": (2 - 1 / shards) / shards,  # of one job's products, which symmetry halves
+        "probes": model.search.probes,
+        "other_algorithm": int(hierarchy.algorithm != "louvain"),
+        "consensus_runs": hierarchy.consensus_runs or 0,
+        "runs": model.stability.runs * (hierarchy.consensus_runs or 1),
+    }
+
+
+def pair_size(first: Size, second: Size, k: int) -> dict[str, float]:
+    if not (first and second):
+        return {}
+    return {
+        "tokens": min(first["tokens"], second["tokens"]),  # no more can be shared
+        "rows": first["rows"] + second["rows"],
+        "width": max(first["width"], second["width"]),
+        "k": k,
+    }
+
+
+def stored_counts(path: Path) -> dict[str, Any]:
+    """Return a small JSON object, or nothing while a job has yet to write it."""
+    return json_object(path.read_bytes()) if path.is_file() else {}
+
+
+def json_object(content: bytes) -> dict[str, Any]:
+    try:
+        found = json.loads(content)
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def source_values(source: Path) -> float:
+    """Estimate the number of values in a local source's table, without opening the table."""
+    if source.is_file():
+        return source.stat().st_size / (2 if source.suffix.lower() in (".npy", ".npz") else 4)
+    config = _text_config(source)
+    claimed = _first(config, ("vocab_size",)) * _first(config, _WIDTH_KEYS)
+    # One file holds the whole table, at two bytes or more for each value.
+    most = max((file.stat().st_size for file in source.iterdir() if file.is_file()), default=0) / 2
+    return min(claimed or most, most)
+
+
+def network_size(folder: Path) -> dict[str, float]:
+    """Return a whole model's ``weights``, and the ``products`` and ``states`` of one token."""
+    config = _text_config(folder)
+    stored = max(
+        sum(file.stat().st_size for file in folder.glob(f"*.{kind}"))
+        for kind in ("safetensors", "bin")
+    )
+    is_half = "16" in str(config.get("dtype") or config.get("torch_dtype"))
+    weights, width = stored / (2 if is_half else 4), _first(config, _WIDTH_KEYS)
+    layers = _first(config, _DEPTH_KEYS) * (2 if config.get("is_encoder_decoder") else 1)
+    # ALBERT runs one layer's weights many times.
+    products = max(weights, 12 * layers * width**2)
+    return {"weights": weights, "products": products, "states": layers * width}
+
+
+def _text_config(folder: Path) -> dict[str, Any]:
+    config = stored_counts(folder / "config.json")
+    return config | (config["text_config"] if isinstance(config.get("text_config"), dict) else {})
+
+
+def _first(config: dict[str, Any], keys: tuple[str, ...]) -> int:
+    return next((config[key] for key in keys if isinstance(config.get(key), int)), 0)
