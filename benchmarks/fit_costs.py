@@ -31,8 +31,12 @@ def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[di
     values = np.array([[costs.term_value(term, job.size) for term in terms] for job in jobs])
     relative = values / measured[:, None]
     scale = np.where(relative.any(axis=0), relative.max(axis=0), 1)
-    least = np.array([LEAST_PER_WEIGHT[rule] * ((cost, at) == ("mem_mb", "weights")) for at in terms])
-    most = np.array([LONGEST_START if (cost, at) == ("seconds", "start") else np.inf for at in terms])
+    least = np.array(
+        [LEAST_PER_WEIGHT[rule] * ((cost, at) == ("mem_mb", "weights")) for at in terms]
+    )
+    most = np.array(
+        [LONGEST_START if (cost, at) == ("seconds", "start") else np.inf for at in terms]
+    )
     bounds = (least * scale, most * scale)
     factors = lsq_linear(relative / scale, np.ones(len(jobs)), bounds, method="bvls").x / scale
     if cost == "mem_mb":  # too little memory ends a job, so no measured run may exceed its formula

@@ -24,7 +24,7 @@ def copy_checkout(target):
     target.mkdir(parents=True, exist_ok=True)
     for name in PROJECT_FILES:
         shutil.copy(CHECKOUT / name, target)
-    for name in ("workflow", "envs"):
+    for name in ("workflow", "envs", "profiles/default"):
         # With the files' dates, so that numba's cache stays valid.
         shutil.copytree(CHECKOUT / name, target / name, dirs_exist_ok=True)
     return target

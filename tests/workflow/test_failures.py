@@ -113,7 +113,8 @@ def test_a_troubled_hub_is_needed_only_by_downloads_and_learns_the_token_alone(
     project, hub, undisturbed, tmp_path
 ):
     hub.gated.add("lab/remote")
-    hub.token, hub.statuses, hub.ignore_ranges = ACCESS_TOKEN, [429, 500], True
+    # huggingface_hub can make one request of its own first.
+    hub.token, hub.statuses, hub.ignore_ranges = ACCESS_TOKEN, [503, 429, 500], True
     environment = with_hook(NO_NETWORK, tmp_path) | {"HF_TOKEN": ACCESS_TOKEN}
     output = snakemake(project, *TARGETS, "--printshellcmds", env=environment)
     assert all(f"HTTP {status}; trying again" in output for status in (429, 500))

@@ -67,6 +67,11 @@ def test_a_single_model_makes_empty_summaries(project):
     assert (project / "results/alignment/matrix_k3.csv").read_text() == "model,a\na,1.000000\n"
 
 
+def test_debias_without_an_experiment_says_so(project):
+    configure(project, ["a"])
+    assert "There is no experiment to run" in snakemake(project, "debias", "--dry-run")
+
+
 def test_a_misspelt_key_fails_before_any_job(project):
     configure(project, ["a"], hierarchy={"algoritm": "leiden"})
     output = snakemake(project, succeeds=False)

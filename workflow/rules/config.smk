@@ -11,9 +11,6 @@ from conceptatlas.embeddings.sources import HUB_STORE, local_files
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.redaction import redacted
 
-# What a killed job left is never worth keeping, so nobody should need --rerun-incomplete.
-if workflow.dag_settings:
-    workflow.dag_settings.force_incomplete = True
 
 
 def checked(read, subject):

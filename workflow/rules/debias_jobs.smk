@@ -9,10 +9,6 @@ SCORING = BIAS.model_dump(include=set(ScoringSettings.model_fields))
 TRAINING = TUNING.model_dump(include=set(TrainingSettings.model_fields))
 
 
-if not DEBIAS.experiments and "debias" in getattr(workflow.dag_settings, "targets", ()):
-    logger.warning("There is no experiment to run. Add one under 'debias' in config.yaml.")
-
-
 def known(kind, name, choices):
     if name not in choices:
         raise WorkflowError(f"The config has no {kind} '{name}'. It has: {', '.join(choices)}.")
@@ -149,7 +145,9 @@ def outcome_settings(wildcards):
     return {"experiment": experiment, "scoring": SCORING, "training": training}
 
 
-def debias_outputs():
+def debias_outputs(wildcards):
+    if not DEBIAS.experiments and "debias" in workflow.dag_settings.targets:
+        logger.warning("There is no experiment to run. Add one under 'debias' in config.yaml.")
     for name, experiment in DEBIAS.experiments.items():
         yield from expand(rules.judge_experiment.output, experiment=name)
         edits = list(experiment.edits) if experiment.export else []

@@ -12,6 +12,7 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
+from conceptatlas.embeddings.limits import read_at_most
 from conceptatlas.embeddings.text_files import UTF16_MARKS, open_bytes
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
 
@@ -46,7 +47,7 @@ def read_text(path: Path) -> str:
 
 def _content(path: Path) -> bytes:
     with open_bytes(path) as stream:
-        content = stream.read(MAX_BYTES + 1)
+        content = read_at_most(stream, MAX_BYTES + 1)
     check_size(len(content), path)
     return content
 

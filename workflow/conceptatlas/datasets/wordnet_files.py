@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from conceptatlas.datasets.locations import WORDNET_FILES
+from conceptatlas.embeddings.limits import read_at_most
 from conceptatlas.errors import ConceptAtlasError
 
 _MAX_FILE_BYTES = 2**28
@@ -103,7 +104,7 @@ def _contents(path: Path) -> dict[str, str]:
 
 def _text(stream: IO[bytes], path: Path) -> str:
     with stream:
-        content = stream.read(_MAX_FILE_BYTES + 1)
+        content = read_at_most(stream, _MAX_FILE_BYTES + 1)
     if len(content) > _MAX_FILE_BYTES:
         raise ConceptAtlasError(
             f"{path} holds a file of over {_MAX_FILE_BYTES:,} bytes. Check that it is WordNet."

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from conceptatlas.embeddings.limits import MAX_HEADER_BYTES, check_shape
+from conceptatlas.embeddings.limits import MAX_HEADER_BYTES, check_shape, read_at_most
 from conceptatlas.embeddings.safetensors_index import list_safetensors
 from conceptatlas.embeddings.tensors import FLOAT_TYPES, Files, StoredTensor, damaged
 from conceptatlas.embeddings.torch_index import list_torch_tensors
@@ -94,7 +94,7 @@ class _Checkpoint:
 
     def _read_shard_index(self, name: str) -> dict[str, str]:
         with self.files.open(name) as stream:
-            content = stream.read(MAX_HEADER_BYTES)
+            content = read_at_most(stream, MAX_HEADER_BYTES)
         try:
             return {key: str(file) for key, file in json.loads(content)["weight_map"].items()}
         except (AttributeError, KeyError, TypeError, ValueError) as error:

@@ -1,5 +1,7 @@
 """Limits of size, checked before anything is allocated."""
 
+from typing import IO
+
 from conceptatlas.errors import ConceptAtlasError
 
 MAX_ROWS = 20_000_000
@@ -8,6 +10,7 @@ MAX_VALUES = 2**34
 MAX_HEADER_BYTES = 100 * 2**20
 MAX_TOKENIZER_BYTES = 2**30
 MAX_LINE_BYTES = 4 * 2**20
+_BYTES_PER_READ = 2**22
 
 
 def check_shape(shape: tuple[int, ...], origin: object) -> None:
@@ -23,3 +26,11 @@ def check_shape(shape: tuple[int, ...], origin: object) -> None:
             f"rows, {MAX_COLUMNS:,} columns and {MAX_VALUES:,} values. Check that the file is "
             "intact, or use a part of it."
         )
+
+
+def read_at_most(stream: IO[bytes], limit: int) -> bytes:
+    """A plain read would reserve all of ``limit`` first, which a login node may not allow."""
+    content = bytearray()
+    while chunk := stream.read(min(_BYTES_PER_READ, limit - len(content))):
+        content += chunk
+    return bytes(content)

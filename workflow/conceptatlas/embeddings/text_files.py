@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from conceptatlas.embeddings.limits import MAX_LINE_BYTES, MAX_TOKENIZER_BYTES
+from conceptatlas.embeddings.limits import MAX_LINE_BYTES, MAX_TOKENIZER_BYTES, read_at_most
 from conceptatlas.errors import ConceptAtlasError
 
 logger = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def read_json(path: Path) -> Any:
     check_size(path)
     with open_bytes(path) as stream:
         try:
-            return json.loads(stream.read(MAX_TOKENIZER_BYTES))
+            return json.loads(read_at_most(stream, MAX_TOKENIZER_BYTES))
         except (ValueError, RecursionError) as error:
             raise ConceptAtlasError(
                 f"{path} is not valid JSON ({error}). Restore the file, or save it again as UTF-8."

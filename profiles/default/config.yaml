@@ -1,0 +1,2 @@
+# Snakemake reads this in every run. What a killed job left behind is never worth keeping.
+rerun-incomplete: true
