@@ -11,13 +11,14 @@ import getpass
 import os
 import shlex
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 PROGRAMS = ("munged", "slurmctld", "slurmd", "sbatch", "srun", "unshare")
 SETTINGS = """\
@@ -109,10 +110,12 @@ def stop(folder):
         subprocess.run(["scancel", "--partition", "main"], env=environment, timeout=10)
         time.sleep(3)
     for name in ("slurmd", "slurmctld", "munged"):
-        with suppress(FileNotFoundError, ProcessLookupError):
-            process = int((folder / f"{name}.pid").read_text())
+        with suppress(FileNotFoundError, psutil.NoSuchProcess):
+            daemon = psutil.Process(int((folder / f"{name}.pid").read_text()))
             (folder / f"{name}.pid").unlink()
-            os.kill(process, signal.SIGTERM)
+            if daemon.name() == name:  # an old id can belong to another program by now
+                daemon.terminate()
+                daemon.wait(30)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The workflow on a real scheduler: ``make test ARGS="-m slurm"``."""
 
+import json
 import os
 import re
 import subprocess
@@ -11,7 +12,9 @@ from pathlib import Path
 import pytest
 
 import one_node_slurm
+from conceptatlas.costs import memory_request
 from projects import configure, run, stored_tables, write_models
+from samples import clustered, words, write_vectors
 
 pytestmark = [
     pytest.mark.slurm,
@@ -55,6 +58,7 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     project, alone = tmp_path / "a study's folder", tmp_path / "alone"
     for folder in (project, alone):
         write_models(folder)
+        write_vectors(folder / "c.txt", words(8000), clustered(8000))
     hub.publish("lab/remote", project / "b")
     models = ["lab/remote", {"source": "a", "search": {"shards": 2}}]
     configure(project, models)
@@ -90,6 +94,13 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     assert megabytes(retried) == 2 * megabytes(cancelled)
     assert minutes(retried) == 2 * minutes(cancelled)
     assert not any("gpu" in job.get("TresPerJob", "") for job in later)
+    # A group's request follows the table too, whose size was unknown when the run began.
+    (group,) = (job for job in later if "build_hierarchy" in job["Comment"])
+    logged = (project / "results/logs/build_hierarchy/c.log").read_text()
+    size = json.loads(re.search("size: (.*)", logged)[1])
+    steps = ("weigh_graph", "split_first_level", "build_hierarchy")
+    known, unknown = (max(memory_request(step, at) for step in steps) for at in (size, {}))
+    assert megabytes(group) == known > unknown
     assert before == {path: path.stat().st_mtime_ns for path in before}
 
     configure(alone, ["lab/remote", "a", "c.txt"])

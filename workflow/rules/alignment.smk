@@ -12,8 +12,6 @@ rule align_pair:
         "results/logs/align_pair/{first}/{second}.log",
     benchmark:
         "results/benchmarks/align_pair/{first}/{second}.tsv"
-    group:
-        "alignments"
     conda:
         search_environment("align_pair")
     threads: MANY_THREADS
@@ -38,8 +36,6 @@ rule collect_alignment:
         "results/logs/collect_alignment.log",
     benchmark:
         "results/benchmarks/collect_alignment.tsv"
-    group:
-        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1
@@ -64,8 +60,6 @@ rule draw_heatmaps:
         "results/logs/draw_heatmaps.log",
     benchmark:
         "results/benchmarks/draw_heatmaps.tsv"
-    group:
-        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1
@@ -89,8 +83,6 @@ rule compare_published:
         "results/logs/compare_published.log",
     benchmark:
         "results/benchmarks/compare_published.tsv"
-    group:
-        "summaries"
     conda:
         "../../envs/figures.yaml"
     threads: 1

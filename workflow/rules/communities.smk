@@ -56,8 +56,6 @@ rule weigh_graph:
         "results/logs/weigh_graph/{model}.log",
     benchmark:
         "results/benchmarks/weigh_graph/{model}.tsv"
-    group:
-        "hierarchy"
     conda:
         "../../envs/communities.yaml"
     threads: 4
@@ -81,8 +79,6 @@ rule split_first_level:
         "results/logs/split_first_level/{model}.log",
     benchmark:
         "results/benchmarks/split_first_level/{model}.tsv"
-    group:
-        "hierarchy"
     conda:
         algorithm_environment
     threads: 1
@@ -110,8 +106,6 @@ rule build_hierarchy:
         "results/logs/build_hierarchy/{model}.log",
     benchmark:
         "results/benchmarks/build_hierarchy/{model}.tsv"
-    group:
-        "hierarchy"
     conda:
         algorithm_environment
     threads: MANY_THREADS

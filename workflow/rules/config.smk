@@ -12,7 +12,6 @@ from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.redaction import redacted
 
 
-
 def checked(read, subject):
     """Show a mistake in the config as a message, without a traceback."""
     try:

@@ -37,8 +37,6 @@ rule read_bias_items:
         "results/logs/read_bias_items.log",
     benchmark:
         "results/benchmarks/read_bias_items.tsv"
-    group:
-        "benchmarks"
     conda:
         "../../envs/references.yaml"
     threads: 1
@@ -63,8 +61,6 @@ rule read_sentences:
         "results/logs/read_sentences/{task}.log",
     benchmark:
         "results/benchmarks/read_sentences/{task}.tsv"
-    group:
-        "benchmarks"
     conda:
         "../../envs/references.yaml"
     threads: 1
@@ -90,8 +86,6 @@ rule choose_tokens:
         "results/logs/choose_tokens/{experiment}.log",
     benchmark:
         "results/benchmarks/choose_tokens/{experiment}.tsv"
-    group:
-        "patches"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -116,8 +110,6 @@ rule make_patches:
         "results/logs/make_patches/{experiment}/{edit}.log",
     benchmark:
         "results/benchmarks/make_patches/{experiment}/{edit}.tsv"
-    group:
-        "patches"
     conda:
         "../../envs/communities.yaml"
     threads: 1

@@ -21,8 +21,6 @@ rule score_references:
         "results/logs/score_references/{model}.log",
     benchmark:
         "results/benchmarks/score_references/{model}.tsv"
-    group:
-        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -47,8 +45,6 @@ rule score_forms:
         "results/logs/score_forms/{model}.log",
     benchmark:
         "results/benchmarks/score_forms/{model}.tsv"
-    group:
-        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -73,8 +69,6 @@ rule flag_communities:
         "results/logs/flag_communities/{model}.log",
     benchmark:
         "results/benchmarks/flag_communities/{model}.tsv"
-    group:
-        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -124,8 +118,6 @@ rule name_communities:
         "results/logs/name_communities/{model}.log",
     benchmark:
         "results/benchmarks/name_communities/{model}.tsv"
-    group:
-        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -154,8 +146,6 @@ rule list_findings:
         "results/logs/list_findings/{model}.log",
     benchmark:
         "results/benchmarks/list_findings/{model}.tsv"
-    group:
-        "evidence_{model}"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -182,8 +172,6 @@ rule match_pair:
         "results/logs/match_pair/{first}/{second}.log",
     benchmark:
         "results/benchmarks/match_pair/{first}/{second}.tsv"
-    group:
-        "matches"
     conda:
         "../../envs/communities.yaml"
     threads: 1
@@ -207,8 +195,6 @@ rule collect_matches:
         "results/logs/collect_matches.log",
     benchmark:
         "results/benchmarks/collect_matches.tsv"
-    group:
-        "summaries"
     conda:
         "../../envs/communities.yaml"
     threads: 1

@@ -10,8 +10,6 @@ rule reduce_names:
         "results/logs/reduce_names/{source}.log",
     benchmark:
         "results/benchmarks/reduce_names/{source}.tsv"
-    group:
-        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
@@ -33,8 +31,6 @@ rule reduce_places:
         "results/logs/reduce_places.log",
     benchmark:
         "results/benchmarks/reduce_places.tsv"
-    group:
-        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
@@ -58,8 +54,6 @@ rule reduce_wordnet:
         "results/logs/reduce_wordnet.log",
     benchmark:
         "results/benchmarks/reduce_wordnet.tsv"
-    group:
-        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1
@@ -83,8 +77,6 @@ rule read_categories:
         "results/logs/read_categories/{name}.log",
     benchmark:
         "results/benchmarks/read_categories/{name}.tsv"
-    group:
-        "references"
     conda:
         "../../envs/references.yaml"
     threads: 1

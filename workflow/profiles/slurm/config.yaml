@@ -13,6 +13,31 @@ keep-going: true
 latency-wait: 60
 # On the command line, quotes in a path or a setting would not survive.
 slurm-pass-command-as-script: true
+# Short jobs share a submission.
+groups:
+  align_pair: alignments
+  read_bias_items: benchmarks
+  read_sentences: benchmarks
+  score_references: "evidence_{model}"
+  score_forms: "evidence_{model}"
+  flag_communities: "evidence_{model}"
+  name_communities: "evidence_{model}"
+  list_findings: "evidence_{model}"
+  weigh_graph: hierarchy
+  split_first_level: hierarchy
+  build_hierarchy: hierarchy
+  match_pair: matches
+  choose_tokens: patches
+  make_patches: patches
+  reduce_names: references
+  reduce_places: references
+  reduce_wordnet: references
+  read_categories: references
+  collect_alignment: summaries
+  draw_heatmaps: summaries
+  compare_published: summaries
+  collect_matches: summaries
+# How many unconnected jobs of a group go together.
 group-components:
   - evidence_{model}=5
   - alignments=10
