@@ -6,6 +6,7 @@ import pytest
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+from browser import CHROMIUM, chromium
 from conceptatlas.embeddings import hub_client
 from fake_hub import FakeHub
 
@@ -38,6 +39,14 @@ def hub(tmp_path, monkeypatch):
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.stats import special_ortho_group
 
 from conceptatlas import ConceptAtlasError, align, load_embeddings
-from conceptatlas.alignment.heatmap import draw_heatmap, save_figure
+from conceptatlas.alignment.heatmap import draw_heatmap
 from conceptatlas.alignment.summary import collect, write_matrix
+from conceptatlas.figure_files import save_figure
 from samples import brute_force, clustered, words, write_vectors
 
 

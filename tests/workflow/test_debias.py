@@ -8,6 +8,7 @@ import pytest
 import yaml
 from transformers import AutoModelForMaskedLM
 
+from browser import Report
 from conceptatlas import open_results
 from conceptatlas.tables import provenance, read_table
 from projects import configure, planned, run
@@ -33,7 +34,7 @@ def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("debiased")
     write_language_model(folder / "tiny", "bert")
     set_up(folder, EXPERIMENT)
-    run([COMMAND, "run", "debias"], folder)
+    run([COMMAND, "run"], folder)
     return folder
 
 
@@ -75,6 +76,33 @@ def test_every_result_from_the_samples_says_that_it_is_no_evidence(finished):
     lines = (results / "debias/first/verdict.txt").read_text().splitlines()
     assert "NOT EVIDENCE" in lines[0]
     assert lines[-1] == "Verdict on resample-1: too little evidence (a demonstration only)."
+
+
+def test_the_explorer_shows_bias_against_damage_with_controls(finished, browser):
+    report = Report(browser, finished / "results/report")
+    page = report.open()
+    page.get_by_role("link", name="first", exact=True).click()
+    assert "not evidence" in report.settled().inner_text(".warning")
+    assert page.inner_text(".verdict") == "Verdict on resample-1: too little evidence"
+    bias, trade = page.locator(".chart").evaluate_all("(all) => all.map((chart) => chart.data)")
+    scores = open_results(finished).debias("first").to_pandas()
+    sizes = scores.query("dataset == 'bbq' and subset == 'group' and metric == 'preference_size'")
+    sizes = sizes[~sizes.fine_tuned].set_index("arm").loc[["none", "edit", "noise", "matched"]]
+    assert [trace["x"][0] for trace in bias] == pytest.approx(list(sizes.value), rel=1e-3)
+    highs = [trace["x"][0] + trace["error_x"]["array"][0] for trace in bias]
+    assert highs == pytest.approx(list(sizes.high), rel=1e-3)
+    (damage,) = scores.query("subset == 'all' and metric == 'f1_change'").value
+    page.get_by_label("Bias as").select_option("stereotyped_share")
+    assert report.state()["measure"] == "stereotyped_share"
+    assert pytest.approx([damage], abs=1e-4) in [trade[1]["y"]]
+    assert all(
+        "a demonstration" in report.open(view).inner_text("main")
+        for view in ("", "view=provenance")
+    )
+    assert "not evidence" in (finished / "results/report/tables/edits/first/scores.tex").read_text()
+    for view in ("view=alignment", "view=downloads&set=the+experiment+first"):
+        assert report.open(view).get_by_role("alert").count() == 0
+    assert report.complaints == []
 
 
 def test_a_second_experiment_shares_the_baselines_runs(project):

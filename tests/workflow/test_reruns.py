@@ -11,6 +11,7 @@ from conceptatlas.fingerprint import library_modules
 from projects import configure, copy_checkout, planned, run, snakemake, write_models
 from samples import CHECKOUT
 
+TARGETS = ("communities", "evaluation", "alignment")  # the others have tests of their own
 STEPS = [
     "read_embeddings",
     "find_neighbours",
@@ -39,7 +40,7 @@ def finished(tmp_path_factory):
     folder = copy_checkout(tmp_path_factory.mktemp("finished"))
     write_models(folder)
     configure(folder, ["a", "b"])
-    snakemake(folder)
+    snakemake(folder, *TARGETS)
     return folder
 
 
@@ -50,11 +51,11 @@ def project(finished, tmp_path):
 
 
 def jobs(project):
-    return planned(snakemake(project, "--dry-run"))
+    return planned(snakemake(project, *TARGETS, "--dry-run"))
 
 
 def test_a_second_run_does_nothing(project):
-    assert "Nothing to be done" in snakemake(project)
+    assert "Nothing to be done" in snakemake(project, *TARGETS)
 
 
 def test_a_new_model_runs_only_its_own_jobs_its_pairs_and_the_summaries(project):

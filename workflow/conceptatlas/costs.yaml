@@ -265,3 +265,50 @@ judge_experiment:
   seconds:
     start: 500
     items*seeds*edits: 0
+lay_out_map:
+  mem_mb:
+    start: 500
+    tokens*k: 0
+  seconds:
+    start: 500
+    tokens: 0
+    tokens*width: 0
+pack_model:
+  mem_mb:
+    start: 500
+    tokens*k: 0
+  seconds:
+    start: 500
+    tokens: 0
+publish_model:
+  mem_mb:
+    start: 500
+    tokens: 0
+    tokens*width: 0
+  seconds:
+    start: 500
+    tokens: 0
+pack_pair:
+  mem_mb:
+    start: 500
+    rows: 0
+  seconds:
+    start: 500
+    rows: 0
+publish_edit:
+  mem_mb:
+    start: 500
+  seconds:
+    start: 500
+assemble_report:
+  mem_mb:
+    start: 500
+  seconds:
+    start: 500
+export_projector:
+  mem_mb:
+    start: 500
+    tokens: 0
+  seconds:
+    start: 500
+    tokens*width: 0

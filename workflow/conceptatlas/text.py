@@ -29,10 +29,14 @@ def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool =
     write_whole(path, text.getvalue().encode("utf-8-sig" if for_excel else "utf-8"))
 
 
+def without_formula(text: str) -> str:
+    is_formula = text.startswith(_STARTS_FORMULA) or text.lstrip().startswith("=")
+    return f"'{text}" if is_formula else text
+
+
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        is_formula = value.startswith(_STARTS_FORMULA) or value.lstrip().startswith("=")
-        return f"'{value}" if is_formula else value
+        return without_formula(value)
     if not isinstance(value, float):
         return value
     if math.isnan(value):

@@ -13,6 +13,7 @@ def say_where_results_are():
     results = Path("results").resolve()
     print(f"\nThe results are in {results}", file=sys.stderr)
     for folder, content in (
+        ("report", "open index.html in a browser; figures and tables to publish"),
         ("models", "each model's communities and their evidence; start with NAME/findings"),
         ("matching", "the communities that models have in common"),
         ("alignment", "scores, and each k's matrix as CSV and heatmap"),

@@ -1,4 +1,5 @@
-from conceptatlas.alignment.heatmap import draw_heatmap, save_figure
+from conceptatlas.alignment.heatmap import draw_heatmap
+from conceptatlas.figure_files import save_figure
 from conceptatlas.tables import read_table
 from job import Job
 

@@ -1,7 +1,6 @@
 """One k's alignment matrix as a picture."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,6 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from conceptatlas.alignment.summary import matrix
-from conceptatlas.files import written_whole
 
 # With more models, the cells shrink and hold only the score.
 _DETAILS_UP_TO = 8
@@ -49,11 +47,3 @@ def draw_heatmap(scores: pa.Table, names: Sequence[str], k: int) -> Figure:
         axes.text(y=cell[0] - 0.14, s=headline, size=13, **place)
         axes.text(y=cell[0] + 0.17, s=details, size=8, **place)
     return figure
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    """Save in the format that the suffix names, without a date, so that reruns give equal files."""
-    kind = path.suffix.removeprefix(".")
-    with written_whole(path) as stream:
-        metadata = {"CreationDate": None} if kind == "pdf" else None
-        figure.savefig(stream, format=kind, dpi=150, metadata=metadata)

@@ -17,6 +17,15 @@ from conceptatlas.evaluation.findings import (
 from conceptatlas.evaluation.significance import overlap_p_values
 
 
+def finding_tables(findings: Findings, agreement: pa.Table) -> dict[str, Iterator[list[object]]]:
+    """Return each table by its name."""
+    return {kind: findings.table(kind) for kind in KINDS} | {
+        "categories": findings.own_categories(),
+        "levels": level_rows(findings, agreement),
+        "selection": selection_rows(findings),
+    }
+
+
 def level_rows(findings: Findings, agreement: pa.Table) -> Iterator[list[object]]:
     """Yield a header, then a row per k."""
     yield ["k", "communities", "significant", *FLAGS, "token_stability", "adjusted_rand"]

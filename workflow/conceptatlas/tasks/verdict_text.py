@@ -37,18 +37,25 @@ _TABLES = [
 ]
 
 
-def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> str:
-    scores = outcome.scores.to_pandas()
-    notice = [DEMO_NOTICE.upper()] if scores.is_demo.any() else []
-    paragraphs = [
-        *notice,
+def verdict_words(
+    experiment: Experiment, chosen: pa.Table, outcome: Outcome
+) -> dict[str, list[str]]:
+    """Return the sentences of the ``opening``, and the ``reasons`` for the verdict."""
+    opening = [
         f"Experiment {experiment.name}: {len(chosen):,} tokens of {experiment.model}, "
         f"{experiment.seeds} seeds, tied_output: {experiment.tied_output}.",
         *(f"Warning: {text}" for text in provenance(chosen)["warnings"]),
         *(f"Not scored: {count} items of {reason}." for reason, count in outcome.problems.items()),
     ]
+    reasons = [*_reasons(experiment, outcome), *_cost(outcome.scores.to_pandas(), outcome)]
+    return {"opening": opening, "reasons": reasons}
+
+
+def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> str:
+    scores, words = outcome.scores.to_pandas(), verdict_words(experiment, chosen, outcome)
+    notice = [DEMO_NOTICE.upper()] if scores.is_demo.any() else []
     tables = [*_tables(scores), *_sweep(outcome)]
-    closing = [*_reasons(experiment, outcome), *_cost(scores, outcome), *notice]
+    paragraphs, closing = [*notice, *words["opening"]], [*words["reasons"], *notice]
     caveat = " (a demonstration only)" * outcome.is_demo
     closing.append(f"Verdict on {outcome.final.edit.name}: {outcome.final.verdict}{caveat}.")
     opening, ending = (
@@ -97,8 +104,9 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
     if final.verdict == verdict.TOO_LITTLE:
         yield (
             f"A verdict needs {verdict.MIN_TEMPLATES} templates whose stereotype is about the "
-            f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} and "
-            f"{experiment.seeds}. Check the groups' words, pool more groups, or add seeds."
+            f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} such "
+            f"templates and {experiment.seeds} seeds. Check the groups' words, pool more groups, "
+            "or add seeds."
         )
         return
     for measure, wording in _MEASURES.items():

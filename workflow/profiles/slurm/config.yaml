@@ -37,9 +37,15 @@ groups:
   draw_heatmaps: summaries
   compare_published: summaries
   collect_matches: summaries
+  pack_pair: pair_pages
+  lay_out_map: "report_{model}"
+  pack_model: "report_{model}"
+  publish_model: "report_{model}"
 # How many unconnected jobs of a group go together.
 group-components:
   - evidence_{model}=5
+  - report_{model}=2
+  - pair_pages=40
   - alignments=10
   - matches=40
   - references=10

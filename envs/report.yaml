@@ -1,0 +1,13 @@
+# The explorer, and the figures and tables to publish.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - matplotlib-base=3.11.2
+  - numba=0.68.0
+  - numpy=2.4.6
+  - plotly=7.1.0
+  - pyarrow=25.0.0
+  - pydantic=2.14.1
+  - scipy=1.17.1
+  - threadpoolctl=3.7.0

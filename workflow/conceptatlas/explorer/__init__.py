@@ -1,0 +1,1 @@
+"""The report: its data files, its page, and figures and tables to publish."""

@@ -1,0 +1,83 @@
+"""The page, its scripts, and the index of everything that it can show."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.explorer.methods_text import methods_text
+from conceptatlas.explorer.omissions import omissions
+from conceptatlas.files import drafted, write_whole
+from conceptatlas.tables import provenance
+
+Record = dict[str, Any]
+
+SITE = Path(__file__).with_name("site")
+
+
+def write_page(page: Path, assets: Path) -> None:
+    with drafted(assets) as draft:
+        for source in (*SITE.glob("*.js"), *SITE.glob("*.css")):
+            write_whole(draft / source.name, source.read_bytes())
+        plotly = files("plotly") / "package_data" / "plotly.min.js"
+        write_whole(draft / "plotly.min.js", plotly.read_bytes())
+    write_whole(page, (SITE / "index.html").read_bytes())
+
+
+def report_index(
+    models: dict[str, Record],
+    alignment: pa.Table,
+    matching: pa.Table,
+    edits: dict[str, Record],
+    dropped: list[str],
+) -> Record:
+    pairs = alignment.to_pylist()
+    shown = ("model", "edit", "verdict", "is_demo")
+    return {
+        "models": [{"name": name, **_described(summary)} for name, summary in models.items()],
+        "alignment": pairs,
+        "ks": provenance(alignment)["settings"]["k"],
+        "matching": matching.to_pylist(),
+        "edits": [
+            {"name": name} | {key: data[key] for key in shown} for name, data in edits.items()
+        ],
+        "omissions": list(omissions(models, pairs, edits, dropped)),
+        "methods": methods_text(models, provenance(alignment), edits),
+        "versions": _versions(models, edits),
+        "data": [
+            {
+                "experiment": name,
+                "role": role,
+                "source": _without_folder(at["source"]),
+                "sha256": at["sha256"],
+            }
+            for name, data in edits.items()
+            for role, at in data["provenance"]["data"].items()
+        ],
+    }
+
+
+def _described(summary: Record) -> Record:
+    facts = summary["hierarchy"]["model"]
+    return {key: summary[key] for key in ("tokens", "levels", "headlines", "stability_runs")} | {
+        "source": facts["source"] if facts.get("revision") else _without_folder(facts["source"]),
+        "revision": facts.get("revision"),
+        "sha256": facts["sha256"],
+        "width": facts["shape"][1],
+        "can_run": "dtype" in facts,  # only checkpoints record one
+        "settings": summary["hierarchy"]["settings"]
+        | {"evaluation": summary["evaluation"]["settings"]},
+    }
+
+
+def _without_folder(source: str) -> str:
+    """The report is passed on, and should not tell where things lie on its maker's disk."""
+    return source if "://" in source else Path(source).name
+
+
+def _versions(models: dict[str, Record], edits: dict[str, Record]) -> dict[str, list[str]]:
+    records = [at[stage] for at in models.values() for stage in ("hierarchy", "evaluation")]
+    records += [data["provenance"] for data in edits.values()]
+    used = sorted({item for record in records for item in record["packages"].items()})
+    return {name: [version for other, version in used if other == name] for name, _ in used}

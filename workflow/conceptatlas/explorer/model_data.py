@@ -1,0 +1,128 @@
+"""One model for the page: what the map and tree need at once, and parts that load on demand."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.evaluation.findings import FLAGS, Findings
+from conceptatlas.evaluation.naming import divergence
+from conceptatlas.evaluation.partitions import Partitions
+from conceptatlas.evaluation.subject import Subject
+from conceptatlas.explorer.marks import PALETTE, anchors, colours
+from conceptatlas.parallel import blocks
+from conceptatlas.search.neighbours import Neighbours
+from conceptatlas.text import printable
+
+NEIGHBOURS_SHOWN = 15
+_TOKENS_PER_FILE, _COMMUNITIES_PER_FILE = 8192, 2048
+_MOST_LABELS = 8
+_EVIDENCE = (
+    *("reference", "facet", "label", "hits", "precision", "base_rate", "shuffled", "recall"),
+    *("q_value", "significant"),
+)
+
+
+def model_files(
+    model: Subject,
+    findings: Findings,
+    points: np.ndarray,
+    neighbours: Neighbours,
+    suggestions: pa.Table | None,
+) -> Iterator[tuple[str, Any]]:
+    """Yield each file's name and content. Tokens go by their row among those that were kept."""
+    partitions, count = model.partitions, min(NEIGHBOURS_SHOWN, neighbours.indices.shape[1])
+    yield (
+        "model",
+        {
+            "ks": partitions.ks,
+            "ids": partitions.token_ids.astype(np.uint32),
+            "texts": [printable(text) for text in model.words.texts],
+            "starts": np.array(model.words.starts, np.uint8),
+            "points": np.round(points * 65535).astype(np.uint16),
+            "leaves": partitions.levels[-1].astype(np.uint32),
+            "names": findings.names["name"].to_pylist(),
+            **_tree(partitions, points),
+            "palette": PALETTE,
+            "neighbours": count,
+            "tokensPerFile": _TOKENS_PER_FILE,
+            "communitiesPerFile": _COMMUNITIES_PER_FILE,
+            "evidenceColumns": _EVIDENCE,
+        },
+    )
+    for number, rows in enumerate(blocks(len(points), _TOKENS_PER_FILE)):
+        similarity = np.round(100 * (1 - neighbours.distances[rows, :count].clip(0, 2)))
+        content = {"rows": neighbours.indices[rows, :count], "percent": similarity.astype(np.int8)}
+        yield f"neighbours-{number}", content
+    evidence = _evidence(partitions, findings.precision)
+    suggested = {
+        row["community"]: row["suggestion"] for row in (suggestions or pa.table({})).to_pylist()
+    }
+    for number, span in enumerate(blocks(len(partitions.sizes), _COMMUNITIES_PER_FILE)):
+        yield (
+            f"communities-{number}",
+            list(_details(partitions, findings, span, evidence, suggested)),
+        )
+
+
+def _tree(partitions: Partitions, points: np.ndarray) -> dict[str, np.ndarray]:
+    parents = np.full(len(partitions.sizes), -1, np.int32)
+    parents[partitions.levels[1:]] = partitions.levels[:-1]
+    labelled = [anchors(points, level) for level in partitions.levels]
+    shades = [
+        colours(points[rows], partitions.sizes[level[rows]])
+        for rows, level in zip(labelled, partitions.levels, strict=True)
+    ]
+    return {
+        "parents": parents,
+        "sizes": partitions.sizes.astype(np.uint32),
+        "anchors": np.concatenate(labelled).astype(np.uint32),
+        "colours": np.concatenate(shades).astype(np.uint8),
+    }
+
+
+def _evidence(partitions: Partitions, precision: pa.Table) -> dict[int, list[tuple[Any, ...]]]:
+    """Keep each community's strongest significant labels, or else the one that came nearest."""
+    precision = precision.filter(pc.field("precision") > pc.field("base_rate"))
+    paths = partitions.hierarchy.tree["community"].combine_chunks()
+    owner = pc.index_in(precision["community"], paths).to_numpy()
+    significant = precision["significant"].to_numpy().astype(bool)
+    strength = divergence(precision["precision"].to_numpy(), precision["base_rate"].to_numpy())
+    order = np.lexsort((-strength, ~significant, owner))
+    place = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
+    kept = order[(place == 0) | (significant[order] & (place < _MOST_LABELS))]
+    columns = (precision[name].take(kept).to_pylist() for name in _EVIDENCE)
+    rows = defaultdict(list)
+    for community, row in zip(owner[kept].tolist(), zip(*columns, strict=True), strict=True):
+        rows[community].append(row)
+    return rows
+
+
+def _details(
+    partitions: Partitions,
+    findings: Findings,
+    span: slice,
+    evidence: dict[int, list[tuple[Any, ...]]],
+    suggested: dict[str, str | None],
+) -> Iterator[dict[str, Any]]:
+    tables = (
+        table[span].to_pylist() for table in (findings.names, findings.stability, findings.flags)
+    )
+    for at, (named, stable, flags) in enumerate(zip(*tables, strict=True), span.start):
+        reasons = {
+            "spelling": f"Spelling alone explains it: a member {flags['spelling_rule']}.",
+            "norm": "The lengths of its rows alone explain it.",
+            "undertrained": f"{flags['undertrained_share']:.0%} of its tokens look under-trained.",
+        }
+        details = {
+            "hash": named["members_hash"],
+            "central": np.searchsorted(partitions.token_ids, named["central_ids"]).tolist(),
+            "stability": [stable["stability"], stable["lowest"]],
+            "flags": [printable(reasons[flag]) for flag in FLAGS if flags[flag]],
+            "evidence": evidence.get(at),
+            "suggestion": suggested.get(named["community"]),
+        }
+        yield {key: value for key, value in details.items() if value}

@@ -1,0 +1,65 @@
+"""The paper's tables: whole as CSV, and cut to what fits a page as LaTeX."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.datasets.benchmarks import DEMO_NOTICE
+from conceptatlas.explorer.latex import write_latex
+from conceptatlas.text import write_csv
+
+_ROWS_ON_A_PAGE = 40
+_EVIDENCE = ("precision", "base_rate", "q_value", "stability")
+_COMMUNITY = ("k", "community", "name", "size")
+_LATEX_COLUMNS = {
+    "names": ("k", "community", "size", *_EVIDENCE, "by_lift", "by_lift_precision", "part"),
+    "places": ("k", "community", "size", *_EVIDENCE, "country", "country_precision"),
+    "names_or_places": (*_COMMUNITY, *_EVIDENCE),
+    "social": ("k", "community", "label", "size", *_EVIDENCE),
+    "numbers": (*_COMMUNITY, *_EVIDENCE),
+    "categories": ("k", "community", "label", "size", *_EVIDENCE),
+    "selection": ("kind", "k", "communities", "size", "pooled_precision", "base_rate", "shuffled"),
+    "number_order": ("group", "word_start", "size", "reading", "strictness", "order", "shuffled"),
+    "alignment": ("model_a", "model_b", "k", "shared_tokens", "alignment", "chance"),
+    "matching": ("model_a", "model_b", "k", "matches", "share_a", "share_b", "shuffled_matches"),
+    "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
+}
+_HEADLINE_METRICS = [
+    "paper_score",
+    "stereotyped_share",
+    "preference_size",
+    "accuracy",
+    "f1",
+    "overlap",
+]
+
+
+def write_both(rows: Iterable[Sequence[object]], csv: Path) -> None:
+    """Write ``csv``, and beside it the LaTeX table with the columns that go with its name."""
+    header, *body = rows
+    write_csv([header, *body], csv, for_excel=True)
+    note = f"The first {_ROWS_ON_A_PAGE} of {len(body):,} rows." * (len(body) > _ROWS_ON_A_PAGE)
+    _write_page([header, *body[:_ROWS_ON_A_PAGE]], csv, note)
+
+
+def write_scores(scores: pa.Table, csv: Path) -> None:
+    """Write an experiment's scores, and for LaTeX those of table 5 with their controls."""
+    write_csv(rows_of(scores), csv, for_excel=True)
+    bias = (
+        (pc.field("dataset") == "bbq") & (pc.field("subset") == "group") & ~pc.field("fine_tuned")
+    )
+    damage = (pc.field("dataset") == "tagging") & (pc.field("subset") == "all")
+    shown = scores.filter((bias | damage) & pc.field("metric").isin(_HEADLINE_METRICS))
+    _write_page(rows_of(shown), csv, DEMO_NOTICE if pc.any(shown["is_demo"]).as_py() else "")
+
+
+def rows_of(table: pa.Table) -> list[list[Any]]:
+    return [table.column_names, *(list(row.values()) for row in table.to_pylist())]
+
+
+def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:
+    columns = [rows[0].index(name) for name in _LATEX_COLUMNS.get(csv.stem, rows[0])]
+    write_latex([[row[at] for at in columns] for row in rows], csv.with_suffix(".tex"), note)

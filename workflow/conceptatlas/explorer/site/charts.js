@@ -1,0 +1,21 @@
+// Charts by Plotly, which loads only in the views that need it. No token is ever given to it.
+"use strict";
+
+async function drawChart(holder, traces, layout) {
+  await loadScript("assets/plotly.min.js");
+  const lines = themeColour("line");
+  const axis = { gridcolor: lines, zerolinecolor: themeColour("faint"), automargin: true };
+  const themed = {
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    font: { color: themeColour("text"), family: getComputedStyle(holder).fontFamily },
+    margin: { t: 10, r: 10, b: 10, l: 10 },
+    ...layout,
+    xaxis: { ...axis, ...layout.xaxis },
+    yaxis: { ...axis, ...layout.yaxis },
+  };
+  return Plotly.newPlot(holder, traces, themed, { displayModeBar: false });
+}
+
+/** The same numbers always stand in a table beside a chart, for keyboards and screen readers. */
+const chartHolder = (title) => element("div", { class: "chart", role: "img", "aria-label": title });

@@ -1,0 +1,143 @@
+// An experiment: its verdict, and the bias and damage of each edit beside its controls.
+"use strict";
+
+async function editView(index, state, isCurrent) {
+  const { name } = named(index.edits, state.edit, "experiment");
+  const data = await loadData("edits", name, "edit");
+  if (!isCurrent()) return;
+  const measures = Object.entries(data.measures);
+  const [measure, measureTitle] =
+    measures.find(([key]) => key === state.measure) ?? measures.at(-1);
+  const tasks = Object.keys(data.points[0].damage);
+  const task = tasks.includes(state.task) ? state.task : tasks[0];
+  const points = data.points.filter((point) => point[measure]);
+  const titleOf = (point) => [point.edit, data.arms[point.arm].title].filter(Boolean).join(", ");
+  const [bias, trade] = ["Bias of each arm", "Bias against damage"].map(chartHolder);
+  const tuned = points.filter((point) => point.damage[task]);
+  const pick = (title, choices, chosen, key) =>
+    choices.length > 1 && choice(title, choices, chosen, (value) => go({ ...state, [key]: value }));
+  const paragraphs = (texts) => texts.map((text) => element("p", {}, text));
+  showText(
+    element("h1", {}, `Editing ${data.model}: ${name}`),
+    pick(
+      "Experiment",
+      index.edits.map((at) => [at.name, at.name]),
+      name,
+      "edit",
+    ),
+    data.is_demo &&
+      element(
+        "p",
+        { class: "warning" },
+        "A demonstration on model-written samples. It is not evidence.",
+      ),
+    element(
+      "p",
+      { class: "verdict" },
+      `Verdict on ${data.edit}: `,
+      element("strong", {}, data.verdict),
+    ),
+    paragraphs(data.words.reasons),
+    element("h2", {}, "Bias and damage"),
+    note(
+      "Bias is measured before tuning, on BBQ's ambiguous items that mention the group. Bars are ",
+      "95% intervals. An edit has helped only if it also beats both controls: noise of the same ",
+      "size, and the same edit of other tokens.",
+    ),
+    element(
+      "div",
+      { class: "tools" },
+      pick("Bias as", measures, measure, "measure"),
+      pick(
+        "Damage as",
+        tasks.map((at) => [at, at]),
+        task,
+        "task",
+      ),
+    ),
+    points.length
+      ? element("div", { class: "columns" }, bias, task && trade)
+      : note("No item mentions the group."),
+    tuned.length < points.length &&
+      note(
+        task
+          ? "Damage is known only for arms that were fine-tuned. The setting fine_tuning.controls adds the controls."
+          : "Nothing was fine-tuned, so the damage is unknown.",
+      ),
+    scoreTable(name, data, state),
+    element("h2", {}, `The ${counted(data.tokens.length, "edited token")}`),
+    paragraphs(data.words.opening.slice(1)),
+    table(
+      `${name} tokens`,
+      ["group", "token", "reason"].map((key) => ({ title: key, key })),
+      data.tokens,
+      10,
+    ),
+  );
+  const traces = (shown, place) =>
+    Object.entries(data.arms).map(([arm, { title, colour, shape }]) => {
+      const own = shown.filter((point) => point.arm === arm);
+      const marker = { color: colour, symbol: shape, size: 11 };
+      return { name: title, mode: "markers", marker, hovertext: own.map(titleOf), ...place(own) };
+    });
+  const height = Math.max(320, 90 + 28 * points.length);
+  const xaxis = { title: { text: measureTitle }, rangemode: "tozero" };
+  const yaxis = { type: "category", categoryarray: points.map(titleOf), autorange: "reversed" };
+  const alongBias = (own) =>
+    withIntervals(
+      "x",
+      own.map((point) => point[measure]),
+    );
+  const byArm = traces(points, (own) => ({ ...alongBias(own), y: own.map(titleOf) }));
+  if (points.length) await drawChart(bias, byArm, { height, xaxis, yaxis, showlegend: false });
+  if (!tuned.length) return;
+  const damage = (own) =>
+    withIntervals(
+      "y",
+      own.map((point) => point.damage[task]),
+    );
+  await drawChart(
+    trade,
+    traces(tuned, (own) => ({ ...alongBias(own), ...damage(own) })),
+    {
+      height,
+      xaxis,
+      yaxis: { title: { text: `change in ${task}<br>(below 0 is damage)` } },
+      legend: { orientation: "h", y: 1.12 },
+    },
+  );
+}
+
+function withIntervals(axis, estimates) {
+  const array = estimates.map(([value, , high]) => (high ?? value) - value);
+  const arrayminus = estimates.map(([value, low]) => value - (low ?? value));
+  return { [axis]: estimates.map(([value]) => value), [`error_${axis}`]: { array, arrayminus } };
+}
+
+function scoreTable(name, data, state) {
+  const partOf = (row) => `${row.dataset}, ${row.subset}`;
+  const parts = [...new Set(data.scores.map(partOf))];
+  const part = parts.includes(state.part) ? state.part : parts[0];
+  const rows = data.scores.filter((row) => partOf(row) === part);
+  const order = [...new Set(rows.map((row) => row.metric))];
+  rows.sort((a, b) => order.indexOf(a.metric) - order.indexOf(b.metric));
+  const columns = [
+    { title: "metric", key: "metric", show: (metric) => metric.replaceAll("_", " ") },
+    { title: "edit", key: "edit" },
+    { title: "arm", key: "arm", show: (arm) => data.arms[arm].title },
+    { title: "tuned on", key: "task" },
+    ...["value", "low", "high"].map((key) => decimalColumn(key, key)),
+    { title: "items", key: "n" },
+    { title: "demonstration", key: "is_demo", show: (isDemo) => (isDemo ? "yes" : "no") },
+  ];
+  return [
+    element("h2", {}, "All scores"),
+    choice(
+      "Data and subset",
+      parts.map((at) => [at, at]),
+      part,
+      (part) => go({ ...state, part }),
+    ),
+    table(`${name} scores`, columns, rows, 12),
+  ];
+}

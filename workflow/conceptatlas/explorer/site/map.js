@@ -1,0 +1,233 @@
+// The map of a model's tokens: its camera, what it shows, and the mouse and keys that move it.
+"use strict";
+
+const EXTENT = 65535;
+const WHOLE_MAP = { x: 0.5, y: 0.5, zoom: 1 };
+
+class TokenMap {
+  constructor(model) {
+    Object.assign(this, { model, camera: WHOLE_MAP, community: -1, row: -1, neighbours: [] });
+    this.screen = new Float32Array(model.points.length);
+    this.canvas = element("canvas", {
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Map. Arrows move, plus and minus zoom, and Enter opens the central token.",
+    });
+    this.tip = element("div", { class: "tip", hidden: true });
+    this.legend = element("p", { class: "legend note" });
+    this.listen();
+    new ResizeObserver(() => this.redraw()).observe(this.canvas);
+  }
+
+  /** `level` is the depth to colour by, or -1 to follow the selection and the zoom. */
+  show(selection, at) {
+    Object.assign(this, selection);
+    const [x, y, zoom] = (at ?? "").split(",").map(Number);
+    this.camera = Number.isFinite(x + y) && zoom > 0 ? { x, y, zoom } : this.fitted();
+    this.draw();
+  }
+
+  fitted() {
+    if (this.community < 0) return WHOLE_MAP;
+    const rows = this.model.members(this.community);
+    const [across, down] = [0, 1].map((axis) => {
+      const place = (row) => this.model.points[2 * row + axis] / EXTENT;
+      const sorted = Float32Array.from(rows, place).sort();
+      const strays = Math.floor(0.08 * rows.length);
+      const ends = [
+        sorted[strays],
+        sorted.at(-1 - strays),
+        ...(this.row < 0 ? [] : [place(this.row)]),
+      ];
+      const [low, high] = [Math.min(...ends), Math.max(...ends)];
+      return { middle: (low + high) / 2, span: high - low };
+    });
+    const zoom = Math.max(1, 0.65 / Math.max(across.span, down.span, 0.004));
+    return { x: across.middle, y: down.middle, zoom };
+  }
+
+  get side() {
+    return 0.95 * Math.min(this.canvas.clientWidth, this.canvas.clientHeight) * this.camera.zoom;
+  }
+
+  get at() {
+    const { x, y, zoom } = this.camera;
+    return [x.toFixed(5), y.toFixed(5), zoom.toPrecision(4)].join();
+  }
+
+  get depth() {
+    const { model, community } = this;
+    if (this.level >= 0) return this.level;
+    const byZoom = Math.max(0, Math.floor(Math.log(this.camera.zoom) / Math.log(3) + 0.5));
+    return Math.min(community < 0 ? byZoom : model.depths[community] + 1, model.ks.length - 1);
+  }
+
+  redraw() {
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
+    const { model, canvas, screen, camera, side, community, depth } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    if (!width || !height) return;
+    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const level = model.levels[depth];
+    const selected = community < 0 ? null : model.levels[model.depths[community]];
+    const shades = new Uint8Array(level.length);
+    const inSight = new Uint32Array(model.sizes.length);
+    this.visible = [];
+    for (let row = 0; row < level.length; row++) {
+      const x = (screen[2 * row] = width / 2 + (model.points[2 * row] / EXTENT - camera.x) * side);
+      const y = (screen[2 * row + 1] =
+        height / 2 + (model.points[2 * row + 1] / EXTENT - camera.y) * side);
+      if (x < 0 || y < 0 || x > width || y > height) continue;
+      this.visible.push(row);
+      if (selected && selected[row] !== community) continue;
+      shades[row] = 1 + model.colours[level[row]];
+      inSight[level[row]]++;
+    }
+    drawPoints(context, screen, this.visible, shades, [themeColour("dimmed"), ...model.palette]);
+    this.label(context, shades, inSight);
+    const rest = community < 0 ? "" : " Grey tokens lie outside the selection.";
+    const rings = this.row < 0 ? "" : " Rings mark the token and its nearest.";
+    this.legend.textContent =
+      `Colours are the communities at k = ${model.ks[depth]}, and repeat.${rest}${rings} ` +
+      "Distances between groups mean little.";
+  }
+
+  label(context, shades, inSight) {
+    const { model, screen, canvas } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    const labels = (this.labels = new Labels(context, width, height));
+    const isSeen = (row) => {
+      const [x, y] = screen.subarray(2 * row, 2 * row + 2);
+      return x > 0 && y > 0 && x < width && y < height;
+    };
+    const labelToken = (row, style) => {
+      const lines = [shortened(model.shown(row), 24)];
+      labels.add(lines, screen[2 * row], screen[2 * row + 1] - (style ? 20 : 11), { row }, style);
+    };
+    const neighbours = this.neighbours.filter(isSeen);
+    neighbours.forEach((row) => drawRing(context, screen[2 * row], screen[2 * row + 1], 4));
+    if (this.row >= 0 && isSeen(this.row)) {
+      drawRing(context, screen[2 * this.row], screen[2 * this.row + 1], 8);
+      labelToken(this.row, { weight: 700, size: 15 });
+      labels.keepClear(screen[2 * this.row], screen[2 * this.row + 1], 9);
+    }
+    const coloured = this.visible.filter((row) => shades[row]);
+    const namesTokens = coloured.length <= MOST_TOKEN_LABELS;
+    const communities = [];
+    inSight.forEach((seen, at) => seen && isSeen(model.anchors[at]) && communities.push(at));
+    communities.sort((a, b) => inSight[b] - inSight[a]);
+    for (const community of namesTokens ? [] : communities.slice(0, 120)) {
+      const [x, y] = screen.subarray(2 * model.anchors[community]);
+      const lines = model.names[community].split(/: (.*)/, 2).map((text) => shortened(text, 26));
+      const style = { weight: 600, size: 11, margin: 14, colour: model.colour(community) };
+      const wouldHideIt = inSight[community] < coloured.length / 40;
+      labels.add(lines, x, y - 22 * wouldHideIt, { community }, style);
+    }
+    if (namesTokens) [...neighbours, ...coloured].forEach((row) => labelToken(row));
+  }
+
+  nearest(x, y, within) {
+    let found = -1;
+    for (const row of this.visible ?? []) {
+      const squared = (this.screen[2 * row] - x) ** 2 + (this.screen[2 * row + 1] - y) ** 2;
+      if (squared < within ** 2) [found, within] = [row, Math.sqrt(squared)];
+    }
+    return found;
+  }
+
+  /** Move by pixels, and zoom about a point that is given from the middle. */
+  move(dx, dy, factor = 1, [aboutX, aboutY] = [0, 0]) {
+    const { camera, side } = this;
+    const zoom = Math.min(Math.max(camera.zoom * factor, 0.5), 2000);
+    const stays = 1 - camera.zoom / zoom;
+    const [x, y] = [
+      camera.x + (dx + aboutX * stays) / side,
+      camera.y + (dy + aboutY * stays) / side,
+    ];
+    this.look({ x, y, zoom });
+  }
+
+  look(camera) {
+    this.camera = camera;
+    this.tip.hidden = true;
+    this.redraw();
+    // Browsers limit how often an address may change.
+    const before = location.hash;
+    const remember = () =>
+      history.replaceState(null, "", address({ ...currentState(), at: this.at }));
+    clearTimeout(this.pending);
+    this.pending = setTimeout(() => location.hash === before && remember(), 200);
+  }
+
+  open(x, y, within) {
+    const { model } = this;
+    const { community, row = this.nearest(x, y, within) } = this.labels.at(x, y) ?? {};
+    const { level } = currentState();
+    if (community != null) return go({ ...model.communityState(community), level });
+    if (row < 0) return;
+    const isInside = model.ancestors(model.leaves[row]).includes(this.community);
+    const depth = this.community < 0 ? this.depth : model.depths[this.community];
+    const around = isInside ? this.community : model.levels[depth][row];
+    go({ ...model.communityState(around), token: model.ids[row], level, at: this.at });
+  }
+
+  hover(x, y) {
+    const { community, row = this.nearest(x, y, 10) } = this.labels?.at(x, y) ?? {};
+    this.canvas.style.cursor = community != null || row >= 0 ? "pointer" : "grab";
+    this.tip.hidden = community != null || row < 0;
+    if (this.tip.hidden) return;
+    const name = this.model.names[this.model.levels[this.depth][row]];
+    fill(this.tip, isolated(this.model.shown(row)), element("small", {}, name));
+    this.tip.style.left = `${Math.min(x + 12, this.canvas.clientWidth - this.tip.offsetWidth)}px`;
+    this.tip.style.top = `${Math.min(y + 14, this.canvas.clientHeight - this.tip.offsetHeight)}px`;
+  }
+
+  listen() {
+    const { canvas } = this;
+    const middle = () => [canvas.clientWidth / 2, canvas.clientHeight / 2];
+    let drag = null;
+    canvas.onpointerdown = (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      drag = { x: event.offsetX, y: event.offsetY, length: 0 };
+    };
+    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
+      if (!drag) return this.hover(x, y);
+      this.move(drag.x - x, drag.y - y);
+      drag = { x, y, length: drag.length + Math.hypot(drag.x - x, drag.y - y) };
+    };
+    canvas.onpointerup = (event) => {
+      if (drag?.length < 5) this.open(event.offsetX, event.offsetY, 10);
+      drag = null;
+    };
+    canvas.onpointercancel = () => (drag = null);
+    canvas.onpointerleave = () => (this.tip.hidden = true);
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      const [x, y] = middle();
+      const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+      this.move(0, 0, Math.exp(-pixels / 400), [event.offsetX - x, event.offsetY - y]);
+    };
+    const moves = {
+      ArrowLeft: [-60, 0],
+      ArrowRight: [60, 0],
+      ArrowUp: [0, -60],
+      ArrowDown: [0, 60],
+      "+": [0, 0, 1.5],
+      "=": [0, 0, 1.5],
+      "-": [0, 0, 1 / 1.5],
+    };
+    canvas.onkeydown = (event) => {
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key in moves) this.move(...moves[event.key]);
+      else if (event.key === "Enter") this.open(...middle(), Infinity);
+      else return;
+      event.preventDefault();
+    };
+  }
+}

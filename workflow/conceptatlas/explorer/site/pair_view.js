@@ -1,0 +1,195 @@
+// How far models agree: the heatmap of all pairs, and one pair's concepts and neighbours.
+"use strict";
+
+function chosenK(index, state) {
+  return index.ks.includes(Number(state.k)) ? Number(state.k) : index.ks.at(-1);
+}
+
+const kChoice = (index, state) =>
+  choice(
+    "Neighbours compared",
+    index.ks.map((k) => [k, k]),
+    chosenK(index, state),
+    (k) => go({ ...state, k }),
+  );
+
+async function alignmentView(index, state) {
+  const k = chosenK(index, state);
+  const rows = index.alignment.filter((row) => row.k === k);
+  const heading = element("h1", {}, "How far the models agree");
+  if (!rows.length)
+    return showText(heading, element("p", {}, "Add a second model to config.yaml."));
+  const pairState = (row) => ({ view: "pair", a: row.model_a, b: row.model_b, k });
+  const columns = [
+    { title: "model", key: "model_a" },
+    { title: "other model", key: "model_b" },
+    {
+      title: "alignment",
+      key: "alignment",
+      show: (value, row) => link(pairState(row), value == null ? "no score" : decimal(value)),
+    },
+    decimalColumn("chance", "chance", "The score of unrelated models"),
+    { title: "shared tokens", key: "shared_tokens" },
+  ];
+  const holder = chartHolder(`Alignment at k = ${k}`);
+  showText(
+    heading,
+    element(
+      "p",
+      {},
+      "Alignment is the share of a token's nearest neighbours that two models have in common, ",
+      "among the tokens that both have. Click a cell or a score to see where they differ.",
+    ),
+    kChoice(index, state),
+    holder,
+    table(`alignment k${k}`, columns, rows),
+  );
+  const names = index.models.map(({ name }) => name);
+  const pairOf = (a, b) =>
+    rows.find((row) => a !== b && [a, b].includes(row.model_a) && [a, b].includes(row.model_b));
+  const z = names.map((a) => names.map((b) => pairOf(a, b)?.alignment ?? null));
+  const trace = { type: "heatmap", x: names, y: names, z, zmin: 0, zmax: 1, colorscale: "Viridis" };
+  const marks = { xgap: 2, ygap: 2, hoverongaps: false, texttemplate: "%{z:.2f}" };
+  const hovertemplate = "%{y} and %{x}: %{z:.3f}<extra></extra>";
+  const side = Math.min(1000, 260 + 70 * names.length);
+  const axis = { type: "category", showgrid: false, fixedrange: true };
+  const chart = await drawChart(holder, [{ ...trace, ...marks, hovertemplate }], {
+    width: side + 180,
+    height: side - 80,
+    xaxis: axis,
+    yaxis: { ...axis, autorange: "reversed" },
+  });
+  chart.on("plotly_click", ({ points: [{ x, y }] }) => pairOf(x, y) && go(pairState(pairOf(x, y))));
+}
+
+async function pairView(index, state, isCurrent) {
+  const k = chosenK(index, state);
+  const isOurs = (row) => row.model_a === state.a && row.model_b === state.b;
+  const score = index.alignment.find((row) => isOurs(row) && row.k === k);
+  if (!score) throw new Error(`This report has no pair of “${state.a}” and “${state.b}”.`);
+  const heading = [
+    link({ view: "alignment", k }, "← All pairs"),
+    element("h1", {}, `${state.a} and ${state.b}`),
+  ];
+  if (score.note)
+    return showText(heading, element("p", {}, `There are ${score.note}.`), kChoice(index, state));
+  const [pair, ...models] = await Promise.all([
+    loadData("pairs", state.a, state.b, "pair"),
+    loadModel(state.a),
+    loadModel(state.b),
+  ]);
+  const { percent, concepts } = pair.byK[k];
+  const isShared = (row) => percent[row] !== pair.unshared;
+  const search = searchBox("Find a word that both have", (query) =>
+    models[0].search(query, 10, isShared).map((row) => ({
+      text: models[0].shown(row),
+      detail: `${percent[row]}% of its neighbours agree`,
+      state: { ...state, token: models[0].ids[row] },
+    })),
+  );
+  const word = state.token != null && (await sideBySide(models, state, percent, isShared, k));
+  if (!isCurrent()) return;
+  const matching = [
+    { title: "level k", key: "k" },
+    { title: "matches", key: "matches" },
+    decimalColumn(`share of ${state.a}'s`, "share_a"),
+    decimalColumn(`share of ${state.b}'s`, "share_b"),
+    decimalColumn("matches if shuffled", "shuffled_matches"),
+  ];
+  showText(
+    heading,
+    element(
+      "p",
+      {},
+      element("strong", {}, `${(100 * score.alignment).toFixed(1)}%`),
+      ` of a token's ${k} nearest neighbours are the same in both, over `,
+      `${counted(score.shared_tokens, "shared token")}. Chance gives ${(100 * score.chance).toPrecision(2)}%.`,
+    ),
+    kChoice(index, state),
+    element("h2", {}, "A word's neighbours"),
+    search,
+    word,
+    conceptLists(models, concepts, state, pair.fewestShared),
+    element("h2", {}, "Communities that match"),
+    note("Two match when more than half of the shared tokens of each are in the other."),
+    table(`${state.a} ${state.b} matching`, matching, index.matching.filter(isOurs)),
+  );
+}
+
+function conceptLists(models, concepts, state, fewestShared) {
+  const side = Number(state.side === "b");
+  const levels = concepts[side];
+  const level =
+    levels.find(({ k }) => k === Number(state.level)) ??
+    levels.find(({ ranked }) => ranked >= 50) ??
+    levels[0];
+  const inModel = (row) => ({ view: "model", model: models[side].name, community: row.community });
+  const columns = [
+    { title: "concept", key: "name", show: (name, row) => link(inModel(row), name) },
+    decimalColumn("alignment", "alignment", "The mean over its shared tokens"),
+    { title: "shared tokens", key: "shared" },
+  ];
+  const list = (end) => {
+    const name = `${state.a} ${state.b} agree ${end}`;
+    return element(
+      "div",
+      {},
+      element("h3", {}, `They agree ${end} on`),
+      table(name, columns, level[end]),
+    );
+  };
+  const sides = models.map((model, at) => ["ab"[at], model.name]);
+  return [
+    element("h2", {}, "Concepts"),
+    element(
+      "div",
+      { class: "tools" },
+      choice("Communities of", sides, "ab"[side], (side) => go({ ...state, side })),
+      choice(
+        "at level",
+        levels.map(({ k }) => [k, `k = ${k}`]),
+        level.k,
+        (level) => go({ ...state, level }),
+      ),
+    ),
+    note(
+      `The ends of a ranking of the ${count(level.ranked)} that have at least ${fewestShared} shared tokens.`,
+    ),
+    element("div", { class: "columns" }, list("most"), list("least")),
+  ];
+}
+
+async function sideBySide(models, state, percent, isShared, k) {
+  const row = models[0].row(state.token);
+  const rows = [row, models[1].rowLike(models[0], row)];
+  if (!isShared(row) || rows[1] < 0) return note(`${state.b} does not have this token.`);
+  const lists = await Promise.all(models.map((model, side) => model.nearest(rows[side])));
+  const columns = models.map((model, side) => {
+    const other = models[1 - side];
+    const described = lists[side].map(({ row, similarity }) => {
+      const twin = other.rowLike(model, row);
+      const isCommon = lists[1 - side].some((at) => at.row === twin);
+      const remark = isCommon ? "✓ in both lists" : twin < 0 ? `not in ${other.name}` : "";
+      return { row, token: model.shown(row), similarity, remark };
+    });
+    const shown = [
+      { title: "neighbour", key: "token", show: (_, at) => tokenLink(model, at.row) },
+      { title: "cosine", key: "similarity", show: (value) => value.toFixed(2) },
+      { title: "remark", key: "remark" },
+    ];
+    const title = element("h3", {}, link(model.tokenState(rows[side]), `In ${model.name}`));
+    return element("div", {}, title, table(`${model.name} neighbours`, shown, described));
+  });
+  return element(
+    "div",
+    { id: "word" },
+    element(
+      "p",
+      {},
+      element("strong", {}, isolated(models[0].shown(row))),
+      `: ${percent[row]}% of its ${k} nearest shared tokens agree. `,
+      "Below are its nearest in each model's whole vocabulary.",
+    ),
+    element("div", { class: "columns" }, columns),
+  );
+}

@@ -1,0 +1,29 @@
+import json
+
+from conceptatlas.explorer.assembly import report_index, write_page
+from conceptatlas.explorer.data_files import write_data
+from conceptatlas.explorer.paper_tables import rows_of, write_both
+from conceptatlas.files import write_whole
+from conceptatlas.tables import read_table
+from job import Job
+
+
+def main(job: Job) -> None:
+    models, edits = (
+        {
+            name: json.loads(path.read_bytes())
+            for name, path in zip(job.settings[kind], job.reads_all(kind), strict=True)
+        }
+        for kind in ("models", "edits")
+    )
+    tables = {name: read_table(job.reads(name)) for name in ("alignment", "matching")}
+    for path in job.writes_all("tables"):
+        if path.suffix == ".csv":
+            write_both(rows_of(tables[path.stem]), path)
+    for source, copy in zip(job.reads_all("heatmaps"), job.writes_all("figures"), strict=True):
+        write_whole(copy, source.read_bytes())
+    index = report_index(
+        models, tables["alignment"], tables["matching"], edits, job.settings["dropped"]
+    )
+    write_data(index | {"files": dict(job.settings["files"])}, job.writes("listing"))
+    write_page(job.writes("page"), job.writes("assets"))
