@@ -34,6 +34,7 @@ models:
 
 # search:
 #   backend: auto
+#   shards: 8  # jobs for one large search, on a cluster
 
 debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.

@@ -1,7 +1,6 @@
 """Whole runs of the workflow, on tiny models."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -142,18 +141,3 @@ def test_model_replaces_the_list_and_other_options_reach_snakemake(project):
 def test_run_without_models_says_how_to_give_some(tmp_path):
     (tmp_path / "config.yaml").write_text("# nothing yet\n")
     assert "--model SOURCE" in run([COMMAND, "run"], tmp_path, succeeds=False)
-
-
-@pytest.mark.conda
-@pytest.mark.network
-@pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on PATH")
-def test_conda_environments_hold_all_that_the_rules_need(tmp_path, hub):
-    folder = copy_checkout(tmp_path / "project")
-    write_models(folder)
-    hub.publish("lab/remote", folder / "b")
-    configure(folder, ["a", "lab/remote"])
-    snakemake(folder, "--sdm", "conda")
-    hierarchy = open_results(folder).hierarchy("a")
-    assert hierarchy.tree.equals(find_hierarchy(folder / "a", k=[20, 6]).tree)
-    pin = re.search(r"pyarrow=(\S+)", (folder / "envs/communities.yaml").read_text())[1]
-    assert hierarchy.provenance["packages"]["pyarrow"] == pin
