@@ -51,7 +51,7 @@ def project(tmp_path_factory):
     write_model(folder / SECOND, {TABLE: changed}, TOKENS)
     lines = [f"{word},<b>=$y$\\" for word in TOKENS[60::6]] + ["absent,other"]
     (folder / "own.csv").write_text("\n".join(["word,label", *lines]))
-    configure(folder, [FIRST, SECOND], evaluation={"categories": ["own.csv"]})
+    configure(folder, [FIRST, str(folder / SECOND)], evaluation={"categories": [str(folder / "own.csv")]})
     snakemake(folder, "report", "projector")
     return folder
 
@@ -188,7 +188,7 @@ def test_a_cell_of_the_heatmap_opens_its_pair(report, project):
     page.locator(".heatmap-label text", has_text=f"{score:.2f}").first.click(force=True)
     assert report.state() == {"view": "pair", "a": FIRST, "b": SECOND, "k": "10"}
     tokens = pair.tokens.to_pandas().query("k == 10")
-    name, alignment, shared = report.download("agree least")[1]
+    name, alignment, shared, _ = report.download("agree least")[1]
     assert name.startswith("'=1+1")  # the cluster that was drawn anew
     assert (float(alignment), int(shared)) == (
         pytest.approx(tokens.alignment[tokens.token_id_a % 6 == 2].mean(), abs=1e-4),
@@ -227,6 +227,11 @@ def test_every_listed_file_is_in_the_folder(report, unzipped):
     )
     on_disk = [*unzipped.glob("figures/**/*.p*"), *unzipped.glob("tables/**/*.*")]
     assert sorted(unzipped / path for path in listed) == sorted(on_disk)
+
+
+def test_the_folder_does_not_tell_where_it_was_made(unzipped, project):
+    files = [path for path in unzipped.rglob("*") if path.is_file()]
+    assert not [path for path in files if project.parent.name.encode() + b"/" in path.read_bytes()]
 
 
 def test_figures_hold_the_tokens_as_text(unzipped):

@@ -69,7 +69,6 @@ def source_values(source: Path) -> float:
 
 
 def network_size(folder: Path) -> dict[str, float]:
-    """Return a whole model's ``weights``, and the ``products`` and ``states`` of one token."""
     config = _text_config(folder)
     stored = max(
         sum(file.stat().st_size for file in folder.glob(f"*.{kind}"))
@@ -78,6 +77,11 @@ def network_size(folder: Path) -> dict[str, float]:
     is_half = "16" in str(config.get("dtype") or config.get("torch_dtype"))
     weights, width = stored / (2 if is_half else 4), _first(config, _WIDTH_KEYS)
     layers = _first(config, _DEPTH_KEYS) * (2 if config.get("is_encoder_decoder") else 1)
+    return network_terms(weights, layers, width)
+
+
+def network_terms(weights: float, layers: int, width: int) -> dict[str, float]:
+    """Return a model's ``weights``, and the ``products`` and ``states`` of one token."""
     # ALBERT runs one layer's weights many times.
     products = max(weights, 12 * layers * width**2)
     return {"weights": weights, "products": products, "states": layers * width}

@@ -63,7 +63,10 @@ function communityDetails(model, community, details, canRun) {
     element("h3", {}, "Edit this concept"),
     canRun
       ? [
-          note("Add this to config.yaml, and run the target debias."),
+          note(
+            "Put this in config.yaml, and run the target debias. If it has experiments already, ",
+            "add only the lines from “- name” on.",
+          ),
           copyable(editLines(model, community, details)),
         ]
       : note("A file of vectors cannot run, so it cannot be edited."),
@@ -86,6 +89,7 @@ function evidenceTable(model, community, details) {
     BASE_RATE,
     shuffled,
     Q_VALUE,
+    ...csvColumns("reference", "facet", "hits", "recall"),
   ];
   return [
     !rows[0].significant && note("No label is significant. This one came nearest:"),

@@ -23,13 +23,14 @@ function overview(index) {
   const findingColumns = [
     { title: "model", key: "model" },
     {
-      title: "community",
+      title: "concept",
       key: "name",
       show: (name, row) => link(inModel(row.model, row.community), name),
     },
     { title: "tokens", key: "size" },
     PRECISION,
     BASE_RATE,
+    ...csvColumns("k", "community"),
     decimalColumn(
       "stability",
       "stability",

@@ -128,6 +128,7 @@ function conceptLists(models, concepts, state, fewestShared) {
     { title: "concept", key: "name", show: (name, row) => link(inModel(row), name) },
     decimalColumn("alignment", "alignment", "The mean over its shared tokens"),
     { title: "shared tokens", key: "shared" },
+    ...csvColumns("community"),
   ];
   const list = (end) => {
     const name = `${state.a} ${state.b} agree ${end}`;

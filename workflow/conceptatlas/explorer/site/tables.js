@@ -5,9 +5,10 @@ const ROWS_AT_FIRST = 50;
 
 /**
  * A column has a `title` and the `key` of its value. `show` turns the value and its row into what
- * the page shows, and `hint` explains the title.
+ * the page shows, and `hint` explains the title. A column that is `csvOnly` is not on the page.
  */
-function table(name, columns, rows, shown = ROWS_AT_FIRST) {
+function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
+  const columns = allColumns.filter((column) => !column.csvOnly);
   const isNumber = ({ key }) => rows.some((row) => typeof row[key] === "number");
   const classes = columns.map((column) => isNumber(column) && "number");
   const cell = (row, { key, show }, at) => {
@@ -35,7 +36,7 @@ function table(name, columns, rows, shown = ROWS_AT_FIRST) {
     { class: "table", "data-name": name },
     element("div", { class: "scrolls" }, content),
     rows.length > shown && button(`Show all ${count(rows.length)}`, showAll, { class: "small" }),
-    csvButton(name, columns, () => rows),
+    csvButton(name, allColumns, () => rows),
   );
 }
 
@@ -60,6 +61,7 @@ function csvCell(value) {
   return `"${text.replaceAll('"', '""')}"`;
 }
 
+const csvColumns = (...keys) => keys.map((key) => ({ title: key, key, csvOnly: true }));
 const decimalColumn = (title, key, hint) => ({ title, key, hint, show: decimal });
 const PRECISION = decimalColumn("precision", "precision", "The share of members with the label");
 const BASE_RATE = decimalColumn("base rate", "base_rate", "The share of all tokens with the label");
