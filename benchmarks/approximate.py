@@ -14,7 +14,7 @@ COUNT, TIMED_ROWS = 99, 8192
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", nargs="?", default="FacebookAI/xlm-roberta-base")
-    parser.add_argument("--probes", type=int, nargs="+", default=[16, 64])
+    parser.add_argument("--probes", type=int, nargs="+", default=[64, 256])
     options = parser.parse_args()
     model, threads = load_embeddings(options.source), thread_count(None)
     unit = unit_rows(model.vectors, model.kept_ids)

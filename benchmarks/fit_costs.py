@@ -22,7 +22,20 @@ HEADER = """\
 # float32 for each weight, and for tuning also its gradient and Adam's two moments.
 LEAST_PER_WEIGHT = defaultdict(lambda: 4e-6, tune_tagger=16e-6, score_tuned=8e-6, export_model=8e-6)
 # With few runs, a constant could otherwise stand in for a term that grows.
-LONGEST_START = 15
+LONGEST_START, LEAST_START_MB = 15, 90
+# Terms that the calibration's small experiments barely show.
+FLOORS = {
+    # An edit of many groups reaches every item, so one arm costs what the unedited model does.
+    ("score_edit", "seconds", "products*item_words*seeds/threads"): 7e-11,
+    ("score_tuned", "seconds", "products*test_words/threads"): 4e-11,
+    ("judge_experiment", "mem_mb", "items*seeds*edits"): 0.005,
+    ("judge_experiment", "seconds", "items*seeds*edits"): 0.0005,
+}
+
+
+def least_factor(rule: str, cost: str, term: str) -> float:
+    in_memory = {"start": LEAST_START_MB, "weights": LEAST_PER_WEIGHT[rule]}
+    return FLOORS.get((rule, cost, term), in_memory.get(term, 0) if cost == "mem_mb" else 0)
 
 
 def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[dict, np.ndarray]:
@@ -31,9 +44,7 @@ def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[di
     values = np.array([[costs.term_value(term, job.size) for term in terms] for job in jobs])
     relative = values / measured[:, None]
     scale = np.where(relative.any(axis=0), relative.max(axis=0), 1)
-    least = np.array(
-        [LEAST_PER_WEIGHT[rule] * ((cost, at) == ("mem_mb", "weights")) for at in terms]
-    )
+    least = np.array([least_factor(rule, cost, term) for term in terms])
     most = np.array(
         [LONGEST_START if (cost, at) == ("seconds", "start") else np.inf for at in terms]
     )

@@ -51,7 +51,9 @@ def project(tmp_path_factory):
     write_model(folder / SECOND, {TABLE: changed}, TOKENS)
     lines = [f"{word},<b>=$y$\\" for word in TOKENS[60::6]] + ["absent,other"]
     (folder / "own.csv").write_text("\n".join(["word,label", *lines]))
-    configure(folder, [FIRST, str(folder / SECOND)], evaluation={"categories": [str(folder / "own.csv")]})
+    configure(
+        folder, [FIRST, str(folder / SECOND)], evaluation={"categories": [str(folder / "own.csv")]}
+    )
     snakemake(folder, "report", "projector")
     return folder
 

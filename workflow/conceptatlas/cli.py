@@ -53,7 +53,9 @@ def snakemake_command(
     if not any(argument.startswith(_CHOOSES_CORES) for argument in passed_on):
         command += ["--cores", "all"]
     passed_on = [
-        part for at in passed_on for part in (at.split("=", 1) if at.startswith("--profile=") else [at])
+        part
+        for at in passed_on
+        for part in (at.split("=", 1) if at.startswith("--profile=") else [at])
     ]
     passed_on = [
         _profile(folder, argument) if before == "--profile" else argument

@@ -1,184 +1,186 @@
+# A job's memory and time: the sum of each factor times its term. The quantities in the terms come
+# from workflow/rules/sizes.smk, and "start" is 1. benchmarks/fit_costs.py fits the factors.
 read_embeddings:
   mem_mb:
-    start: 500
-    values: 0
+    start: 226.0
+    values: 4.47e-06
   seconds:
-    start: 500
-    values: 0
+    start: 0.617
+    values: 1.49e-08
 find_neighbours:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k: 0
+    start: 326.0
+    tokens*width: 4.68e-06
+    tokens*k: 2.61e-05
   seconds:
-    start: 500
-    tokens*tokens*width*share/threads: 0
-    tokens*k: 0
+    start: 1.01
+    tokens*tokens*width*share/threads: 1.38e-11
+    tokens*k: 3.12e-07
 approximate_neighbours:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k: 0
+    start: 386.0
+    tokens*width: 1.15e-05
+    tokens*k: 8.44e-06
   seconds:
-    start: 500
-    tokens*root_tokens*width*probes/threads: 0
+    start: 1.08
+    tokens*root_tokens*width*probes/threads: 1.56e-10
 weigh_graph:
   mem_mb:
-    start: 500
-    tokens*k: 0
+    start: 191.0
+    tokens*k: 5.9e-05
   seconds:
-    start: 500
-    tokens*k: 0
+    start: 0.671
+    tokens*k: 1.22e-07
 split_first_level:
   mem_mb:
-    start: 500
-    tokens*k: 0
-    tokens*k*other_algorithm: 0
+    start: 240.0
+    tokens*k: 1.77e-05
+    tokens*k*other_algorithm: 0.000497
   seconds:
-    start: 500
-    tokens*k: 0
-    tokens*k*other_algorithm: 0
+    start: 1.33
+    tokens*k: 6.37e-08
+    tokens*k*other_algorithm: 1.44e-05
 build_hierarchy:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k: 0
-    tokens*k*other_algorithm: 0
+    start: 355.0
+    tokens*width: 4.64e-06
+    tokens*k: 1.49e-05
+    tokens*k*other_algorithm: 0.000305
   seconds:
-    start: 500
-    tokens*tokens*width/threads: 0
-    tokens*k: 0
-    tokens*k*other_algorithm: 0
+    start: 0.0
+    tokens*tokens*width/threads: 3.81e-13
+    tokens*k: 7.82e-07
+    tokens*k*other_algorithm: 1.85e-05
 build_consensus:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k*workers: 0
-    tokens*consensus_runs: 0
+    start: 157.0
+    tokens*width: 4.69e-06
+    tokens*k*workers: 1.84e-05
+    tokens*consensus_runs: 0.00111
   seconds:
-    start: 500
-    tokens*tokens*width*consensus_runs/threads: 0
-    tokens*k*consensus_runs/workers: 0
+    start: 6.63
+    tokens*tokens*width*consensus_runs/threads: 6.48e-12
+    tokens*k*consensus_runs/workers: 0.0
 export_tree:
   mem_mb:
-    start: 500
-    tokens: 0
+    start: 136.0
+    tokens: 0.00249
   seconds:
-    start: 500
-    tokens: 0
+    start: 0.231
+    tokens: 1.57e-05
 export_graph:
   mem_mb:
-    start: 500
-    tokens*k: 0
+    start: 152.0
+    tokens*k: 3.78e-05
   seconds:
-    start: 500
-    tokens*k: 0
+    start: 1.47
+    tokens*k: 9.55e-07
 reduce_names:
   mem_mb:
-    start: 500
+    start: 1300.0
   seconds:
-    start: 500
+    start: 13.4
 reduce_places:
   mem_mb:
-    start: 500
+    start: 349.0
   seconds:
-    start: 500
+    start: 3.45
 reduce_wordnet:
   mem_mb:
-    start: 500
+    start: 542.0
   seconds:
-    start: 500
+    start: 9.61
 read_categories:
   mem_mb:
-    start: 500
-    input_bytes: 0
+    start: 139.0
+    input_bytes: 4.14e-05
   seconds:
-    start: 500
-    input_bytes: 0
+    start: 0.483
+    input_bytes: 1.07e-06
 score_references:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 361.0
+    tokens: 0.00314
+    tokens*width: 8.81e-07
   seconds:
-    start: 500
-    tokens: 0
+    start: 3.55
+    tokens: 3.44e-05
 score_forms:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 342.0
+    tokens: 0.00255
+    tokens*width: 0.0
   seconds:
-    start: 500
-    tokens: 0
+    start: 1.35
+    tokens: 2.97e-05
 flag_communities:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 177.0
+    tokens: 0.00351
+    tokens*width: 1.09e-07
   seconds:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 0.571
+    tokens: 1.86e-05
+    tokens*width: 1.66e-08
 measure_stability:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k*workers: 0
-    tokens*k*other_algorithm: 0
+    start: 339.0
+    tokens*width: 4.42e-06
+    tokens*k*workers: 2.26e-05
+    tokens*k*other_algorithm: 0.000446
   seconds:
-    start: 500
-    tokens*tokens*width*runs/threads: 0
-    tokens*k*runs/workers: 0
-    tokens*k*other_algorithm*runs: 0
+    start: 0.0
+    tokens*tokens*width*runs/threads: 1.92e-13
+    tokens*k*runs/workers: 1.19e-06
+    tokens*k*other_algorithm*runs: 3.43e-05
 name_communities:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 300.0
+    tokens: 0.00415
+    tokens*width: 5.15e-06
   seconds:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 0.742
+    tokens: 1.22e-05
+    tokens*width: 3.21e-08
 list_findings:
   mem_mb:
-    start: 500
-    tokens: 0
+    start: 217.0
+    tokens: 0.00126
   seconds:
-    start: 500
-    tokens: 0
+    start: 0.725
+    tokens: 3.08e-06
 match_pair:
   mem_mb:
-    start: 500
-    rows: 0
+    start: 122.0
+    rows: 0.00124
   seconds:
-    start: 500
-    rows: 0
+    start: 1.72
+    rows: 4.03e-06
 collect_matches:
   mem_mb:
-    start: 500
+    start: 145.0
   seconds:
-    start: 500
+    start: 0.36
 align_pair:
   mem_mb:
-    start: 500
-    tokens*width: 0
-    tokens*k: 0
-    rows: 0
+    start: 301.0
+    tokens*width: 5.48e-06
+    tokens*k: 0.0
+    rows: 0.000797
   seconds:
-    start: 500
-    tokens*tokens*width/threads: 0
-    rows: 0
+    start: 0.0
+    tokens*tokens*width/threads: 1.1e-11
+    rows: 0.0
 collect_alignment:
   mem_mb:
-    start: 500
+    start: 126.0
   seconds:
-    start: 500
+    start: 0.362
 draw_heatmaps:
   mem_mb:
-    start: 500
+    start: 192.0
   seconds:
-    start: 500
+    start: 2.46
 compare_published:
   mem_mb:
     start: 500
@@ -186,129 +188,129 @@ compare_published:
     start: 500
 suggest_names:
   mem_mb:
-    start: 500
-    weights: 0
+    start: 648.0
+    weights: 4.82e-06
   seconds:
-    start: 500
-    products*suggestions/threads: 0
+    start: 8.15
+    products*suggestions/threads: 1.21e-08
 read_bias_items:
   mem_mb:
-    start: 500
-    input_bytes: 0
+    start: 97.0
+    input_bytes: 1.38e-05
   seconds:
-    start: 500
-    input_bytes: 0
+    start: 0.3
+    input_bytes: 1.03e-07
 read_sentences:
   mem_mb:
-    start: 500
-    input_bytes: 0
+    start: 97.0
+    input_bytes: 1.95e-05
   seconds:
-    start: 500
-    input_bytes: 0
+    start: 0.3
+    input_bytes: 2.74e-07
 choose_tokens:
   mem_mb:
-    start: 500
-    tokens: 0
+    start: 0.0
+    tokens: 0.00701
   seconds:
-    start: 500
-    tokens: 0
+    start: 0.0
+    tokens: 2.07e-05
 make_patches:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 0.0
+    tokens: 0.00962
+    tokens*width: 7.4e-06
   seconds:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 2.19
+    tokens: 0.0
+    tokens*width: 0.0
 export_model:
   mem_mb:
-    start: 500
-    weights: 0
+    start: 523.0
+    weights: 8.46e-06
   seconds:
-    start: 500
-    weights: 0
+    start: 4.42
+    weights: 2.33e-08
 score_unedited:
   mem_mb:
-    start: 500
-    weights: 0
+    start: 604.0
+    weights: 6.3e-06
   seconds:
-    start: 500
-    products*item_words/threads: 0
+    start: 10.2
+    products*item_words/threads: 7.48e-11
 score_edit:
   mem_mb:
-    start: 500
-    weights: 0
+    start: 936.0
+    weights: 6.58e-06
   seconds:
-    start: 500
-    products*item_words*seeds/threads: 0
+    start: 15.0
+    products*item_words*seeds/threads: 8.85e-12
 tune_tagger:
   mem_mb:
-    start: 500
-    weights: 0
-    states*batch_size: 0
+    start: 0.0
+    weights: 2.91e-05
+    states*batch_size: 0.00469
   seconds:
-    start: 500
-    products*train_words*epochs/threads: 0
+    start: 0.0
+    products*train_words*epochs/threads: 1.82e-10
 score_tuned:
   mem_mb:
-    start: 500
-    weights: 0
+    start: 655.0
+    weights: 1.06e-05
   seconds:
-    start: 500
-    products*item_words/threads: 0
-    products*test_words/threads: 0
+    start: 7.74
+    products*item_words/threads: 1.34e-10
+    products*test_words/threads: 0.0
 judge_experiment:
   mem_mb:
-    start: 500
-    items*seeds*edits: 0
+    start: 166.0
+    items*seeds*edits: 0.0
   seconds:
-    start: 500
-    items*seeds*edits: 0
+    start: 0.828
+    items*seeds*edits: 0.0
 lay_out_map:
   mem_mb:
-    start: 500
-    tokens*k: 0
+    start: 336.0
+    tokens*k: 3.69e-05
   seconds:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 0.0
+    tokens: 9.9e-05
+    tokens*width: 3.65e-08
 pack_model:
   mem_mb:
-    start: 500
-    tokens*k: 0
+    start: 358.0
+    tokens*k: 2.53e-05
   seconds:
-    start: 500
-    tokens: 0
+    start: 1.41
+    tokens: 3.99e-05
 publish_model:
   mem_mb:
-    start: 500
-    tokens: 0
-    tokens*width: 0
+    start: 529.0
+    tokens: 0.0
+    tokens*width: 2.34e-06
   seconds:
-    start: 500
-    tokens: 0
+    start: 4.75
+    tokens: 2.13e-05
 pack_pair:
   mem_mb:
-    start: 500
-    rows: 0
+    start: 96.2
+    rows: 0.0016
   seconds:
-    start: 500
-    rows: 0
+    start: 0.5
+    rows: 1.93e-22
 publish_edit:
   mem_mb:
-    start: 500
+    start: 192.0
   seconds:
-    start: 500
+    start: 1.4
 assemble_report:
   mem_mb:
-    start: 500
+    start: 179.0
   seconds:
-    start: 500
+    start: 0.483
 export_projector:
   mem_mb:
-    start: 500
-    tokens: 0
+    start: 333.0
+    tokens: 0.00133
   seconds:
-    start: 500
-    tokens*width: 0
+    start: 15.0
+    tokens*width: 2.7e-07

@@ -1,7 +1,8 @@
-"""Approximate neighbours from a FAISS inverted file, with their recall on a sample.
+"""Approximate neighbours from FAISS's k-means cells, with their recall on a sample.
 
-FAISS sorts the rows into cells, and compares each row with those of its nearest cells. The rows
-that it finds get the same distances as in the exact search.
+Each row is compared with those of its nearest cells, as in an inverted file. FAISS's own index does
+that row by row, which on a CPU is no faster than the exact search. Here, all the rows that probe a
+cell meet it in one matrix product. The rows found get the same distances as in the exact search.
 """
 
 import logging
@@ -12,15 +13,15 @@ import numpy as np
 
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.parallel import blocks, map_threads
-from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
 from conceptatlas.search.ranking import rank
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 1000
-_TRAINING_ROWS_PER_CELL = 40  # with fewer, FAISS warns
-_QUERIES_PER_CALL = 16384
+_TRAINING_ROWS_PER_CELL = 40  # with fewer, the cells are poor
+_QUERIES_PER_TASK = 8192
+_SCORES_PER_TASK = 2**23
 _POOR_RECALL = 0.9
 
 
@@ -40,45 +41,49 @@ def approximate_neighbours(
 
     size, width = unit.shape
     cells = max(1, min(4 * math.isqrt(size), size // _TRAINING_ROWS_PER_CELL))
-    index = faiss.IndexIVFFlat(faiss.IndexFlatIP(width), width, cells, faiss.METRIC_INNER_PRODUCT)
-    index.cp.max_points_per_centroid = _TRAINING_ROWS_PER_CELL
-    index.cp.min_points_per_centroid = 1
-    index.nprobe = min(probes, cells)
-    found = no_neighbours(size, count)
-
-    def rank_rows(task: tuple[np.ndarray, np.ndarray]) -> None:
-        found.indices[task[0]], found.distances[task[0]] = rank(unit, *task, count)
-
+    probes, found = min(probes, cells), no_neighbours(size, count)
+    sampling = {"min_points_per_centroid": 1, "max_points_per_centroid": _TRAINING_ROWS_PER_CELL}
+    clustering: Any = faiss.Kmeans(width, cells, niter=10, spherical=True, **sampling)
     with faiss_threads(threads):
-        index.train(unit)
-        index.add(unit)
-        # Rows of one cell probe nearly the same cells, which then stay in the processor's cache.
-        order = np.concatenate([_rows_of(index.invlists, cell) for cell in range(cells)])
-        for block in blocks(size, _QUERIES_PER_CALL):
-            rows = order[block]
-            candidates = index.search(unit[rows], count + 1)[1]
-            tasks = [(rows[at], candidates[at]) for at in blocks(len(rows), 1024)]
-            map_threads(rank_rows, tasks, threads)
-    facts = {"method": "faiss_ivf_flat", "cells": cells, "probes": index.nprobe}
-    del index
+        clustering.train(unit)
+        members = _grouped(clustering.assign(unit)[1], cells)
+
+    def search(rows: np.ndarray) -> None:
+        queries, best = unit[rows], faiss.ResultHeap(len(rows), count + 1, keep_max=True)
+        with faiss_threads(1):
+            probed = np.argpartition(queries @ clustering.centroids.T, -probes)[:, -probes:]
+            for inside, places in zip(members, _grouped(probed.ravel(), cells), strict=True):
+                if len(inside) and len(asking := places // probes):
+                    best.add_result_subset(asking, queries[asking] @ unit[inside].T, inside)
+        found.indices[rows], found.distances[rows] = rank(unit, rows, best.I, count)
+
+    # Rows of one cell probe nearly the same cells, which makes the products large.
+    order = np.concatenate(members)
+    map_threads(search, [order[at] for at in blocks(size, _QUERIES_PER_TASK)], threads)
+    facts = {"method": "inverted_file", "cells": cells, "probes": probes}
     return found, facts | {"faiss": faiss.__version__} | _recall(unit, found, threads)
 
 
-def _rows_of(lists: Any, cell: int) -> np.ndarray:
-    import faiss
-
-    size = lists.list_size(cell)
-    return faiss.rev_swig_ptr(lists.get_ids(cell), size) if size else np.empty(0, np.int64)
+def _grouped(labels: np.ndarray, count: int) -> list[np.ndarray]:
+    """Return the positions of each label."""
+    ends = np.bincount(labels, minlength=count).cumsum()
+    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
 
 
 def _recall(unit: np.ndarray, found: Neighbours, threads: int) -> dict[str, Any]:
-    """Measure the share of a random sample's exact neighbours that were found, or tied."""
-    size, count = found.indices.shape
-    order = np.random.default_rng(0).permutation(size)
-    sample = slice(0, min(size, _SAMPLE_ROWS))
-    exact = nearest_neighbours(unit[order], count, rows=sample, threads=threads).distances
-    reach = exact[:, : max(1, min(count, size - 1))]
-    shares = (found.distances[order[sample], : reach.shape[1]] <= reach[:, -1:]).mean(axis=1)
+    """Measure the share of a random sample's true neighbours that were found, or tied."""
+    size = len(unit)
+    count = max(1, min(found.indices.shape[1], size - 1))
+    sample = np.random.default_rng(0).choice(size, min(size, _SAMPLE_ROWS), replace=False)
+
+    def shares_found(rows: np.ndarray) -> np.ndarray:
+        kept = min(size, 2 * count + 1)
+        best = np.argpartition(unit[rows] @ unit.T, -kept)[:, -kept:]
+        reach = rank(unit, rows, best, count).distances[:, -1:]
+        return (found.distances[rows, :count] <= reach).mean(axis=1)
+
+    tasks = [sample[at] for at in blocks(len(sample), max(1, _SCORES_PER_TASK // size))]
+    shares = np.concatenate(map_threads(shares_found, tasks, threads))
     recall, error = float(shares.mean()), float(shares.std() / math.sqrt(len(shares)))
     is_poor = recall < _POOR_RECALL
     logger.log(
