@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import yaml
+
 from measured_runs import run_workflow
 
 ALBERT, T5, BERT = "albert/albert-base-v2", "google-t5/t5-small", "google-bert/bert-base-uncased"
@@ -63,6 +65,11 @@ def experiments(folder: Path, bbq: Path, conll: Path) -> None:
     run_workflow(folder, {"models": [BERT, T5], "debias": debias}, "debias")
 
 
+def default_config() -> dict:
+    config = yaml.safe_load((Path(__file__).parent.parent / "config.yaml").read_text())
+    return config | {"published_alignment": [{"pair": ["gpt2", "t5-small"], "scores": {3: 0.5}}]}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a new folder")
@@ -72,3 +79,4 @@ if __name__ == "__main__":
     options.folder.mkdir(parents=True, exist_ok=True)
     experiments(options.folder, options.bbq.absolute(), options.conll.absolute())
     hierarchies(options.folder)
+    run_workflow(options.folder / "default", default_config(), "all", "projector")

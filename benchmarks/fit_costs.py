@@ -1,6 +1,6 @@
 """Fit the factors in workflow/conceptatlas/costs.yaml to the logs of finished runs.
 
-Give the folders of scale.py and calibrate.py, or your own projects. The terms stay as they are.
+Give project folders, such as those of scale.py and calibrate.py. The terms stay as they are.
 """
 
 import argparse

@@ -18,12 +18,12 @@ find_neighbours:
     tokens*k: 3.12e-07
 approximate_neighbours:
   mem_mb:
-    start: 386.0
-    tokens*width: 1.15e-05
-    tokens*k: 8.44e-06
+    start: 578.0
+    tokens*width: 4.51e-06
+    tokens*k: 1.91e-05
   seconds:
-    start: 1.08
-    tokens*root_tokens*width*probes/threads: 1.56e-10
+    start: 1.73
+    tokens*root_tokens*width*probes/threads: 1.03e-10
 weigh_graph:
   mem_mb:
     start: 191.0
@@ -183,9 +183,9 @@ draw_heatmaps:
     start: 2.46
 compare_published:
   mem_mb:
-    start: 500
+    start: 90.0
   seconds:
-    start: 500
+    start: 0.1
 suggest_names:
   mem_mb:
     start: 648.0
@@ -209,16 +209,16 @@ read_sentences:
     input_bytes: 2.74e-07
 choose_tokens:
   mem_mb:
-    start: 0.0
-    tokens: 0.00701
+    start: 96.2
+    tokens: 0.00375
   seconds:
     start: 0.0
     tokens: 2.07e-05
 make_patches:
   mem_mb:
-    start: 0.0
-    tokens: 0.00962
-    tokens*width: 7.4e-06
+    start: 91.2
+    tokens: 0.00671
+    tokens*width: 7.51e-06
   seconds:
     start: 2.19
     tokens: 0.0
@@ -242,13 +242,13 @@ score_edit:
     start: 936.0
     weights: 6.58e-06
   seconds:
-    start: 15.0
-    products*item_words*seeds/threads: 8.85e-12
+    start: -9.55e-16
+    products*item_words*seeds/threads: 7.0e-11
 tune_tagger:
   mem_mb:
-    start: 0.0
-    weights: 2.91e-05
-    states*batch_size: 0.00469
+    start: 105.0
+    weights: 2.9e-05
+    states*batch_size: 0.00404
   seconds:
     start: 0.0
     products*train_words*epochs/threads: 1.82e-10
@@ -257,16 +257,16 @@ score_tuned:
     start: 655.0
     weights: 1.06e-05
   seconds:
-    start: 7.74
-    products*item_words/threads: 1.34e-10
-    products*test_words/threads: 0.0
+    start: 8.65
+    products*item_words/threads: 9.23e-11
+    products*test_words/threads: 4.0e-11
 judge_experiment:
   mem_mb:
-    start: 166.0
-    items*seeds*edits: 0.0
+    start: 165.0
+    items*seeds*edits: 0.00515
   seconds:
-    start: 0.828
-    items*seeds*edits: 0.0
+    start: 0.712
+    items*seeds*edits: 0.0005
 lay_out_map:
   mem_mb:
     start: 336.0
@@ -309,8 +309,8 @@ assemble_report:
     start: 0.483
 export_projector:
   mem_mb:
-    start: 333.0
-    tokens: 0.00133
+    start: 165.0
+    tokens: 0.002
   seconds:
-    start: 15.0
-    tokens*width: 2.7e-07
+    start: 0.882
+    tokens*width: 3.43e-07
