@@ -7,8 +7,10 @@ from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
 from browser import CHROMIUM, chromium
+from conceptatlas import find_hierarchy
 from conceptatlas.embeddings import hub_client
 from fake_hub import FakeHub
+from samples import clustered
 
 settings.register_profile(
     "seeded",
@@ -19,6 +21,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    """Compile the kernels once. Each copy of the checkout then brings their cache along."""
+    if not hasattr(session.config, "workerinput"):
+        find_hierarchy(clustered(), k=[20, 6])
 
 
 @pytest.fixture

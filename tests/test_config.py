@@ -103,7 +103,7 @@ def test_restrict_to_takes_a_name_or_a_source(other, name):
         ("Models: [a/x]", "Did you mean 'models'?"),
         ("hierarchy: {sead: 1}", "Unknown key 'hierarchy.sead'. Did you mean 'seed'?"),
         ("seed: 1", "Did you mean 'seed' indented under 'hierarchy'?"),
-        ("search: {zzz: 1}", "The keys here are: backend."),
+        ("search: {zzz: 1}", "The keys here are: shards, approximate, probes, backend."),
         ("models: [{source: a/x, revison: b}]", "'models[0].revison'. Did you mean 'revision'?"),
         (
             "models: [{source: a/x, hierarchy: {K: 5}}]",

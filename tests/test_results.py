@@ -77,7 +77,7 @@ def test_a_newer_or_broken_table_is_refused(tmp_path):
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")
-    with pytest.raises(OSError, match="disk full"), written_whole(path) as stream:
+    with pytest.raises(ConceptAtlasError, match="disk full"), written_whole(path) as stream:
         stream.write(b"half")
         raise OSError("disk full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("file", "old")]

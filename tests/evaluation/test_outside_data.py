@@ -11,15 +11,13 @@ from conceptatlas.datasets.names import name_table
 from conceptatlas.datasets.places import place_table
 from conceptatlas.datasets.wordnet import wordnet_table
 from conceptatlas.evaluation.case_variants import case_variants
-from conceptatlas.evaluation.flags import flag_table
 from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.number_order import number_order
 from conceptatlas.evaluation.references import all_labels
 from conceptatlas.evaluation.subject import Subject
-from conceptatlas.search.exact import nearest_neighbours
-from conceptatlas.search.ranking import unit_rows
+from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
 from samples import column, real
-from subjects import NULL, by_path, labels_of, scored, wordnet_folder
+from subjects import NULL, labels_of, scored, wordnet_folder
 
 ALBERT, T5 = "albert/albert-base-v2", "google-t5/t5-small"
 names, places = cache(name_table), cache(place_table)
@@ -110,13 +108,9 @@ def test_t5_has_the_papers_number_of_case_variants():
 
 
 @pytest.mark.network
-def test_gpt2s_known_glitch_tokens_are_flagged_as_undertrained():
+def test_gpt2s_known_glitch_tokens_look_undertrained_and_few_others_do():
     gpt2 = real("openai-community/gpt2")
-    ids = np.r_[:10000, 30000:32000]  # a part, for speed
-    tokens = gpt2.tokens.take(ids).set_column(0, "token_id", [np.arange(len(ids))])
-    part = Embeddings(gpt2.vectors[ids], tokens)
-    model = Subject(part, find_hierarchy(part, k=[50, 25, 12]))
-    nearest = nearest_neighbours(unit_rows(part.vectors, part.kept_ids), 1, threads=2).distances
-    rows = by_path(flag_table(model, nearest[:, 0], 0.05))
-    assert rows[community_of(model, "ĠexternalToEVA", 2)]["undertrained"]
-    assert np.mean([row["undertrained"] for row in rows.values()]) < 0.02
+    signs = undertrained_signs(gpt2, row_lengths(gpt2), np.zeros(len(gpt2.kept_ids)))
+    marked = set(gpt2.tokens["token"].take(gpt2.kept_ids[signs["like_unused"]]).to_pylist())
+    assert {"ĠexternalToEVA", "ĠTheNitrome", "rawdownload"} <= marked
+    assert len(marked) < 200

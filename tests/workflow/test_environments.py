@@ -38,7 +38,8 @@ def imported(file, seen):
 )
 def test_an_environment_has_its_scripts_imports(rule, environment):
     # A rule that chooses its environment falls back on this one.
-    name = re.search(r"envs/(\w+)|$", environment)[1] or "communities"
+    fallback = "models" if environment.startswith("model_") else "communities"
+    name = re.search(r"envs/([\w-]+)|$", environment)[1] or fallback
     listed = re.findall(r"- ([\w-]+)=", (CHECKOUT / f"envs/{name}.yaml").read_text())
     modules = set(imported(CHECKOUT / f"workflow/scripts/{rule}.py", set()))
     needed = {PACKAGES.get(at, at) for at in modules - sys.stdlib_module_names - {"job"}}

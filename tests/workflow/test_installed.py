@@ -47,7 +47,8 @@ def test_an_installed_package_runs_the_workflow_anywhere(tmp_path, origin):
     (elsewhere / "out").mkdir()
     configure(elsewhere / "out", [])
     command = [home / "bin/conceptatlas", "run", "--model", "a", "--model", "c.txt", "--dir", "out"]
-    command += [] if origin == "wheel" else ["communities", "alignment"]
+    command += ["communities", "alignment"]
     assert f"The results are in {elsewhere / 'out/results'}" in run(command, elsewhere)
-    assert (elsewhere / "out/results/report/assets/app.js").is_file() == (origin == "wheel")
+    assert "assemble_report" in run([*command, "all", "-n", "--profile", "slurm"], elsewhere)
+    assert (site / "conceptatlas/explorer/site/app.js").is_file()
     assert Path(run([python, "-c", USE_THE_FUNCTIONS], elsewhere).strip()).is_relative_to(site)

@@ -133,13 +133,15 @@ def test_new_dates_comments_and_docstrings_rerun_nothing(project):
     assert jobs(project) == set()
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)
-def test_the_fingerprint_covers_every_module_that_a_script_really_imports(script):
-    listing = (
-        f"import sys, {script.stem}; "
-        "print(*(name for name, module in sys.modules.items() "
-        "if name.startswith('conceptatlas.') and not hasattr(module, '__path__')))"
-    )
-    imported = set(run([sys.executable, "-c", listing], script.parent).split())
-    assert imported
-    assert imported <= library_modules(script)
+def test_the_fingerprint_covers_every_module_that_a_script_really_imports():
+    listing = """
+import importlib, sys
+for script in sys.argv[1:]:
+    importlib.import_module(script)
+    ours = {name: sys.modules.pop(name) for name in list(sys.modules) if "conceptatlas" in name}
+    print(*(name for name, module in ours.items() if not hasattr(module, "__path__")))
+"""
+    command = [sys.executable, "-c", listing, *(script.stem for script in SCRIPTS)]
+    lines = run(command, SCRIPTS[0].parent).splitlines()
+    for script, line in zip(SCRIPTS, lines, strict=True):
+        assert set() < set(line.split()) <= library_modules(script), script.stem

@@ -28,7 +28,8 @@ def test_a_run_over_every_kind_of_source(project, hub):
     configure(project, ["lab/remote", restricted, "lone.txt"])
     with (project / "config.yaml").open("a") as config:
         config.write("published_alignment: [{pair: [remote, c (small)], scores: {10: 0.5, 7: 1}}]")
-    output = snakemake(project, "all", "graphml")
+    unscored = "results/report/data/pairs/lone/remote/pair.js"
+    output = snakemake(project, "evaluation", "alignment", "graphml", unscored)
     assert f"The results are in {project / 'results'}" in output
     assert "[remote] search back end: " in output
 
