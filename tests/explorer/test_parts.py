@@ -53,6 +53,12 @@ def test_adjoining_communities_differ_in_colour():
     assert np.diff(chosen, axis=0).all() and np.diff(chosen, axis=1).all()
 
 
+def test_siblings_differ_in_colour_however_far_apart():
+    line = np.column_stack([np.arange(120.0), np.zeros(120)])
+    chosen = colours(line, np.ones(120, int), np.arange(120) % 20)
+    assert all(len(set(chosen[parent::20])) == 6 for parent in range(20))
+
+
 @pytest.mark.parametrize("kind", ["protanomaly", "deuteranomaly", "tritanomaly"])
 def test_colour_blind_readers_tell_the_colours_apart(kind):
     eyes = {"name": "sRGB1+CVD", "cvd_type": kind, "severity": 100}

@@ -1,5 +1,7 @@
 """Where a community's label stands on a map, and which colour tells it from those around it."""
 
+from collections import defaultdict
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -17,12 +19,19 @@ def anchors(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return first_of_each(groups, np.linalg.norm(points - medians[groups], axis=1))
 
 
-def colours(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Give each community, the largest first, the colour that is furthest from it so far."""
+def colours(places: np.ndarray, sizes: np.ndarray, parents: np.ndarray | None = None) -> np.ndarray:
+    """Give each community, the largest first, the colour that is furthest from it so far.
+
+    Communities with the same parent differ for as long as the colours last.
+    """
     chosen = np.full(len(places), -1)
+    by_family: dict[object, set[int]] = defaultdict(set)
     nearest = KDTree(places).query(places, np.arange(1, min(len(places), 16) + 1))[1]
     for turn, at in enumerate(np.argsort(-sizes, kind="stable").tolist()):
         around = list(dict.fromkeys(chosen[nearest[at]].tolist()))
-        in_turn = ((turn + step) % len(PALETTE) for step in range(len(PALETTE)))
-        chosen[at] = max(in_turn, key=lambda it: around.index(it) if it in around else len(around))
+        taken = by_family[None if parents is None else parents[at]]
+        in_turn = [(turn + step) % len(PALETTE) for step in range(len(PALETTE))]
+        free = [colour for colour in in_turn if colour not in taken] or in_turn
+        chosen[at] = max(free, key=lambda it: around.index(it) if it in around else len(around))
+        taken.add(int(chosen[at]))
     return chosen

@@ -73,7 +73,7 @@ def _tree(partitions: Partitions, points: np.ndarray) -> dict[str, np.ndarray]:
     parents[partitions.levels[1:]] = partitions.levels[:-1]
     labelled = [anchors(points, level) for level in partitions.levels]
     shades = [
-        colours(points[rows], partitions.sizes[level[rows]])
+        colours(points[rows], partitions.sizes[level[rows]], parents[level[rows]])
         for rows, level in zip(labelled, partitions.levels, strict=True)
     ]
     return {

@@ -2,6 +2,8 @@
 "use strict";
 
 const EXTENT = 65535;
+// Between these counts of coloured tokens in sight, both they and their communities get labels.
+const [FEWEST_FOR_NAMES, MOST_TOKEN_LABELS] = [200, 700];
 const WHOLE_MAP = { x: 0.5, y: 0.5, zoom: 1 };
 
 class TokenMap {
@@ -28,12 +30,14 @@ class TokenMap {
   }
 
   fitted() {
-    if (this.community < 0) return WHOLE_MAP;
-    const rows = this.model.members(this.community);
+    // A token's community can lie in several places, so its neighbours set the frame.
+    const isToken = this.neighbours.length > 0;
+    if (!isToken && this.community < 0) return WHOLE_MAP;
+    const rows = isToken ? this.neighbours : this.model.members(this.community);
     const [across, down] = [0, 1].map((axis) => {
       const place = (row) => this.model.points[2 * row + axis] / EXTENT;
       const sorted = Float32Array.from(rows, place).sort();
-      const strays = Math.floor(0.08 * rows.length);
+      const strays = Math.floor((isToken ? 0.2 : 0.08) * rows.length);
       const ends = [
         sorted[strays],
         sorted.at(-1 - strays),
@@ -42,7 +46,7 @@ class TokenMap {
       const [low, high] = [Math.min(...ends), Math.max(...ends)];
       return { middle: (low + high) / 2, span: high - low };
     });
-    const zoom = Math.max(1, 0.65 / Math.max(across.span, down.span, 0.004));
+    const zoom = Math.max(1, (isToken ? 0.4 : 0.65) / Math.max(across.span, down.span, 0.002));
     return { x: across.middle, y: down.middle, zoom };
   }
 
@@ -118,18 +122,19 @@ class TokenMap {
       labels.keepClear(screen[2 * this.row], screen[2 * this.row + 1], 9);
     }
     const coloured = this.visible.filter((row) => shades[row]);
-    const namesTokens = coloured.length <= MOST_TOKEN_LABELS;
     const communities = [];
     inSight.forEach((seen, at) => seen && isSeen(model.anchors[at]) && communities.push(at));
     communities.sort((a, b) => inSight[b] - inSight[a]);
-    for (const community of namesTokens ? [] : communities.slice(0, 120)) {
+    for (const community of coloured.length < FEWEST_FOR_NAMES ? [] : communities.slice(0, 120)) {
       const [x, y] = screen.subarray(2 * model.anchors[community]);
       const lines = model.names[community].split(/: (.*)/, 2).map((text) => shortened(text, 26));
       const style = { weight: 600, size: 11, margin: 14, colour: model.colour(community) };
       const wouldHideIt = inSight[community] < coloured.length / 40;
-      labels.add(lines, x, y - 22 * wouldHideIt, { community }, style);
+      const shifts = wouldHideIt ? [-22, 22] : [0, 24, -24];
+      shifts.some((shift) => labels.add(lines, x, y + shift, { community }, style));
     }
-    if (namesTokens) [...neighbours, ...coloured].forEach((row) => labelToken(row));
+    const tokens = [...neighbours, ...(coloured.length <= MOST_TOKEN_LABELS ? coloured : [])];
+    tokens.forEach((row) => labelToken(row));
   }
 
   nearest(x, y, within) {

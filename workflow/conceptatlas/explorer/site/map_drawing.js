@@ -2,8 +2,6 @@
 // needs no WebGL: remote desktops often lack it.
 "use strict";
 
-const MOST_TOKEN_LABELS = 700;
-
 function packed(colour) {
   const [red, green, blue] = colour.match(/\w\w/g).map((part) => parseInt(part, 16));
   return 0xff000000 | (blue << 16) | (green << 8) | red;
@@ -61,7 +59,7 @@ class Labels {
       other.left < box.right + margin &&
       box.top - margin < other.bottom &&
       other.top < box.bottom + margin;
-    if (this.placed.some(meets)) return;
+    if (this.placed.some(meets)) return false;
     this.placed.push(box);
     if (colour) {
       Object.assign(context, { fillStyle: `${this.halo}d9`, strokeStyle: colour, lineWidth: 2 });
@@ -77,6 +75,7 @@ class Labels {
       if (!colour) context.strokeText(text, left + width / 2, top + line * (size + 2));
       context.fillText(text, left + width / 2, top + line * (size + 2));
     });
+    return true;
   }
 
   keepClear(x, y, radius) {
