@@ -2,20 +2,20 @@
 # from workflow/rules/sizes.smk, and "start" is 1. benchmarks/fit_costs.py fits the factors.
 read_embeddings:
   mem_mb:
-    start: 226.0
-    values: 4.47e-06
+    start: 214.0
+    values: 4.54e-06
   seconds:
-    start: 0.617
-    values: 1.49e-08
+    start: 0.642
+    values: 1.45e-08
 find_neighbours:
   mem_mb:
-    start: 326.0
-    tokens*width: 4.68e-06
-    tokens*k: 2.61e-05
+    start: 312.0
+    tokens*width: 4.64e-06
+    tokens*k: 3.19e-05
   seconds:
-    start: 1.01
-    tokens*tokens*width*share/threads: 1.38e-11
-    tokens*k: 3.12e-07
+    start: 1.63
+    tokens*tokens*width*share/threads: 1.46e-11
+    tokens*k: 0.0
 approximate_neighbours:
   mem_mb:
     start: 578.0
@@ -26,31 +26,31 @@ approximate_neighbours:
     tokens*root_tokens*width*probes/threads: 1.03e-10
 weigh_graph:
   mem_mb:
-    start: 191.0
-    tokens*k: 5.9e-05
+    start: 184.0
+    tokens*k: 6.12e-05
   seconds:
-    start: 0.671
-    tokens*k: 1.22e-07
+    start: 0.713
+    tokens*k: 1.14e-07
 split_first_level:
   mem_mb:
-    start: 240.0
-    tokens*k: 1.77e-05
-    tokens*k*other_algorithm: 0.000497
+    start: 235.0
+    tokens*k: 1.94e-05
+    tokens*k*other_algorithm: 0.000515
   seconds:
-    start: 1.33
-    tokens*k: 6.37e-08
-    tokens*k*other_algorithm: 1.44e-05
+    start: 0.831
+    tokens*k: 1.24e-07
+    tokens*k*other_algorithm: 1.47e-05
 build_hierarchy:
   mem_mb:
-    start: 355.0
-    tokens*width: 4.64e-06
-    tokens*k: 1.49e-05
-    tokens*k*other_algorithm: 0.000305
+    start: 336.0
+    tokens*width: 4.63e-06
+    tokens*k: 2.13e-05
+    tokens*k*other_algorithm: 0.000333
   seconds:
-    start: 0.0
-    tokens*tokens*width/threads: 3.81e-13
-    tokens*k: 7.82e-07
-    tokens*k*other_algorithm: 1.85e-05
+    start: 0.893
+    tokens*tokens*width/threads: 4.56e-13
+    tokens*k: 5.23e-07
+    tokens*k*other_algorithm: 1.8e-05
 build_consensus:
   mem_mb:
     start: 157.0
@@ -195,77 +195,77 @@ suggest_names:
     products*suggestions/threads: 1.21e-08
 read_bias_items:
   mem_mb:
-    start: 97.0
-    input_bytes: 1.38e-05
+    start: 136.0
+    input_bytes: 1.14e-05
   seconds:
-    start: 0.3
-    input_bytes: 1.03e-07
+    start: 0.36
+    input_bytes: 8.28e-08
 read_sentences:
   mem_mb:
-    start: 97.0
-    input_bytes: 1.95e-05
+    start: 136.0
+    input_bytes: 2.16e-05
   seconds:
-    start: 0.3
-    input_bytes: 2.74e-07
+    start: 0.362
+    input_bytes: 2.65e-07
 choose_tokens:
   mem_mb:
-    start: 96.2
-    tokens: 0.00375
+    start: 163.0
+    tokens: 0.00167
   seconds:
-    start: 0.0
-    tokens: 2.07e-05
+    start: 0.596
+    tokens: 1.07e-06
 make_patches:
   mem_mb:
-    start: 91.2
-    tokens: 0.00671
-    tokens*width: 7.51e-06
+    start: 277.0
+    tokens: 0.000766
+    tokens*width: 7.75e-06
   seconds:
-    start: 2.19
-    tokens: 0.0
+    start: 1.29
+    tokens: 2.93e-05
     tokens*width: 0.0
 export_model:
   mem_mb:
-    start: 523.0
-    weights: 8.46e-06
+    start: 514.0
+    weights: 8.69e-06
   seconds:
-    start: 4.42
-    weights: 2.33e-08
+    start: 5.6
+    weights: 8.32e-09
 score_unedited:
   mem_mb:
-    start: 604.0
-    weights: 6.3e-06
+    start: 584.0
+    weights: 7.73e-06
   seconds:
-    start: 10.2
-    products*item_words/threads: 7.48e-11
+    start: 9.7
+    products*item_words/threads: 7.8e-11
 score_edit:
   mem_mb:
-    start: 936.0
-    weights: 6.58e-06
+    start: 740.0
+    weights: 9.82e-06
   seconds:
-    start: -9.55e-16
+    start: 2.81
     products*item_words*seeds/threads: 7.0e-11
 tune_tagger:
   mem_mb:
-    start: 105.0
-    weights: 2.9e-05
-    states*batch_size: 0.00404
+    start: 625.0
+    weights: 2.85e-05
+    states*batch_size: 0.000855
   seconds:
-    start: 0.0
-    products*train_words*epochs/threads: 1.82e-10
+    start: 5.85
+    products*train_words*epochs/threads: 1.4e-10
 score_tuned:
   mem_mb:
-    start: 655.0
-    weights: 1.06e-05
+    start: 614.0
+    weights: 1.26e-05
   seconds:
-    start: 8.65
-    products*item_words/threads: 9.23e-11
+    start: 6.27
+    products*item_words/threads: 1.11e-10
     products*test_words/threads: 4.0e-11
 judge_experiment:
   mem_mb:
     start: 165.0
-    items*seeds*edits: 0.00515
+    items*seeds*edits: 0.00628
   seconds:
-    start: 0.712
+    start: 0.765
     items*seeds*edits: 0.0005
 lay_out_map:
   mem_mb:

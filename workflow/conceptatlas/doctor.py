@@ -1,6 +1,7 @@
 """What works on this machine, for this project's config, and what to do about the rest."""
 
 import importlib.util
+import math
 import os
 import shutil
 import subprocess
@@ -148,7 +149,7 @@ def _model(model: Model) -> Finding:
         return Finding("ok", model.name, text)
     table = {"tokens": rows, "rows": rows, "width": width, "values": rows * width}
     seconds, mem_mb = costs.evaluation_cost(model, table, thread_count(None))
-    text += f"; its evaluation needs about {seconds / 60:.0f} min and {mem_mb / 1e3:.1f} GB"
+    text += f"; its evaluation needs about {math.ceil(seconds / 60)} min and {mem_mb / 1e3:.1f} GB"
     if mem_mb * 1e6 > psutil.virtual_memory().total:
         return Finding("note", model.name, f"{text}, too much here. Use a SLURM profile.")
     return Finding("ok", model.name, text)
