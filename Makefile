@@ -10,8 +10,10 @@ run: $(INSTALLED)
 	$(BIN)/snakemake --cores all $(ARGS)
 	@echo "Results folder: $(CURDIR)/results"
 
+# The tests run side by side, where a library's own threads would only wait for each other.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 install: $(INSTALLED)
 
@@ -39,5 +41,8 @@ $(INSTALLED): pyproject.toml requirements.lock
 	rm -f .venv/installed-*
 	@# The two FAISS builds own the same files, so neither may be installed over the other.
 	@$(BIN)/pip uninstall --quiet --quiet --yes faiss-cpu faiss-gpu
-	$(BIN)/pip install --constraint requirements.lock --editable ".[$(DEVICE),algorithms,dev]"
+	$(BIN)/pip install --no-compile --constraint requirements.lock \
+		--editable ".[$(DEVICE),algorithms,dev]"
+	@# pip would compile on one core. Some packages ship files that do not compile, which is harmless.
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib >/dev/null 2>&1 || true
 	touch $@

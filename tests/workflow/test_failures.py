@@ -11,7 +11,7 @@ import pytest
 from projects import configure, copy_checkout, run, snakemake, stored_tables, write_models
 
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
-TARGETS = ("communities", "alignment")
+TARGETS = ("communities", "results/alignment/alignment.parquet")
 MODELS = ["a", "lab/remote"]
 ACCESS_TOKEN = "hf_" + "Qx7" * 12
 # Python imports this in every job. It ends the whole run just before a file gets its name.

@@ -47,7 +47,7 @@ def test_an_installed_package_runs_the_workflow_anywhere(tmp_path, origin):
     (elsewhere / "out").mkdir()
     configure(elsewhere / "out", [])
     command = [home / "bin/conceptatlas", "run", "--model", "a", "--model", "c.txt", "--dir", "out"]
-    command += ["communities", "alignment"]
+    command += ["communities", "results/alignment/alignment.parquet"]
     assert f"The results are in {elsewhere / 'out/results'}" in run(command, elsewhere)
     assert "assemble_report" in run([*command, "all", "-n", "--profile", "slurm"], elsewhere)
     assert (site / "conceptatlas/explorer/site/app.js").is_file()
