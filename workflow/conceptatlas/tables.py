@@ -42,6 +42,11 @@ def provenance(table: pa.Table) -> dict[str, Any]:
     return json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
 
 
+def rows_of(table: pa.Table) -> list[list[Any]]:
+    """Return the column names, then each row's values."""
+    return [table.column_names, *(list(row.values()) for row in table.to_pylist())]
+
+
 def write_table(table: pa.Table, path: Path) -> None:
     with written_whole(path) as stream:
         pq.write_table(table, stream, compression="zstd")

@@ -2,9 +2,9 @@ import json
 
 from conceptatlas.explorer.assembly import report_index, write_page
 from conceptatlas.explorer.data_files import write_data
-from conceptatlas.explorer.paper_tables import rows_of, write_both
+from conceptatlas.explorer.paper_tables import write_both
 from conceptatlas.files import write_whole
-from conceptatlas.tables import read_table
+from conceptatlas.tables import read_table, rows_of
 from job import Job
 
 

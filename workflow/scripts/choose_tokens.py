@@ -1,7 +1,7 @@
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Group
 from conceptatlas.evaluation.subject import Subject
-from conceptatlas.tables import read_table, write_table
+from conceptatlas.tables import read_table, rows_of, write_table
 from conceptatlas.text import write_csv
 from job import Job
 
@@ -12,5 +12,4 @@ def main(job: Job) -> None:
     model = Subject.open(*job.reads_all("model"))
     chosen = choose_tokens(model, job.settings["model"], groups, precision)
     write_table(chosen, job.writes("table"))
-    rows = (list(row.values()) for row in chosen.to_pylist())
-    write_csv([chosen.column_names, *rows], job.writes("listing"), for_excel=True)
+    write_csv(rows_of(chosen), job.writes("listing"), for_excel=True)

@@ -5,9 +5,9 @@ from conceptatlas.evaluation.overview import finding_tables
 from conceptatlas.evaluation.subject import Subject
 from conceptatlas.explorer.lettering import figure_style
 from conceptatlas.explorer.model_figures import draw_map, draw_number_order, draw_tree
-from conceptatlas.explorer.paper_tables import rows_of, write_both
+from conceptatlas.explorer.paper_tables import write_both
 from conceptatlas.figure_files import save_figure
-from conceptatlas.tables import read_table
+from conceptatlas.tables import read_table, rows_of
 from job import Job
 
 

@@ -14,6 +14,7 @@ from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.conll import read_tagged
 from conceptatlas.datasets.crows_pairs import read_crows_pairs
 from conceptatlas.datasets.plain_text import read_sentences
+from conceptatlas.embeddings.integrity import sha256_of
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.tables import with_provenance
 
@@ -97,8 +98,7 @@ def data_facts(files: dict[str, DataFile]) -> dict[str, Any]:
     """Cite each file, and check it against the hash that the user gave."""
     cited = {}
     for role, file in files.items():
-        with Path(file.path).open("rb") as stream:
-            found = hashlib.file_digest(stream, "sha256").hexdigest()
+        found = sha256_of(Path(file.path))
         if file.sha256 not in (None, found):
             raise ConceptAtlasError(
                 f"{file.path} has the SHA-256 {found}, and not {file.sha256}. Restore the file, "

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.editing.settings import UNEDITED
+from conceptatlas.editing.settings import UNEDITED, Edit
 from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.tables import provenance
 from conceptatlas.text import printable
@@ -58,4 +58,4 @@ def arm_points(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _edit_name(row: dict[str, Any]) -> str:
-    return f"{row['method']}-{row['strength']:g}" if row["method"] else ""
+    return Edit(row["method"], row["strength"]).name if row["method"] else ""

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -32,21 +33,16 @@ def model_summary(model: Subject, findings: Findings, agreement: pa.Table) -> di
 
 def _headlines(findings: Findings) -> list[dict[str, Any]]:
     """Choose unflagged communities with strong and stable evidence, one of each kind."""
-    flagged = pc.or_(
-        pc.or_(*(findings.flags[flag] for flag in FLAGS[:2])), findings.flags[FLAGS[2]]
-    )
+    flagged = np.any([findings.flags[flag].to_numpy() for flag in FLAGS], axis=0)
     named = findings.names.select([*_LABEL, "name"])
-    named = named.append_column("stability", findings.stability["stability"]).filter(
-        pc.invert(flagged)
-    )
+    named = named.append_column("stability", findings.stability["stability"]).filter(~flagged)
     large = findings.precision.filter(pc.field("size") > LISTED_ABOVE_SIZE)
     rows = large.join(named, _LABEL, join_type="inner").to_pylist()
 
     def strength(row: dict[str, Any]) -> tuple[float, str]:
         evidence = row["size"] ** 0.5 * divergence(row["precision"], row["base_rate"])
-        return -evidence * (1 if row["stability"] is None else row["stability"]) ** 2, row[
-            "community"
-        ]
+        stability = 1 if row["stability"] is None else row["stability"]
+        return -evidence * stability**2, row["community"]
 
     chosen: list[dict[str, Any]] = []
     for row in sorted(rows, key=strength):

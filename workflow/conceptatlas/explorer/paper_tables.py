@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
 from conceptatlas.explorer.latex import write_latex
+from conceptatlas.tables import rows_of
 from conceptatlas.text import write_csv
 
 _ROWS_ON_A_PAGE = 40
@@ -54,10 +54,6 @@ def write_scores(scores: pa.Table, csv: Path) -> None:
     damage = (pc.field("dataset") == "tagging") & (pc.field("subset") == "all")
     shown = scores.filter((bias | damage) & pc.field("metric").isin(_HEADLINE_METRICS))
     _write_page(rows_of(shown), csv, DEMO_NOTICE if pc.any(shown["is_demo"]).as_py() else "")
-
-
-def rows_of(table: pa.Table) -> list[list[Any]]:
-    return [table.column_names, *(list(row.values()) for row in table.to_pylist())]
 
 
 def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:
