@@ -48,3 +48,11 @@ debias:
       methods: [resample]  # or midpoint, leace
       strengths: [1]
       tied_output: follow  # or keep: an output layer that shares the table stays as it was
+
+layers:
+  studies:
+    - model: albert-base-v2
+      corpus: demo  # a small model-written sample. Give a text, CoNLL or CoNLL-U file, or "real".
+      concepts: 60  # 1000 suits a real corpus
+      edits: true  # also follow the communities after each edit of this model
+      neurons: [{name: numbers, tag: "pos:CD"}]

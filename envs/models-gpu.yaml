@@ -7,6 +7,7 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - requests=2.34.2
+  - scikit-learn=1.9.1
   - scipy=1.17.1
   - pip
   - pip:

@@ -8,6 +8,7 @@ dependencies:
   - pydantic=2.14.1
   - pytorch-cpu=2.13.0
   - requests=2.34.2
+  - scikit-learn=1.9.1
   - scipy=1.17.1
   - pip
   - pip:

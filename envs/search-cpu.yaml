@@ -1,4 +1,4 @@
-# The search back ends faiss_cpu and torch_cpu.
+# The search back ends faiss_cpu and torch_cpu, and k-means.
 channels:
   - conda-forge
 dependencies:
@@ -8,6 +8,7 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - pytorch-cpu=2.13.0
+  - scipy=1.17.1
   - threadpoolctl=3.7.0
   - pip
   - pip:

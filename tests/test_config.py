@@ -7,10 +7,11 @@ import yaml
 import conceptatlas
 from conceptatlas import ConceptAtlasError
 from conceptatlas.communities.settings import AlgorithmName
-from conceptatlas.config import Config, ModelEntry, Plan
+from conceptatlas.config import Plan
 from conceptatlas.config_file import has_settings
 from conceptatlas.datasets.settings import CategoryFile, DataSource
 from conceptatlas.editing.settings import Experiment, Group
+from conceptatlas.schema import Config, ModelEntry
 from conceptatlas.search.settings import BackendName
 from conceptatlas.tasks.settings import BiasSettings, FineTuningSettings
 from samples import CHECKOUT

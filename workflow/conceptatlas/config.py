@@ -1,84 +1,31 @@
-"""The whole config: the list of models, and each stage's settings."""
+"""A checked config: every name settled, and every reference between its sections resolved."""
 
 import re
 import unicodedata
+from collections.abc import Collection
 from itertools import combinations
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-from pydantic import model_validator
-
-from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.editing.settings import Experiment
-from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, Text
+from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.embeddings.sources import SourceKind, checked_kind, default_name, local_path
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
-from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
-from conceptatlas.settings import Settings
+from conceptatlas.evaluation.settings import NamingSettings, StabilitySettings
+from conceptatlas.layers.plan import LayersPlan
+from conceptatlas.schema import PER_MODEL_SECTIONS, Config, ModelEntry
+from conceptatlas.search.settings import FirstSearchSettings
 from conceptatlas.tasks.plan import DebiasPlan
-from conceptatlas.tasks.settings import DebiasSettings
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
-_PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
 _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "numbers")
-
-
-class ModelEntry(SourceSettings):
-    name: Text | None = None
-    restrict_to: Text | None = None
-    embeddings: EmbeddingSettings = EmbeddingSettings()
-    search: FirstSearchSettings = FirstSearchSettings()
-    hierarchy: HierarchySettings = HierarchySettings()
-    stability: StabilitySettings = StabilitySettings()
-
-
-class Config(Settings):
-    """The schema of config.yaml."""
-
-    embeddings: EmbeddingSettings = EmbeddingSettings()
-    search: SearchSettings = SearchSettings()
-    hierarchy: HierarchySettings = HierarchySettings()
-    evaluation: EvaluationSettings = EvaluationSettings()
-    stability: StabilitySettings = StabilitySettings()
-    naming: NamingSettings = NamingSettings()
-    alignment: AlignmentSettings = AlignmentSettings()
-    published_alignment: tuple[PublishedPair, ...] = ()
-    debias: DebiasSettings = DebiasSettings()
-    models: tuple[ModelEntry, ...] = ()
-
-    @classmethod
-    def parse(cls, values: Any) -> Self:
-        if isinstance(values, dict):
-            # Every model inherits the shared sections, and would repeat their mistakes.
-            super().parse({key: value for key, value in values.items() if key != "models"})
-        return super().parse(values)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _inherit(cls, values: Any) -> Any:
-        if not isinstance(values, dict):
-            return values
-        models = values.get("models") or []
-        models = [models] if isinstance(models, str) else models
-        if isinstance(models, list):
-            models = [_with_shared_sections(entry, values) for entry in models]
-        return {**values, "models": models}
-
-
-def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:
-    entry = {"source": entry} if isinstance(entry, str) else entry
-    if not isinstance(entry, dict):
-        return entry
-    merged = dict(entry)
-    for section in _PER_MODEL_SECTIONS:
-        shared, own = config.get(section) or {}, entry.get(section) or {}
-        if isinstance(shared, dict) and isinstance(own, dict):
-            merged[section] = {key: shared[key] for key in shared if key != "backend"} | own
-    return merged
+# The sections whose entries each run one model: the key of their list, and what an entry is called.
+RUN_MODELS = {
+    "debias": ("experiments", "experiment"),
+    "layers": ("studies", "layer study"),
+}
 
 
 class Model(NamedTuple):
@@ -104,10 +51,14 @@ class Plan:
         wordnet: Where WordNet is, if it is used.
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
         debias: The experiments, with their data and fine-tuning runs.
-        dropped_experiments: Those whose model is not listed, if ``drop_unlisted`` allows any.
+        layers: The layer studies, with their texts and edits.
+        dropped: The kind and name of each entry whose model is not listed. ``drop_unlisted``
+            allows that in every section, or in those that it names.
     """
 
-    def __init__(self, values: dict[str, Any], drop_unlisted: bool = False) -> None:
+    def __init__(
+        self, values: dict[str, Any], drop_unlisted: bool | Collection[str] = False
+    ) -> None:
         self.config = Config.parse(values)
         if not self.config.models:
             raise ConceptAtlasError(
@@ -125,9 +76,11 @@ class Plan:
         self.categories = _named_categories(self.config.evaluation.categories)
         self.wordnet = find_wordnet(self.config.evaluation.wordnet)
         self.namer_kind = _namer_kind(self.config.naming)
-        self.dropped_experiments: list[str] = []
+        self.dropped: list[tuple[str, str]] = []
         hierarchies = {name: model.hierarchy for name, model in self.models.items()}
-        self.debias = DebiasPlan(self.config.debias, self._experiments(drop_unlisted), hierarchies)
+        entries = {section: self._runnable(section, drop_unlisted) for section in RUN_MODELS}
+        self.debias = DebiasPlan(self.config.debias, entries["debias"], hierarchies)
+        self.layers = LayersPlan(entries["layers"], self.debias)
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
@@ -146,7 +99,7 @@ class Plan:
                     f"Two models are named '{name}': {other.source.source} and {entry.source}. "
                     f"Give one its own name, as in '- {{source: {entry.source}, name: {name}-2}}'."
                 )
-        sections = {section: getattr(entry, section) for section in _PER_MODEL_SECTIONS}
+        sections = {section: getattr(entry, section) for section in PER_MODEL_SECTIONS}
         self.models[name] = Model(name, kind, source, **sections, restrict_to=None)
         return name
 
@@ -164,26 +117,31 @@ class Plan:
             )
         return self._add(ModelEntry(source=wanted, embeddings=self.config.embeddings))
 
-    def _experiments(self, drop_unlisted: bool) -> list[Experiment]:
-        """Return the experiments, each with its model's name in place of any source."""
+    def _runnable(self, section: str, drop_unlisted: bool | Collection[str]) -> list[Any]:
+        """Return a section's entries, each with a name, and its model's name for any source."""
+        key, kind = RUN_MODELS[section]
+        may_drop = drop_unlisted if isinstance(drop_unlisted, bool) else section in drop_unlisted
         by_source = {self.models[name].source.source: name for name in reversed(self.names)}
-        found: dict[str, Experiment] = {}
-        for experiment in self.config.debias.experiments:
-            title, wanted = experiment.name, experiment.model
-            _check_name(title, "an experiment", "it")
-            if title.casefold() in found:
-                raise ConceptAtlasError(f"Two experiments are named '{title}'. Rename one.")
+        found: dict[str, Any] = {}
+        for entry in getattr(getattr(self.config, section), key):
+            wanted = entry.model
             name = wanted if wanted in self.names else by_source.get(wanted)
+            title = entry.name or name or default_name(wanted)
+            _check_name(title, f"{'an' if section == 'debias' else 'a'} {kind}", "it")
+            if title.casefold() in found:
+                raise ConceptAtlasError(
+                    f"Two {key} are named '{title}'. Give one under '{section}' another 'name'."
+                )
             if name and self.models[name].kind in ("hub", "folder"):
-                found[title.casefold()] = experiment.model_copy(update={"model": name})
-            elif drop_unlisted:
-                self.dropped_experiments.append(title)
+                found[title.casefold()] = entry.model_copy(update={"model": name, "name": title})
+            elif may_drop:
+                self.dropped.append((kind, title))
             else:
                 problem = "is a file of vectors, which cannot run" if name else "is not listed"
                 raise ConceptAtlasError(
-                    f"The experiment '{title}' is for the model '{wanted}', which {problem}."
+                    f"The {kind} '{title}' is for the model '{wanted}', which {problem}."
                     f"{'' if name else did_you_mean(wanted, self.names)} Name a hub model or a "
-                    "model folder that is under 'models', or remove the experiment."
+                    f"model folder that is under 'models', or remove the {kind} from '{section}'."
                 )
         return list(found.values())
 

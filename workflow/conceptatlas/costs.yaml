@@ -314,3 +314,69 @@ export_projector:
   seconds:
     start: 0.882
     tokens*width: 3.43e-07
+read_corpus:
+  mem_mb:
+    start: 500.0
+    input_bytes: 0.0
+  seconds:
+    start: 5.0
+    input_bytes: 0.0
+extract_layers:
+  mem_mb:
+    start: 500.0
+    weights: 0.0
+    words: 0.0
+  seconds:
+    start: 5.0
+    products*words/threads: 0.0
+cluster_layers:
+  mem_mb:
+    start: 500.0
+    held*hidden: 0.0
+    occurrences*layers: 0.0
+  seconds:
+    start: 5.0
+    held*compared*hidden*layers/threads: 0.0
+    occurrences*layers: 0.0
+align_concepts:
+  mem_mb:
+    start: 500.0
+    occurrences: 0.0
+  seconds:
+    start: 5.0
+    occurrences*layers: 0.0
+follow_communities:
+  mem_mb:
+    start: 500.0
+    input_bytes: 0.0
+  seconds:
+    start: 5.0
+    occurrences*layers: 0.0
+gather_labels:
+  mem_mb:
+    start: 500.0
+  seconds:
+    start: 5.0
+extend_labels:
+  mem_mb:
+    start: 500.0
+    weights: 0.0
+    learnt*concepts: 0.0
+  seconds:
+    start: 5.0
+    learnt*concepts*hidden/threads: 0.0
+    products*new_bytes/threads: 0.0
+probe_neurons:
+  mem_mb:
+    start: 500.0
+    layers*hidden*probed: 0.0
+  seconds:
+    start: 5.0
+    probe_runs*layers*hidden*probed: 0.0
+publish_study:
+  mem_mb:
+    start: 500.0
+    input_bytes: 0.0
+  seconds:
+    start: 5.0
+    input_bytes: 0.0

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from conceptatlas.config import Model
+from conceptatlas.layers.settings import Study
 
 _WIDTH_KEYS = ("hidden_size", "d_model", "n_embd", "dim")
 _DEPTH_KEYS = ("num_hidden_layers", "num_layers", "n_layer", "n_layers", "encoder_layers")
@@ -41,6 +42,21 @@ def pair_size(first: Size, second: Size, k: int) -> dict[str, float]:
         "rows": first["rows"] + second["rows"],
         "width": max(first["width"], second["width"]),
         "k": k,
+    }
+
+
+def study_size(study: Study, known: Size) -> dict[str, float]:
+    """``known`` has the model's ``depth`` and the number of ``occurrences``, once they are."""
+    occurrences, is_exact = known.get("occurrences", 0), study.method != "kmeans"
+    return {
+        "layers": len(study.layers) if study.layers else known.get("depth", 0) + 1,
+        "concepts": study.concepts,
+        # Rows in memory, and what each is compared with. k-means passes a sample many times.
+        "held": occurrences if is_exact else min(occurrences, 256 * study.concepts),
+        "compared": occurrences if is_exact else 12 * study.concepts,
+        "learnt": min(occurrences, 100_000),
+        "probed": min(occurrences, 4000),
+        "probe_runs": sum(probe.seeds for probe in study.neurons),
     }
 
 
@@ -84,7 +100,8 @@ def network_terms(weights: float, layers: int, width: int) -> dict[str, float]:
     """Return a model's ``weights``, and the ``products`` and ``states`` of one token."""
     # ALBERT runs one layer's weights many times.
     products = max(weights, 12 * layers * width**2)
-    return {"weights": weights, "products": products, "states": layers * width}
+    sizes = {"weights": weights, "products": products, "states": layers * width}
+    return sizes | {"depth": layers, "hidden": width}
 
 
 def _text_config(folder: Path) -> dict[str, Any]:

@@ -78,13 +78,21 @@ class Results:
 
     def debias(self, experiment: str) -> pa.Table:
         """Return an experiment's scores, a row per arm, data set, subset and metric."""
-        known = sorted(folder.name for folder in self.path.glob("debias/*"))
-        if known and experiment not in known:
+        return self._table_of("debias", "experiment", experiment, "scores")
+
+    def layers(self, study: str, table: str = "alignment") -> pa.Table:
+        """Return one of a layer study's tables, such as "explanations" or "communities"."""
+        folder = "concepts/unedited/" if table in ("concepts", "members", "tree") else ""
+        return self._table_of("layers", "study", study, folder + table)
+
+    def _table_of(self, target: str, kind: str, name: str, table: str) -> pa.Table:
+        known = sorted(folder.name for folder in self.path.glob(f"{target}/*"))
+        if known and name not in known:
             raise ConceptAtlasError(
-                f"{self.path} has no experiment '{experiment}'.{did_you_mean(experiment, known)} "
+                f"{self.path} has no {kind} '{name}'.{did_you_mean(name, known)} "
                 f"It has: {', '.join(known)}."
             )
-        return read_table(_made_by("debias", self.path / "debias" / experiment / "scores.parquet"))
+        return read_table(_made_by(target, self.path / target / name / f"{table}.parquet"))
 
     def _model_folder(self, model: str) -> Path:
         if model not in self.models:

@@ -28,12 +28,14 @@ _RECORDED_PACKAGES = (
     "leidenalg",
     "networkx",
     "transformers",
+    "sklearn",
 )
 
 
 def with_provenance(table: pa.Table, **facts: Any) -> pa.Table:
     """Attach ``facts``, the format version and the versions of the packages in use."""
-    record = {"format_version": FORMAT_VERSION, **facts, "packages": _loaded_versions()}
+    packages = facts.get("packages", {}) | _loaded_versions()  # those of earlier steps, too
+    record = {**facts, "format_version": FORMAT_VERSION, "packages": packages}
     return table.replace_schema_metadata({_METADATA_KEY: json.dumps(record, sort_keys=True)})
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from conceptatlas.config import Plan
+from conceptatlas.config import RUN_MODELS, Plan
 from conceptatlas.config_file import has_settings
 from conceptatlas.embeddings.sources import HUB_STORE, local_files
 from conceptatlas.errors import ConceptAtlasError
@@ -30,17 +30,21 @@ if checked(has_settings, Path("config.yaml")):
     configfile: "config.yaml"
 
 
-# A command that replaces the list of models drops the experiments that were set up for others.
-OVERRIDDEN = workflow.config_settings.overwrite_config
-SETS_EXPERIMENTS = (
-    isinstance(OVERRIDDEN.get("debias"), dict) and "experiments" in OVERRIDDEN["debias"]
-)
-REPLACES_MODELS = "models" in workflow.config_settings.config or (
-    "models" in OVERRIDDEN and not SETS_EXPERIMENTS
-)
-PLAN = checked(lambda values: Plan(values, drop_unlisted=REPLACES_MODELS), config)
-for name in PLAN.dropped_experiments:
-    logger.warning(f"The experiment '{name}' is left out, since its model is not in this run.")
+def is_overridden(section, key):
+    given = workflow.config_settings.overwrite_config.get(section)
+    return isinstance(given, dict) and key in given
+
+
+# A command that replaces the list of models drops what was set up elsewhere for others.
+MAY_DROP = [
+    section
+    for section, (key, _) in RUN_MODELS.items()
+    if "models" in workflow.config_settings.config
+    or ("models" in workflow.config_settings.overwrite_config and not is_overridden(section, key))
+]
+PLAN = checked(lambda values: Plan(values, drop_unlisted=MAY_DROP), config)
+for kind, name in PLAN.dropped:
+    logger.warning(f"The {kind} '{name}' is left out, since its model is not in this run.")
 
 
 wildcard_constraints:

@@ -28,9 +28,11 @@ def run_of(wildcards):
 
 
 def runner_of(wildcards):
-    """Return the model that a job runs: its own, or its experiment's."""
+    """Return the model that a job runs: its own, or that of its experiment or study."""
     if "experiment" in wildcards.keys():
         return PLAN.models[experiment_of(wildcards).model]
+    if "study" in wildcards.keys():
+        return PLAN.models[study_of(wildcards).model]
     return model_of(wildcards)
 
 
@@ -42,7 +44,7 @@ def weights_inputs(wildcards):
 
 
 def subject_inputs(wildcards):
-    return expand(SUBJECT, model=experiment_of(wildcards).model)
+    return expand(SUBJECT, model=runner_of(wildcards).name)
 
 
 def precision_input(wildcards):
@@ -57,7 +59,8 @@ def data_inputs(*files):
 
 
 def dataset_download_settings(wildcards):
-    file = known("download", f"{STORE}/downloads/{wildcards.name}", DEBIAS.downloads)
+    downloads = {at.path: at for at in (*DEBIAS.files, *PLAN.layers.files) if at.is_download}
+    file = known("download", f"{STORE}/downloads/{wildcards.name}", downloads)
     return {"url": file.source, "sha256": file.sha256}
 
 
@@ -103,12 +106,15 @@ def edit_settings(wildcards):
     return export_settings(wildcards) | {"scoring": SCORING, "edit": edit_of(wildcards)._asdict()}
 
 
+def patch_file(experiment, edit):
+    return f"results/debias/{experiment}/patches/{edit}.parquet"
+
+
 def run_inputs(wildcards):
     run = run_of(wildcards)
-    patches = [f"results/debias/{run.experiment}/patches/{run.edit}.parquet"]
     return weights_inputs(wildcards) | {
         "sentences": f"{STORE}/sentences-{run.task}.parquet",
-        "patches": patches if run.experiment else [],
+        "patches": [patch_file(run.experiment, run.edit)] if run.experiment else [],
     }
 
 
@@ -145,9 +151,14 @@ def outcome_settings(wildcards):
     return {"experiment": experiment, "scoring": SCORING, "training": training}
 
 
+def warn_if_idle(section, entries):
+    if not entries and section in workflow.dag_settings.targets:
+        kind = RUN_MODELS[section][1]
+        logger.warning(f"There is no {kind} to run. Add one under '{section}' in config.yaml.")
+
+
 def debias_outputs(wildcards):
-    if not DEBIAS.experiments and "debias" in workflow.dag_settings.targets:
-        logger.warning("There is no experiment to run. Add one under 'debias' in config.yaml.")
+    warn_if_idle("debias", DEBIAS.experiments)
     for name, experiment in DEBIAS.experiments.items():
         yield from expand(rules.judge_experiment.output, experiment=name)
         edits = list(experiment.edits) if experiment.export else []

@@ -21,3 +21,8 @@ def model_environment(rule):
 def algorithm_environment(wildcards):
     is_built_in = model_of(wildcards).hierarchy.algorithm == "louvain"
     return f"../../envs/{'communities' if is_built_in else 'algorithms'}.yaml"
+
+
+def clustering_environment(wildcards):
+    needs_faiss = study_of(wildcards).method == "kmeans"
+    return f"../../envs/{'search-cpu' if needs_faiss else 'communities'}.yaml"

@@ -135,11 +135,43 @@ rule publish_edit:
         "{params.launch} {params.task:q} {log:q}"
 
 
+# Write a layer study's data file, figures and tables.
+rule publish_study:
+    input:
+        unpack(optional_study_tables),
+        alignment=rules.align_concepts.output.alignment,
+        explanations=rules.align_concepts.output.explanations,
+        communities=rules.follow_communities.output.communities,
+        labels=rules.gather_labels.output.labels,
+        names=study_names,
+    output:
+        data="results/report/data/layers/{study}/study.js",
+        summary="results/layers/{study}/work/summary.json",
+        figures=published("figures", "layers/{study}", STUDY_FIGURES, "Layers of {study}"),
+        tables=published("tables", "layers/{study}", STUDY_TABLES, "Layers of {study}"),
+    log:
+        "results/logs/publish_study/{study}.log",
+    benchmark:
+        "results/benchmarks/publish_study/{study}.tsv"
+    conda:
+        "../../envs/report.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        task=task("publish_study", study_model),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
 # Write the page and its index. It reads a summary of each model, and redraws none.
 rule assemble_report:
     input:
         models=expand(rules.pack_model.output.summary, model=PLAN.names),
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
+        studies=expand(rules.publish_study.output.summary, study=LAYERS.studies),
         alignment=rules.collect_alignment.output.scores,
         matching=rules.collect_matches.output.rates,
         heatmaps=expand("results/alignment/{name}.{kind}", name=HEATMAPS, kind=["pdf", "png"]),

@@ -5,6 +5,8 @@ import hashlib
 REPORT = "results/report"
 MODEL_FIGURES = ["tree", "names", "places", "number_order"]
 MODEL_TABLES = [*FINDINGS, "number_order", "case_variants"]
+STUDY_FIGURES = ["tags_by_layer", "communities_by_layer"]
+STUDY_TABLES = ["tags_by_layer", "communities_by_layer", "unexplained"]
 HEATMAPS = [f"heatmap_k{k}" for k in PLAN.config.alignment.k]
 EVIDENCE = [
     rules.build_hierarchy.output.tree,
@@ -41,6 +43,10 @@ def report_settings(wildcards):
         (f"the experiment {name}", f"edits/{name}", ["bias_and_damage"], ["scores"])
         for name in DEBIAS.experiments
     ]
+    sets += [
+        (f"the layers of {name}", f"layers/{name}", STUDY_FIGURES, STUDY_TABLES)
+        for name in LAYERS.studies
+    ]
     files = [
         (title, [*files_of("figures", folder, figures), *files_of("tables", folder, tables)])
         for title, folder, figures, tables in sets
@@ -50,7 +56,8 @@ def report_settings(wildcards):
     return {
         "models": PLAN.names,
         "edits": list(DEBIAS.experiments),
-        "dropped": PLAN.dropped_experiments,
+        "studies": list(LAYERS.studies),
+        "dropped": PLAN.dropped,
         "files": [(title, [at[len(REPORT) + 1 :] for at in paths]) for title, paths in files],
         "site": hashlib.sha256(site).hexdigest()[:16],
     }

@@ -25,6 +25,8 @@ def job_size(wildcards, input, threads):
     if "first" in names:
         tables = table_size(names["first"]), table_size(names["second"])
         return size | job_sizes.pair_size(*tables, PLAN.config.alignment.k[-1])
+    if "study" in names:
+        return size | study_size(wildcards, input)
     if "model" not in names and "experiment" not in names:
         return size | {"input_bytes": bytes_of(input)}
     model = runner_of(wildcards)
@@ -61,8 +63,20 @@ def network_size(source, receipt, kind):
     return job_sizes.network_size(local_path(source))
 
 
+def runner_size(model):
+    return network_size(model.source.source, f"{HUB_STORE}/whole/{model.name}.txt", model.kind)
+
+
+def study_size(wildcards, input):
+    study = study_of(wildcards)
+    size = runner_size(runner_of(wildcards)) | {"input_bytes": bytes_of(input)}
+    size |= job_sizes.stored_counts(Path(f"results/layers/{study.name}/work/size.json"))
+    size["new_bytes"] = bytes_of(at.file.path for at in LAYERS.new_texts[study.name])
+    return size | job_sizes.study_size(study, size)
+
+
 def experiment_size(wildcards, model):
-    size = network_size(model.source.source, f"{HUB_STORE}/whole/{model.name}.txt", model.kind)
+    size = runner_size(model)
     size |= job_sizes.stored_counts(Path(f"{STORE}/bias_items.json"))
     if "run" in wildcards.keys():
         size |= job_sizes.stored_counts(Path(f"{STORE}/sentences-{run_of(wildcards).task}.json"))

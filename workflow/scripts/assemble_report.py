@@ -9,12 +9,12 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    models, edits = (
+    models, edits, studies = (
         {
             name: json.loads(path.read_bytes())
             for name, path in zip(job.settings[kind], job.reads_all(kind), strict=True)
         }
-        for kind in ("models", "edits")
+        for kind in ("models", "edits", "studies")
     )
     tables = {name: read_table(job.reads(name)) for name in ("alignment", "matching")}
     for path in job.writes_all("tables"):
@@ -23,7 +23,12 @@ def main(job: Job) -> None:
     for source, copy in zip(job.reads_all("heatmaps"), job.writes_all("figures"), strict=True):
         write_whole(copy, source.read_bytes())
     index = report_index(
-        models, tables["alignment"], tables["matching"], edits, job.settings["dropped"]
+        models,
+        tables["alignment"],
+        tables["matching"],
+        edits,
+        job.settings["dropped"],
+        {"layers": studies},
     )
     write_data(index | {"files": dict(job.settings["files"])}, job.writes("listing"))
     write_page(job.writes("page"), job.writes("assets"))

@@ -37,6 +37,12 @@ class Job:
         require_intact(folder, is_for_running, self.reads("download"))
         return folder
 
+    def model_facts(self, source: str) -> dict[str, str | None]:
+        """Say which model ran. A download's folder is named after its commit."""
+        is_downloaded = "download" in self.input
+        folder = Path(self.reads("download").read_text("utf-8")) if is_downloaded else None
+        return {"source": source, "revision": folder.name if folder else None}
+
     def write_counts(self, **counts: int) -> None:
         """Write down the sizes from which later jobs' memory and time follow."""
         from conceptatlas.files import write_whole

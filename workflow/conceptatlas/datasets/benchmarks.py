@@ -78,11 +78,11 @@ def tagged_sentences(
             found: list[dict[str, Any]] = [{"words": words} for words in read_sentences(path)]
         else:
             found = [sentence._asdict() for sentence in read_tagged(path, task)]
-        count = min(len(found), max_sentences.get(split) or len(found))
-        logger.info("%s: %d of %d sentences", split, count, len(found))
+        chosen = spread_over(found, max_sentences.get(split))
+        logger.info("%s: %d of %d sentences", split, len(chosen), len(found))
         # A score is a demonstration also when only the tagger's training was one.
         marks = {"split": split, "is_demo": file.is_demo or files["train"].is_demo}
-        records += [found[at * len(found) // count] | marks for at in range(count)]
+        records += [record | marks for record in chosen]
     known = {tag for row in records if row["split"] == "train" for tag in row["tags"]}
     tested = [tag for row in records if row["split"] == "test" for tag in row["tags"]]
     if sum(tag in known for tag in tested) < len(tested) / 2:
@@ -107,6 +107,12 @@ def data_facts(files: dict[str, DataFile]) -> dict[str, Any]:
         cited[role] = {"source": file.source, "sha256": found}
     is_demo = any(file.is_demo for file in files.values())
     return {"data": cited, "notice": DEMO_NOTICE if is_demo else None}
+
+
+def spread_over(items: list[Any], most: int | None) -> list[Any]:
+    """Return at most ``most`` items, at even steps through all of them."""
+    count = min(len(items), most or len(items))
+    return [items[at * len(items) // count] for at in range(count)]
 
 
 def scrambled(name: str) -> bytes:

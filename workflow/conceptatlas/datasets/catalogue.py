@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from conceptatlas.datasets.settings import DataSource
+from conceptatlas.datasets.settings import CorpusSource, DataSource
 from conceptatlas.errors import ConceptAtlasError, did_you_mean
 
 STORE = "resources/datasets"
@@ -22,6 +23,11 @@ _BBQ_HASHES = {
     "Religion": "cb9555f9f3454a52cd2df85956b59bd7fcca5aa922c8527693b1164d08417616",
 }
 _CONLL = "https://huggingface.co/datasets/eriktks/conll2003/resolve/refs%2Fconvert%2Fparquet"
+_WIKITEXT = (
+    f"{_GITHUB}/pytorch/examples/77f55b912142e11fcfdf5b530231fb9c52f181e8/"
+    "word_language_model/data/wikitext-2/test.txt",
+    "d790b833ef8cf03a90db7bf1271b7520b83c45ce07ba3c1a9699df81e239eca0",
+)
 _REAL = {
     "bbq": (f"{_BBQ}/Nationality.jsonl", _BBQ_HASHES["Nationality"]),
     "crows_pairs": (
@@ -31,10 +37,12 @@ _REAL = {
     ),
     "train": (f"{_CONLL}/conll2003/train/0000.parquet", None),
     "test": (f"{_CONLL}/conll2003/test/0000.parquet", None),
-    "wikipedia": (
-        f"{_GITHUB}/pytorch/examples/77f55b912142e11fcfdf5b530231fb9c52f181e8/"
-        "word_language_model/data/wikitext-2/test.txt",
-        "d790b833ef8cf03a90db7bf1271b7520b83c45ce07ba3c1a9699df81e239eca0",
+    "wikipedia": _WIKITEXT,
+    "text": _WIKITEXT,
+    "corpus": (
+        f"{_GITHUB}/UniversalDependencies/UD_English-EWT/4c89b5833a70aa5ed3a00bad2f23f57992cc7df8/"
+        "en_ewt-ud-train.conllu",
+        "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
     ),
 }
 _DEMO_FOLDER = Path(__file__).with_name("demo")
@@ -44,6 +52,8 @@ _DEMO = {
     "train": "train.conll",
     "test": "test.conll",
     "wikipedia": "text.txt",
+    "text": "corpus.conll",
+    "corpus": "corpus.conll",
 }
 
 
@@ -61,7 +71,16 @@ class DataFile(NamedTuple):
         return "://" in self.source
 
 
-def locate(role: str, given: DataSource) -> DataFile | None:
+class CorpusFile(NamedTuple):
+    file: DataFile
+    source: CorpusSource
+
+    def plain(self) -> dict[str, Any]:
+        layout = self.source.model_dump(include={"format", "columns"})
+        return layout | {"record": record_of(self.file)}
+
+
+def locate(role: str, given: DataSource, section: str = "debias") -> DataFile | None:
     """Return the file that fills ``role``, or None if it is switched off. Nothing is opened."""
     source = given.source
     if source == "none":
@@ -79,10 +98,19 @@ def locate(role: str, given: DataSource) -> DataFile | None:
         if category.lower() == source.lower():
             return _download(f"{_BBQ}/{category}.jsonl", given.sha256 or _BBQ_HASHES.get(category))
     raise ConceptAtlasError(
-        f"debias: there is no file {path.absolute()} for '{role}'."
+        f"{section}: there is no file {path.absolute()} for '{role}'."
         f"{did_you_mean(source, (*categories, 'demo', 'real'))} Give a path, a web address, "
         "'real' or 'demo'."
     )
+
+
+def locate_corpus(role: str, given: Sequence[CorpusSource], section: str) -> list[CorpusFile]:
+    files = [locate(role, source, section) for source in given]
+    if None in files:
+        raise ConceptAtlasError(
+            f"{section}: a {role} cannot be 'none'. Give a path, 'real' or 'demo'."
+        )
+    return [CorpusFile(file, at) for file, at in zip(files, given, strict=True) if file]
 
 
 def record_of(file: DataFile) -> list[str | None]:

@@ -9,12 +9,16 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from conceptatlas.datasets.sheets import check_size, read_text
+from conceptatlas.datasets.sheets import check_size, read_lines
 from conceptatlas.errors import ConceptAtlasError
 
-_ENTITY_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
+SPAN_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
 _CONLL_U_COLUMNS = 10
 _CONLL_U_ROW = re.compile(r"\d+([-.]\d+)?\t")
+
+
+Row = tuple[int, list[str]]
+"""A line number, and that line's columns."""
 
 
 class Sentence(NamedTuple):
@@ -58,50 +62,65 @@ def as_iob2(tags: list[str]) -> list[str]:
     return converted
 
 
-def _columns(path: Path, task: str) -> Iterator[Sentence]:
-    lines = re.split(r"\r\n|\r|\n", read_text(path))
-    is_conll_u = any(
+def is_conll_u(lines: list[str]) -> bool:
+    return any(
         _CONLL_U_ROW.match(line) and line.count("\t") == _CONLL_U_COLUMNS - 1
         for line in lines[:200]
     )
-    if is_conll_u and task == "ner":
-        raise ConceptAtlasError(f"{path} is CoNLL-U, which has no entities. Use the task 'pos'.")
-    rows = [_fields(line) for line in [*lines, ""]]
+
+
+def column_rows(lines: list[str], path: Path) -> Iterator[list[Row]]:
+    """Yield each sentence's rows of words. All have the same number of columns."""
+    is_u, rows = is_conll_u(lines), [fields_of(line) for line in [*lines, ""]]
     widths = (len(row) for row in rows if row and not row[0].startswith(("#", "-DOCSTART-")))
-    sentence, width = Sentence([], []), _CONLL_U_COLUMNS if is_conll_u else next(widths, 0)
+    width = _CONLL_U_COLUMNS if is_u else next(widths, 0)
+    sentence: list[Row] = []
     for number, fields in enumerate(rows, start=1):
         if not fields or fields[0] == "-DOCSTART-":
-            if sentence.words:
+            if sentence:
                 yield sentence
-            sentence = Sentence([], [])
+            sentence = []
             continue
         # In CoNLL-2003, "#" is also a word, and then its line has as many columns as the others.
-        is_word = not is_conll_u and len(fields) == width and "=" not in fields
-        if fields[0].startswith("#") and not sentence.words and not is_word:
+        is_word = not is_u and len(fields) == width and "=" not in fields
+        # The PMB opens its files with remarks, and names its columns in a comment.
+        is_remark = fields[0] == "###" or fields[0].startswith("# ")
+        if fields[0].startswith("#") and not sentence and (is_remark or not is_word):
             continue
         if len(fields) != width or width < 2:
             raise ConceptAtlasError(
                 f"{path}, line {number}: {len(fields)} columns in place of {max(width, 2)}. "
                 "Give a word and its tags on each line, and an empty line after each sentence."
             )
-        if is_conll_u and not fields[0].isdecimal():  # a range of words, or an empty node
-            continue
-        word, tag = (fields[1], fields[3]) if is_conll_u else (fields[0], fields[1])
-        if task == "ner" and not _ENTITY_TAG.fullmatch(tag := fields[-1]):
-            raise ConceptAtlasError(
-                f"{path}, line {number}: the last column, '{tag}', is no entity tag such as O or "
-                "B-PER. Correct it, or use the task 'pos'."
-            )
-        if task == "pos" and (re.fullmatch("[BI]-.+", tag) or (is_conll_u and tag == "_")):
-            raise ConceptAtlasError(
-                f"{path}, line {number}: '{tag}' is no part of speech. Give a file that has those "
-                "after the word, or use the task 'ner'."
-            )
-        sentence.words.append(word)
-        sentence.tags.append(tag)
+        if not is_u or fields[0].isdecimal():  # and not a range of words, or an empty node
+            sentence.append((number, fields))
 
 
-def _fields(line: str) -> list[str]:
+def _columns(path: Path, task: str) -> Iterator[Sentence]:
+    lines = read_lines(path)
+    is_u = is_conll_u(lines)
+    if is_u and task == "ner":
+        raise ConceptAtlasError(f"{path} is CoNLL-U, which has no entities. Use the task 'pos'.")
+    for rows in column_rows(lines, path):
+        sentence = Sentence([], [])
+        for number, fields in rows:
+            word, tag = (fields[1], fields[3]) if is_u else (fields[0], fields[1])
+            if task == "ner" and not SPAN_TAG.fullmatch(tag := fields[-1]):
+                raise ConceptAtlasError(
+                    f"{path}, line {number}: the last column, '{tag}', is no entity tag such as O "
+                    "or B-PER. Correct it, or use the task 'pos'."
+                )
+            if task == "pos" and (re.fullmatch("[BI]-.+", tag) or (is_u and tag == "_")):
+                raise ConceptAtlasError(
+                    f"{path}, line {number}: '{tag}' is no part of speech. Give a file that has "
+                    "those after the word, or use the task 'ner'."
+                )
+            sentence.words.append(word)
+            sentence.tags.append(tag)
+        yield sentence
+
+
+def fields_of(line: str) -> list[str]:
     line = line.strip(" \t")
     return re.split(" *\t+ *" if "\t" in line else " +", line) if line else []
 

@@ -1,12 +1,12 @@
 """Settings that say where outside data is."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from conceptatlas.embeddings.settings import Text
-from conceptatlas.settings import MayBeOff, Settings, check_address
+from conceptatlas.settings import AnyCase, MayBeOff, Settings, Whole, check_address
 
 
 class CategoryFile(Settings):
@@ -51,3 +51,12 @@ class DataSource(Settings):
         if "://" in source:
             check_address(source)
         return source
+
+
+class CorpusSource(DataSource):
+    """A text, with or without tags. ``columns`` counts from one, as in {word: 1, pos: 3}."""
+
+    format: Annotated[Literal["auto", "text", "conll"], AnyCase] = "auto"
+    columns: dict[
+        Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,29}$")], Annotated[Whole, Field(ge=1)]
+    ] = Field(default_factory=dict)

@@ -45,6 +45,11 @@ def read_text(path: Path) -> str:
     return _decoded(_content(path), path)
 
 
+def read_lines(path: Path) -> list[str]:
+    """Split at line ends alone. ``splitlines`` would also cut at separators inside a text."""
+    return re.split(r"\r\n|\r|\n", read_text(path))
+
+
 def _content(path: Path) -> bytes:
     with open_bytes(path) as stream:
         content = read_at_most(stream, MAX_BYTES + 1)

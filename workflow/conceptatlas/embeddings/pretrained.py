@@ -54,6 +54,18 @@ def load_language_model(folder: Path, dtype: Any = torch.float32) -> Any:
     return model.eval()
 
 
+def load_body(folder: Path) -> Any:
+    """Load a model without any head. Only a pooler, which no token passes, may be missing."""
+    options = {"dtype": torch.float32, "weights_only": True, "output_loading_info": True}
+    model, report = load("AutoModel", folder, **options)
+    if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
+        raise ConceptAtlasError(
+            f"{folder} lacks {missing[0]} and {len(missing) - 1} more weights, so its layers "
+            "would be random. Use the whole checkpoint."
+        )
+    return model.eval()
+
+
 def with_fused_gelu(model: Any) -> Any:
     """Compute ALBERT's and GPT-2's activation in one kernel. The function is the same."""
     for module in list(model.modules()):

@@ -30,8 +30,12 @@ def report_index(
     alignment: pa.Table,
     matching: pa.Table,
     edits: dict[str, Record],
-    dropped: list[str],
+    dropped: list[list[str]],
+    studies: dict[str, dict[str, Record]],
 ) -> Record:
+    """``studies`` has, for each stage, the summaries that describe themselves."""
+    summaries = [(name, at) for stage in studies.values() for name, at in stage.items()]
+    runs = [*edits.items(), *summaries]
     pairs = alignment.to_pylist()
     shown = ("model", "edit", "verdict", "is_demo")
     return {
@@ -42,9 +46,21 @@ def report_index(
         "edits": [
             {"name": name} | {key: data[key] for key in shown} for name, data in edits.items()
         ],
-        "omissions": list(omissions(models, pairs, edits, dropped)),
-        "methods": methods_text(models, provenance(alignment), edits),
-        "versions": _versions(models, edits),
+        **{
+            stage: [{"name": name, "headline": at["headline"]} for name, at in found.items()]
+            for stage, found in studies.items()
+        },
+        "omissions": [
+            *omissions(models, pairs, edits, dropped),
+            *((name, text) for name, summary in summaries for text in summary["omissions"]),
+        ],
+        "methods": " ".join(
+            [
+                methods_text(models, provenance(alignment), edits),
+                *(at["methods"] for _, at in summaries),
+            ]
+        ),
+        "versions": _versions(models, [run for _, run in runs]),
         "data": [
             {
                 "experiment": name,
@@ -52,7 +68,7 @@ def report_index(
                 "source": _without_folder(at["source"]),
                 "sha256": at["sha256"],
             }
-            for name, data in edits.items()
+            for name, data in runs
             for role, at in data["provenance"]["data"].items()
         ],
     }
@@ -76,8 +92,8 @@ def _without_folder(source: str) -> str:
     return source if "://" in source else Path(source).name
 
 
-def _versions(models: dict[str, Record], edits: dict[str, Record]) -> dict[str, list[str]]:
+def _versions(models: dict[str, Record], runs: list[Record]) -> dict[str, list[str]]:
     records = [at[stage] for at in models.values() for stage in ("hierarchy", "evaluation")]
-    records += [data["provenance"] for data in edits.values()]
+    records += [data["provenance"] for data in runs]
     used = sorted({item for record in records for item in record["packages"].items()})
     return {name: [version for other, version in used if other == name] for name, _ in used}

@@ -14,15 +14,15 @@ def methods_text(models: dict[str, Record], alignment: Record, edits: dict[str, 
     """``models`` has each model's summary, and ``alignment`` the provenance of its table."""
     versions = {at["hierarchy"]["packages"]["conceptatlas"] for at in models.values()}
     sentences = [
-        f"We analysed the input embeddings of {_listed(map(_model, models, models.values()))} "
-        f"with conceptatlas {_listed(sorted(versions))}."
+        f"We analysed the input embeddings of {listed(map(_model, models, models.values()))} "
+        f"with conceptatlas {listed(sorted(versions))}."
     ]
     for describe in (_hierarchy, _evaluation, _stability):
         sentences += _for_each_way(models, describe)
     if len(models) > 1:
         sentences.append(
             "The alignment of two models is the mean share of a token's k nearest neighbours that "
-            f"both have, for k = {_listed(alignment['settings']['k'])}, with neighbours searched "
+            f"both have, for k = {listed(alignment['settings']['k'])}, with neighbours searched "
             "exactly among the tokens that the two share."
         )
     sentences += map(_edit, edits, edits.values())
@@ -33,7 +33,7 @@ def methods_text(models: dict[str, Record], alignment: Record, edits: dict[str, 
     return " ".join(sentences)
 
 
-def _listed(parts: Iterable[object]) -> str:
+def listed(parts: Iterable[object]) -> str:
     *first, last = map(str, parts)
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -46,9 +46,7 @@ def _for_each_way(models: dict[str, Record], describe: Callable[[Record], str]) 
     for sentence, names in by_sentence.items():
         is_general = len(by_sentence) == 1
         yield (
-            sentence[0].upper() + sentence[1:]
-            if is_general
-            else f"For {_listed(names)}, {sentence}"
+            sentence[0].upper() + sentence[1:] if is_general else f"For {listed(names)}, {sentence}"
         )
 
 
@@ -77,7 +75,7 @@ def _hierarchy(summary: Record) -> str:
     if rough:
         search = f"cosine neighbours (approximate at the first level, recall {rough['recall']:.2f})"
     return (
-        f"we split the vocabulary into nested communities at k = {_listed(settings['k'])}, each "
+        f"we split the vocabulary into nested communities at k = {listed(settings['k'])}, each "
         f"time weighting a community's {search} as UMAP does and applying the algorithm "
         f"{settings['algorithm'].replace('_', ' ').title()} ({', '.join(options)})."
     )
@@ -91,7 +89,7 @@ def _evaluation(summary: Record) -> str:
         if "source" in at
     ]
     return (
-        f"we scored communities against {_listed([*references, 'kinds of number'])}, beside base "
+        f"we scored communities against {listed([*references, 'kinds of number'])}, beside base "
         f"rates and {settings['shuffles']} shuffles, with hypergeometric tests at a false "
         f"discovery rate of {settings['alpha']:g}."
     )
@@ -112,14 +110,14 @@ def _edit(name: str, data: Record) -> str:
     tasks = [task.split()[0] for task in data["points"][0]["damage"]]
     text = (
         f"In the experiment {name}, we edited {len(data['tokens']):,} tokens of {data['model']} by "
-        f"{_listed(experiment['methods'])} at strength "
-        f"{_listed(f'{at:g}' for at in experiment['strengths'])} with {experiment['seeds']} seeds, "
+        f"{listed(experiment['methods'])} at strength "
+        f"{listed(f'{at:g}' for at in experiment['strengths'])} with {experiment['seeds']} seeds, "
         "and compared bias with no edit, noise of the same size and the same edit of matched "
         "tokens, with intervals from a bootstrap over templates."
     )
     if training and tasks:
         text += (
-            f" Damage was measured after tuning on {_listed(tasks)} for {training['epochs']:g} "
+            f" Damage was measured after tuning on {listed(tasks)} for {training['epochs']:g} "
             f"epochs (batch size {training['batch_size']}, learning rate "
             f"{training['learning_rate']:g})."
         )

@@ -22,7 +22,10 @@ _REFERENCES = {
 
 
 def omissions(
-    models: dict[str, Record], pairs: list[Record], edits: dict[str, Record], dropped: list[str]
+    models: dict[str, Record],
+    pairs: list[Record],
+    edits: dict[str, Record],
+    dropped: list[list[str]],
 ) -> Iterator[tuple[str, str]]:
     """Yield a subject and a sentence for each."""
     for name, summary in models.items():
@@ -55,4 +58,4 @@ def omissions(
             yield name, "Real benchmarks were not used. 'data: real' under debias gives evidence."
         remarks = data["words"]["opening"]
         yield from ((name, text) for text in remarks if text.startswith(("Warning", "Not scored")))
-    yield from ((name, "This experiment's model is not in this run.") for name in dropped)
+    yield from ((name, f"This {kind}'s model is not in this run.") for kind, name in dropped)

@@ -25,6 +25,7 @@ _LATEX_COLUMNS = {
     "number_order": ("group", "word_start", "size", "reading", "strictness", "order", "shuffled"),
     "alignment": ("model_a", "model_b", "k", "shared_tokens", "alignment", "chance"),
     "matching": ("model_a", "model_b", "k", "matches", "share_a", "share_b", "shuffled_matches"),
+    "unexplained": ("layer", "concept", "size", "words"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
 _HEADLINE_METRICS = [
@@ -37,12 +38,12 @@ _HEADLINE_METRICS = [
 ]
 
 
-def write_both(rows: Iterable[Sequence[object]], csv: Path) -> None:
+def write_both(rows: Iterable[Sequence[object]], csv: Path, notice: str = "") -> None:
     """Write ``csv``, and beside it the LaTeX table with the columns that go with its name."""
     header, *body = rows
     write_csv([header, *body], csv, for_excel=True)
     note = f"The first {_ROWS_ON_A_PAGE} of {len(body):,} rows." * (len(body) > _ROWS_ON_A_PAGE)
-    _write_page([header, *body[:_ROWS_ON_A_PAGE]], csv, note)
+    _write_page([header, *body[:_ROWS_ON_A_PAGE]], csv, f"{note} {notice}".strip())
 
 
 def write_scores(scores: pa.Table, csv: Path) -> None:

@@ -7,7 +7,7 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.datasets.catalogue import DataFile, locate
 from conceptatlas.datasets.settings import DataSource
 from conceptatlas.editing.settings import UNEDITED, Experiment
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.tasks.settings import DebiasSettings
 
 # No experiment's name can hold this.
@@ -62,9 +62,8 @@ class DebiasPlan:
             )
 
     @property
-    def downloads(self) -> dict[str, DataFile]:
-        files = (*self.bbq, self.crows_pairs, *self.texts.values())
-        return {file.path: file for file in files if file and file.is_download}
+    def files(self) -> list[DataFile]:
+        return [*filter(None, (*self.bbq, self.crows_pairs, *self.texts.values()))]
 
     def runs_of(self, experiment: Experiment) -> list[Run]:
         tuning = self.settings.fine_tuning
@@ -76,6 +75,28 @@ class DebiasPlan:
             for seed in range(tuning.seeds)
             for variant in ([(UNEDITED, None, None), *edited] if edited else [])
         ]
+
+    def edits_of(self, model: str, wanted: bool | tuple[str, ...]) -> dict[str, tuple[str, str]]:
+        """Return the experiment and edit that another stage asks for, by a name fit for a folder.
+
+        True asks for all of the model's. An entry is "experiment" or "experiment/edit".
+        """
+        own = [
+            (name, edit)
+            for name, at in self.experiments.items()
+            for edit in at.edits
+            if at.model == model
+        ]
+        known = ["/".join(pair) for pair in own]
+        chosen = own if wanted is True else []
+        for entry in () if isinstance(wanted, bool) else wanted:
+            if not (found := [pair for pair in own if entry in (pair[0], "/".join(pair))]):
+                raise ConceptAtlasError(
+                    f"edits: {model} has no edit '{entry}'.{did_you_mean(entry, known)} Under "
+                    f"'debias' it has: {', '.join(known) or 'none'}."
+                )
+            chosen += found
+        return {_JOINER.join(pair): pair for pair in chosen}
 
     def _check(self, experiment: Experiment, ks: tuple[int, ...]) -> None:
         levels = [*(group.k for group in experiment.groups), experiment.midpoint_k]

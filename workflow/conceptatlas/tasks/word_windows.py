@@ -8,13 +8,19 @@ class Window(NamedTuple):
     sentence: int
     ids: list[int]
     firsts: list[int]  # each word's first piece
+    stops: list[int]  # the place after its last
 
 
-def word_windows(tokenizer: Any, sentences: Sequence[list[str]], max_length: int) -> list[Window]:
-    """Cut long sentences between words. A word that the tokenizer drops becomes its unknown."""
+def word_windows(
+    tokenizer: Any, sentences: Sequence[list[str]], max_length: int, start: int | None = None
+) -> list[Window]:
+    """Cut long sentences between words. A word that the tokenizer drops becomes its unknown.
+
+    ``start`` opens each window, if the tokenizer puts nothing there itself.
+    """
     frame = tokenizer("a", return_special_tokens_mask=True)
     is_special = frame["special_tokens_mask"]
-    opening = frame["input_ids"][: is_special.index(0)]
+    opening = frame["input_ids"][: is_special.index(0)] or [start] * (start is not None)
     closing = frame["input_ids"][len(is_special) - is_special[::-1].index(0) :]
     room = max_length - len(opening) - len(closing)
     words = list({word: None for sentence in sentences for word in sentence})
@@ -28,12 +34,13 @@ def word_windows(tokenizer: Any, sentences: Sequence[list[str]], max_length: int
     pieces["<unk>"] = stand_in  # WikiText's mark for a rare word
     windows = []
     for at, sentence in enumerate(sentences):
-        windows.append(Window(at, [*opening], []))
+        windows.append(Window(at, [*opening], [], []))
         for word in sentence:
             if len(windows[-1].ids) - len(opening) + len(pieces[word]) > room:
-                windows.append(Window(at, [*opening], []))
+                windows.append(Window(at, [*opening], [], []))
             windows[-1].firsts.append(len(windows[-1].ids))
             windows[-1].ids.extend(pieces[word])
+            windows[-1].stops.append(len(windows[-1].ids))
     for window in windows:
         window.ids.extend(closing)
     return windows

@@ -63,3 +63,5 @@ set-resources:
   score_edit: *gpu
   tune_tagger: *gpu
   score_tuned: *gpu
+  extract_layers: *gpu
+  extend_labels: *gpu

@@ -6,7 +6,8 @@ const VIEWS = {
   model: { title: "Models", show: modelView },
   alignment: { title: "Agreement", show: alignmentView },
   pair: { under: "alignment", show: pairView },
-  edit: { title: "Edits", show: editView },
+  edit: { title: "Edits", show: editView, needs: "edits" },
+  layers: { title: "Layers", show: layersView, needs: "layers" },
   downloads: { title: "Figures and tables", show: downloadsView },
   provenance: { title: "Methods", show: provenanceView },
 };
@@ -40,7 +41,7 @@ async function route() {
     const index = await loadData("index");
     const current = VIEWS[name].under ?? name;
     const tabs = Object.entries(VIEWS).filter(
-      ([view, { title }]) => title && (view !== "edit" || index.edits.length),
+      ([, { title, needs }]) => title && (!needs || index[needs].length),
     );
     const tab = ([view, { title }]) =>
       element("a", { href: address({ view }), "aria-current": view === current && "page" }, title);

@@ -73,11 +73,18 @@ function overview(index) {
         is_demo ? " (a demonstration only)." : ".",
       ),
     ),
+    studyLines(index, "layers", "Layers"),
     element("h2", {}, "What was left out"),
     index.omissions.length
       ? table("left out", [subject, why], index.omissions, 15)
       : note("Nothing."),
   );
+}
+
+function studyLines(index, view, title) {
+  const line = ({ name, headline }) =>
+    element("p", {}, link({ view, study: name }, name), `: ${headline}`);
+  return index[view].length > 0 && [element("h2", {}, title), index[view].map(line)];
 }
 
 function agreementLines(index) {

@@ -1,0 +1,204 @@
+// A layer study: its concepts against known tags, and what becomes of the input communities.
+"use strict";
+
+async function layersView(index, state, isCurrent) {
+  const { name } = named(index.layers, state.study, "layer study");
+  const data = await loadData("layers", name, "study");
+  if (!isCurrent()) return;
+  const layer = data.layers.find((at) => String(at) === state.layer) ?? data.layers.at(-1);
+  const pick = (title, key, values, chosen, titleOf = (at) => at) =>
+    choice(
+      title,
+      values.map((at) => [at, titleOf(at)]),
+      chosen,
+      (value) => go({ ...state, [key]: value }),
+    );
+  const parts = [tagPart, conceptPart, communityPart, labelPart].map((part) =>
+    part({ name, data, state, layer, pick }),
+  );
+  const studies = index.layers.map((at) => at.name);
+  showText(
+    element("h1", {}, `The layers of ${name}`),
+    studies.length > 1 &&
+      choice(
+        "Study",
+        studies.map((at) => [at, at]),
+        name,
+        (study) => go({ view: "layers", study }),
+      ),
+    data.notice && element("p", { class: "warning" }, data.notice),
+    parts.map((part) => part.content),
+  );
+  for (const part of parts) await part.draw?.();
+}
+
+const overLayers = (title) => ({
+  height: 340,
+  xaxis: { title: { text: "layer" }, dtick: 1 },
+  yaxis: { title: { text: title }, rangemode: "tozero" },
+});
+const lineOf = (x, y, name, color, dash) => ({ x, y, name, line: { color, dash } });
+
+function tagPart({ name, data, state, layer, pick }) {
+  const tagsets = Object.keys(data.tagsets);
+  const tagset = tagsets.includes(state.tagset) ? state.tagset : tagsets.includes("pos") ? "pos" : "any";
+  const holder = chartHolder("Aligned concepts in each layer");
+  const rows = data.alignment.filter((row) => row.tagset === tagset);
+  const curve = (key, ...style) =>
+    lineOf(
+      data.layers,
+      rows.map((row) => row[key]),
+      ...style,
+    );
+  const columns = [
+    { title: "tags", key: "tagset", show: (at) => link({ ...state, tagset: at }, data.tagsets[at]) },
+    { title: "aligned", key: "aligned" },
+    { title: "shuffled", key: "shuffled" },
+    { title: "of five words or more", key: "varied_aligned" },
+    ...csvColumns("layer", "concepts", "varied_concepts"),
+  ];
+  const content = [
+    element("h2", {}, "Concepts that known tags explain"),
+    note(
+      `Each layer's word occurrences are clustered into concepts. One aligns when ${100 * data.purity}% `,
+      "of its occurrences carry the same tag. A concept of one or two words does so easily, so ",
+      "those of five or more are also counted apart.",
+    ),
+    element(
+      "div",
+      { class: "tools" },
+      pick("Tags", "tagset", tagsets, tagset, (at) => data.tagsets[at]),
+      pick("Layer", "layer", data.layers, layer),
+    ),
+    element(
+      "div",
+      { class: "columns" },
+      holder,
+      table(
+        `${name} layer ${layer} alignment`,
+        columns,
+        data.alignment.filter((row) => row.layer === layer),
+      ),
+    ),
+  ];
+  const traces = [
+    curve("aligned", "all concepts", data.palette[5]),
+    curve("varied_aligned", "of five words or more", data.palette[0]),
+    curve("shuffled", "shuffled", "#888888", "dash"),
+  ];
+  const layout = { ...overLayers("aligned concepts"), legend: { orientation: "h", y: 1.12 } };
+  return { content, draw: () => drawChart(holder, traces, layout) };
+}
+
+function conceptPart({ name, data, state, layer, pick }) {
+  const own = data.concepts.filter((row) => row.layer === layer);
+  const having = (status) => own.filter((row) => status === "all" || row.status === status);
+  const statuses = ["all", "aligned", "combination", "unexplained"];
+  const status = statuses.includes(state.status) ? state.status : "all";
+  const explained = (tags, row) =>
+    tags ? [isolated(tags), element("small", {}, data.tagsets[row.tagset])] : "nothing";
+  const columns = [
+    { title: "concept", key: "concept" },
+    { title: "occurrences", key: "size" },
+    { title: "commonest words", key: "words" },
+    { title: "explained by", key: "tags", show: explained },
+    { title: "labels", key: "labels", csvOnly: !data.labelled_by.length },
+    ...csvColumns("status", "tagset", "share"),
+  ];
+  const content = [
+    element("h2", {}, `The concepts of layer ${layer}`),
+    pick("Show", "status", statuses, status, (at) => `${at} (${count(having(at).length)})`),
+    table(`${name} layer ${layer} concepts`, columns, having(status), 10),
+    note(
+      data.labelled_by.length > 0 && ["Labels by: ", isolated(data.labelled_by.join(", ")), ". "],
+      "To judge and label concepts, run: conceptatlas annotate",
+    ),
+  ];
+  return { content };
+}
+
+function communityPart({ name, data, state, pick }) {
+  const heading = element("h2", {}, "What becomes of the input communities");
+  const ks = [...new Set(data.levels.map((row) => row.k))];
+  if (!ks.length) return { content: [heading, note("The corpus shows too little of any.")] };
+  const k = ks.find((at) => String(at) === state.k) ?? ks[(ks.length - 1) >> 1];
+  const communities = data.communities.filter((row) => row.k === k);
+  const chosen = communities.find((row) => row.community === state.community) ?? communities[0];
+  const level = data.levels.filter((row) => row.k === k && row.edit == null);
+  const holder = chartHolder("How far the community stays together");
+  const words = new Map(data.concepts.map((row) => [`${row.layer} ${row.concept}`, row.words]));
+  const { "": unedited, ...edited } = chosen.curves;
+  const steps = data.layers.map((layer, at) => ({
+    layer,
+    ...Object.fromEntries(Object.entries(unedited).map(([key, values]) => [key, values[at]])),
+    ...Object.fromEntries(Object.values(edited).map((own, n) => [`edit ${n}`, own.together[at]])),
+    words: words.get(`${layer} ${unedited.main_concept[at]}`),
+  }));
+  const stepColumns = [
+    { title: "layer", key: "layer" },
+    decimalColumn("together", "together"),
+    ...Object.keys(edited).map((edit, n) => decimalColumn(`after ${edit}`, `edit ${n}`)),
+    { title: "parts", key: "parts", show: (at) => at.toFixed(1), hint: "Its effective number of concepts" },
+    decimalColumn("own share", "own_share", "How much of those concepts it fills"),
+    { title: "fate", key: "fate" },
+    { title: "its main concept", key: "words" },
+  ];
+  const byPath = new Map(communities.map((row) => [row.community, row]));
+  const titleOf = (path) => `${byPath.get(path).name}${byPath.get(path).edited ? " (edited)" : ""}`;
+  const content = [
+    heading,
+    note(
+      "“Together” is the share of pairs of a community's occurrences, of different tokens, that lie ",
+      "in one concept. It is merged when it stays whole among mostly other words, split when it ",
+      "fills several concepts of its own, and scattered when it does neither.",
+    ),
+    element(
+      "div",
+      { class: "tools" },
+      pick("Level k", "k", ks, k),
+      pick("Community", "community", [...byPath.keys()], chosen.community, titleOf),
+      link({ view: "model", model: data.model, community: chosen.community }, "Open it on the map"),
+    ),
+    note(`The corpus has ${chosen.tokens} of its tokens, ${count(chosen.occurrences)} times.`),
+    holder,
+    table(`${name} community ${chosen.community}`, stepColumns, steps),
+  ];
+  const of = (key) => level.map((row) => row[key]);
+  const traces = [
+    lineOf(data.layers, unedited.together, "this community", data.palette[5]),
+    ...Object.values(edited).map((own, n) =>
+      lineOf(data.layers, own.together, `after edit ${n + 1}`, data.palette[n % 5]),
+    ),
+    lineOf(data.layers, of("mean_together"), "mean of its level", "#888888", "dot"),
+    lineOf(data.layers, of("chance"), "chance", "#888888", "dash"),
+  ];
+  return { content, draw: () => drawChart(holder, traces, overLayers("together")) };
+}
+
+function labelPart({ name, data }) {
+  const plain = (...keys) => keys.map((key) => ({ title: key.replaceAll("_", " "), key }));
+  const neuronColumns = [
+    ...plain("concept", "seed", "neurons", "all_neurons"),
+    decimalColumn("accuracy", "accuracy"),
+    decimalColumn("with all", "accuracy_all"),
+    decimalColumn("with as many at random", "accuracy_random"),
+    decimalColumn("control task", "control", "A random half of the words, with as many neurons"),
+  ];
+  const extensionColumns = [
+    ...plain("layer", "subset", "held_out", "accepted"),
+    ...plain("precision", "label_precision", "coverage").map((at) => decimalColumn(at.title, at.key)),
+  ];
+  const content = [
+    data.neurons.length > 0 && [
+      element("h2", {}, "Neurons"),
+      note("The fewest neurons that tell a concept from other words about as well as all do."),
+      table(`${name} neurons`, neuronColumns, data.neurons),
+    ],
+    data.extension.length > 0 && [
+      element("h2", {}, "Labels on new text"),
+      note("How well the labelled concepts are recognised in sentences held out from training."),
+      table(`${name} extension`, extensionColumns, data.extension),
+    ],
+  ];
+  return { content };
+}

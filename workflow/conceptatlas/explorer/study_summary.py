@@ -1,0 +1,37 @@
+"""What the report's first and last pages say of a layer study."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.explorer.methods_text import listed
+from conceptatlas.layers.purity import SHUFFLES
+from conceptatlas.tables import provenance
+
+_METHODS = {"ward": "exact Ward linkage", "kmeans": "k-means", "graph": "the graph method"}
+
+
+def study_summary(name: str, data: dict[str, Any], tables: dict[str, pa.Table]) -> dict[str, Any]:
+    facts, layer = provenance(tables["alignment"]), data["layers"][-1]
+    settings = facts["settings"]
+    last = {row["tagset"]: row for row in data["alignment"] if row["layer"] == layer}
+    occurrences = sum(row["size"] for row in data["concepts"] if row["layer"] == layer)
+    omissions = []
+    if data["notice"]:
+        omissions.append("Its layers were studied on a model-written sample. Give it a 'corpus'.")
+    if "liwc" not in last:
+        omissions.append("Its concepts were not aligned with LIWC, which needs your dictionary.")
+    cap = f", at most {settings['max_per_word']} of each word" * bool(settings["max_per_word"])
+    return {
+        "headline": f"{last['any']['aligned']:,} of the {last['any']['concepts']:,} concepts in "
+        f"layer {layer} of {data['model']} align with a tag, and {last['any']['shuffled']:,.0f} "
+        f"when shuffled{' (a demonstration only)' * bool(data['notice'])}.",
+        "omissions": omissions,
+        "methods": f"In the layer study {name}, we took {occurrences:,} word occurrences{cap}, "
+        f"pooled their pieces ({settings['pooling']}) in layers {listed(data['layers'])} of "
+        f"{data['model']}, and clustered each layer by {_METHODS[settings['method']]} (target: "
+        f"{settings['concepts']:,} concepts). A concept aligns with a tag that "
+        f"{settings['purity']:.0%} of its occurrences carry; the baseline is the mean of "
+        f"{SHUFFLES} shuffles. {data['notice']}".strip(),
+        "provenance": facts,
+    }

@@ -1,0 +1,1 @@
+"""Concepts in the contextual vectors of each layer."""

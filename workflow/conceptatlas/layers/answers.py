@@ -1,0 +1,157 @@
+"""People's answers about concepts, in SQLite. Nothing is overwritten: the latest answer counts."""
+
+import json
+import re
+import sqlite3
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.settings import Settings
+
+FOLDER, OWN_FILE = "annotations", "answers.sqlite"
+CHOICES = ("yes", "no", "cannot judge")
+FORMAT_VERSION = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS subjects (key TEXT PRIMARY KEY, origin TEXT, members TEXT);
+CREATE TABLE IF NOT EXISTS answers (
+    id TEXT PRIMARY KEY, time REAL, annotator TEXT, subject TEXT, sibling TEXT, question TEXT,
+    value TEXT
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+_SECONDS_TO_WAIT = 30
+_LEVELS = re.compile(r"\s*:\s*")
+
+
+def _tidy(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if not text or not text.replace("\u200c", "").isprintable():
+        raise ValueError("it is empty, or holds a control character.")
+    return text
+
+
+def tidy_label(label: str) -> str:
+    """ "SEM : Entity:" is "sem:entity"."""
+    return _tidy(":".join(filter(None, _LEVELS.split(label.strip().lower()))))
+
+
+Key = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+Label = Annotated[str, Field(max_length=200), AfterValidator(tidy_label)]
+
+
+class Answer(Settings):
+    id: Annotated[str, Field(pattern="^[0-9a-f-]{8,36}$")]  # so that sending it twice does no harm
+    time: Annotated[float, Field(ge=0, lt=1e11)]
+    annotator: Annotated[str, Field(max_length=100), AfterValidator(_tidy)]
+    subject: Key
+    sibling: Key | None = None
+    question: Literal["meaningful", "merge", "labels"]
+    value: str | Annotated[tuple[Label, ...], Field(max_length=50)]
+
+    @model_validator(mode="after")
+    def _fits_its_question(self) -> Self:
+        fits = isinstance(self.value, tuple) if self.question == "labels" else self.value in CHOICES
+        if not fits or (self.question == "merge") != (self.sibling is not None):
+            raise ValueError(f"that is no answer to the question '{self.question}'.")
+        return self
+
+    @property
+    def about(self) -> tuple[str, ...]:
+        """Whether two concepts should merge is one question, from whichever side it is asked."""
+        return (self.question, *sorted(filter(None, (self.subject, self.sibling))))
+
+
+def answer_files(project: Path) -> list[Path]:
+    """Files from other people's machines count as soon as they are put beside the project's own."""
+    return sorted((project / FOLDER).glob("[!.]*.sqlite"))
+
+
+def save(path: Path, answer: Answer, subjects: Sequence[tuple[str, str, Any]] = ()) -> None:
+    """Return once the answer is on disk, with each subject's key, origin and members."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _opened(path) as database:
+        if not _version(database, path):
+            database.executescript(_SCHEMA)
+        with database:
+            database.executemany(
+                "INSERT OR IGNORE INTO subjects VALUES (?, ?, ?)",
+                [(key, origin, json.dumps(members)) for key, origin, members in subjects],
+            )
+            database.execute(
+                "INSERT OR IGNORE INTO answers VALUES "
+                "(:id, :time, :annotator, :subject, :sibling, :question, :value)",
+                answer.plain() | {"value": json.dumps(answer.value)},
+            )
+
+
+def current_answers(paths: Sequence[Path]) -> list[Answer]:
+    """Return each person's latest answer to each question."""
+    rows = [row | {"value": json.loads(row["value"])} for row in _rows(paths, "answers")]
+    answers = map(Answer.parse, sorted(rows, key=lambda row: row["time"]))
+    return list(
+        {(answer.annotator.casefold(), answer.about): answer for answer in answers}.values()
+    )
+
+
+def stored_subjects(paths: Sequence[Path]) -> dict[str, tuple[str, Any]]:
+    return {at["key"]: (at["origin"], json.loads(at["members"])) for at in _rows(paths, "subjects")}
+
+
+def labels_by_subject(answers: Sequence[Answer]) -> dict[str, dict[str, list[str]]]:
+    """Return each label with who gave it. A concept that most call meaningless has none."""
+    votes: dict[str, int] = defaultdict(int)
+    for answer in answers:
+        if answer.question == "meaningful":
+            votes[answer.subject] += (answer.value == "yes") - (answer.value == "no")
+    found: dict[str, dict[str, list[str]]] = {}
+    for answer in answers:
+        if answer.question == "labels" and votes[answer.subject] >= 0:
+            for label in dict.fromkeys(answer.value):
+                found.setdefault(answer.subject, {}).setdefault(label, []).append(answer.annotator)
+    return found
+
+
+def with_ancestors(label: str) -> list[str]:
+    levels = label.split(":")
+    return [":".join(levels[:depth]) for depth in range(1, len(levels) + 1)]
+
+
+def _rows(paths: Sequence[Path], table: str) -> Iterator[dict[str, Any]]:
+    for path in paths:
+        with _opened(path) as database:
+            if _version(database, path):
+                yield from map(dict, database.execute(f"SELECT * FROM {table} ORDER BY rowid"))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """The rollback journal keeps all in one file, which also works on a network disk."""
+    try:
+        with closing(sqlite3.connect(path, timeout=_SECONDS_TO_WAIT)) as database:
+            database.row_factory = sqlite3.Row
+            database.execute("PRAGMA synchronous = EXTRA")
+            yield database
+    except sqlite3.Error as error:
+        raise ConceptAtlasError(
+            f"{path} cannot be used ({error}). Check that the disk has room and that you may "
+            "write there. If it is no file of answers, move it elsewhere."
+        ) from error
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT_VERSION:
+        raise ConceptAtlasError(
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade conceptatlas."
+        )
+    return version

@@ -1,0 +1,117 @@
+"""One layer's concepts: by Ward linkage, k-means or the graph method, always with a tree."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from conceptatlas.communities.fuzzy import fuzzy_graph
+from conceptatlas.communities.runs import find_levels
+from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.layers.settings import ClusterSettings
+from conceptatlas.layers.ward import ward_linkage
+from conceptatlas.row_blocks import row_blocks
+from conceptatlas.search.exact import nearest_neighbours
+from conceptatlas.search.ranking import unit_rows
+
+_KMEANS_ROUNDS = 25
+_TRAINING_ROWS_PER_CONCEPT = 256
+
+
+class Clustering(NamedTuple):
+    labels: np.ndarray  # concepts are numbered by size, then by their first occurrence
+    siblings: np.ndarray
+    linkage: np.ndarray  # over the occurrences for Ward, and otherwise over the concepts
+
+
+def cluster(vectors: np.ndarray, settings: ClusterSettings, threads: int = 1) -> Clustering:
+    if len(vectors) < 2 * settings.concepts:
+        raise ConceptAtlasError(
+            f"{len(vectors):,} occurrences are too few for {settings.concepts:,} concepts, which "
+            "need two each and are better with twenty. Lower 'concepts', or give more text."
+        )
+    if settings.method == "ward":
+        linkage = ward_linkage(vectors, threads=threads)
+        nodes = cut(linkage, settings.concepts)
+        labels = _by_size(nodes)
+        concept_of = dict(zip(nodes.tolist(), labels.tolist(), strict=True))
+        centroids, sizes = _centroids(vectors, labels)
+    else:
+        method = _kmeans if settings.method == "kmeans" else _graph
+        labels = _by_size(method(vectors, settings, threads))
+        centroids, sizes = _centroids(vectors, labels)
+        linkage = ward_linkage(centroids, sizes, threads=threads)
+        concept_of = {concept: concept for concept in range(len(sizes))}
+    return Clustering(labels, _siblings(linkage, concept_of, centroids, sizes), linkage)
+
+
+def cut(linkage: np.ndarray, count: int) -> np.ndarray:
+    """Return each leaf's node once the last merges are undone, so that ``count`` are left."""
+    leaves = len(linkage) + 1
+    top = list(range(2 * leaves - 1))
+    children = linkage[:, :2].astype(np.int64).tolist()
+    for step in reversed(range(leaves - count)):
+        for child in children[step]:
+            top[child] = top[leaves + step]
+    return np.array(top[:leaves])
+
+
+def _by_size(labels: np.ndarray) -> np.ndarray:
+    _, firsts, numbers, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.lexsort((firsts, -sizes)))[numbers]
+
+
+def _centroids(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sizes = np.bincount(labels)
+    sums = np.zeros((len(sizes), vectors.shape[1]))
+    for block, rows in row_blocks(vectors, np.arange(len(vectors))):
+        present, numbers = np.unique(labels[block], return_inverse=True)
+        sums[present] += csr_array((np.ones(len(rows)), (numbers, np.arange(len(rows))))) @ rows
+    return sums / sizes[:, None], sizes
+
+
+def _siblings(
+    linkage: np.ndarray, concept_of: dict[int, int], centroids: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Return what each concept merges with next. If that is a branch, its cheapest concept."""
+    siblings = np.zeros(len(sizes), np.int64)
+    below = {node: [concept] for node, concept in concept_of.items()}
+    for step in range(len(linkage) - len(sizes) + 1, len(linkage)):
+        sides = [below.pop(int(node)) for node in linkage[step, :2]]
+        for own, others in (sides, sides[::-1]):
+            if len(own) == 1:
+                gaps = ((centroids[others] - centroids[own]) ** 2).sum(axis=1)
+                siblings[own] = others[np.argmin(gaps / (1 / sizes[others] + 1 / sizes[own]))]
+        below[len(linkage) + 1 + step] = sides[0] + sides[1]
+    return siblings
+
+
+def _kmeans(vectors: np.ndarray, settings: ClusterSettings, threads: int) -> np.ndarray:
+    try:
+        import faiss
+
+        from conceptatlas.search.faiss_backend import faiss_threads
+    except ImportError as error:
+        raise ConceptAtlasError(
+            "The method kmeans needs FAISS. Install conceptatlas with its 'cpu' or 'gpu' extra."
+        ) from error
+    order = np.random.default_rng(settings.seed).permutation(len(vectors))
+    sample = np.sort(order[: _TRAINING_ROWS_PER_CONCEPT * settings.concepts])
+    options: Any = {"niter": _KMEANS_ROUNDS, "seed": settings.seed, "min_points_per_centroid": 1}
+    means: Any = faiss.Kmeans(vectors.shape[1], settings.concepts, **options)
+    with faiss_threads(threads):
+        means.train(vectors[sample])
+        blocks = row_blocks(vectors, np.arange(len(vectors)))
+        return np.concatenate([means.assign(rows)[1] for _, rows in blocks])
+
+
+def _graph(vectors: np.ndarray, settings: ClusterSettings, threads: int) -> np.ndarray:
+    """The method has no number of concepts, so the level nearest to the wanted one is taken."""
+    hierarchy = HierarchySettings(seed=settings.seed)
+    unit = unit_rows(vectors, np.arange(len(vectors)))
+    neighbours = nearest_neighbours(unit, hierarchy.k[0] - 1, threads=threads)
+    levels = find_levels(unit, fuzzy_graph(neighbours, threads=threads), hierarchy, threads=threads)
+    return min(levels, key=lambda labels: abs(np.log(len(np.unique(labels)) / settings.concepts)))

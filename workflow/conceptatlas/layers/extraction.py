@@ -1,0 +1,125 @@
+"""Each word occurrence's vector in the layers of a model."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from conceptatlas.embeddings.pretrained import (
+    DEVICE,
+    family_of,
+    load,
+    load_body,
+    mixed_precision,
+    with_fused_gelu,
+)
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.layers.settings import ExtractionSettings
+from conceptatlas.tasks.blanks import longest_input
+from conceptatlas.tasks.predictor import length_batches, padded
+from conceptatlas.tasks.word_windows import Window, word_windows
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_REPORTS = 30
+
+
+class Batch(NamedTuple):
+    rows: np.ndarray  # among the occurrences
+    token_ids: np.ndarray  # -1 for a word of several pieces
+    vectors: dict[int, np.ndarray]  # by layer
+
+
+class Extractor:
+    """Layer 0 is what enters the first block, and layer n what leaves the nth."""
+
+    def __init__(self, folder: Path, settings: ExtractionSettings) -> None:
+        self.settings, self.family = settings, family_of(folder)
+        self.model = with_fused_gelu(load_body(folder)).to(DEVICE)
+        self.tokenizer = load("AutoTokenizer", folder)
+        if settings.stack == "decoder" and self.family != "encoder_decoder":
+            raise ConceptAtlasError(f"{folder} has only one stack of layers. Remove 'stack'.")
+        depth = len(self._states([[5, 6, 7]])) - 1
+        self.layers = sorted(set(settings.layers or range(depth + 1)))
+        if self.layers[-1] > depth:
+            raise ConceptAtlasError(
+                f"{folder} has no layer {self.layers[-1]}. Choose 'layers' from 0 to {depth}."
+            )
+
+    def batches(self, sentences: Sequence[list[str]], occurrences: pa.Table) -> Iterator[Batch]:
+        """Yield every occurrence once, shortest sentences first."""
+        windows, wanted = self._windows(sentences, occurrences)
+        reported, done = time.time(), 0
+        for batch in length_batches([len(window.ids) for window in windows]):
+            spans = [
+                (row, at, windows[number].firsts[word], windows[number].stops[word])
+                for at, number in enumerate(batch)
+                for word, row in wanted[number]
+            ]
+            inputs = [windows[number].ids for number in batch]
+            rows, places = np.array(spans)[:, 0], np.array(spans)[:, 1:]
+            states = self._states(inputs)
+            vectors = {at: pool(states[at], places, self.settings.pooling) for at in self.layers}
+            if not all(np.isfinite(values).all() for values in vectors.values()):
+                raise ConceptAtlasError(
+                    f"{self.model.name_or_path} gives vectors that are not finite. Switch "
+                    "mixed_precision off, or check the model's weights."
+                )
+            tokens = [inputs[at][first] if stop == first + 1 else -1 for at, first, stop in places]
+            yield Batch(rows, np.array(tokens), vectors)
+            done += len(rows)
+            if time.time() - reported > _SECONDS_BETWEEN_REPORTS:
+                logger.info("%d of %d occurrences", done, len(occurrences))
+                reported = time.time()
+
+    def _windows(
+        self, sentences: Sequence[list[str]], occurrences: pa.Table
+    ) -> tuple[list[Window], list[list[tuple[int, int]]]]:
+        """Return the windows that are needed, and in each the wanted words with their rows."""
+        places = zip(
+            *occurrences.select(["sentence", "position"]).to_pydict().values(), strict=True
+        )
+        row_of = {place: row for row, place in enumerate(places)}
+        longest = min(self.settings.max_length, longest_input(self.tokenizer, self.model.config))
+        longest -= self.settings.stack == "decoder"  # which puts its start in front
+        # A causal model's first position has vectors of a kind of their own, whatever the word.
+        start = self.tokenizer.bos_token_id if self.family == "causal" else None
+        windows, wanted, seen = [], [], [0] * len(sentences)
+        for window in word_windows(self.tokenizer, sentences, longest, start):
+            before, count = seen[window.sentence], len(window.firsts)
+            rows = (row_of.get((window.sentence, before + word)) for word in range(count))
+            if found := [(word, row) for word, row in enumerate(rows) if row is not None]:
+                windows.append(window)
+                wanted.append(found)
+            seen[window.sentence] += count
+        return windows, wanted
+
+    def _states(self, inputs: list[list[int]]) -> Sequence[torch.Tensor]:
+        arguments: dict[str, Any] = padded(inputs) | {"output_hidden_states": True}
+        with torch.no_grad(), mixed_precision(self.settings.mixed_precision):
+            if self.family != "encoder_decoder":
+                return self.model(**arguments).hidden_states
+            if self.settings.stack == "encoder":
+                return self.model.get_encoder()(**arguments).hidden_states
+            # The decoder is led through the sentence, and a piece is read where it goes in.
+            start = self.model.config.decoder_start_token_id
+            led = padded([[start, *ids] for ids in inputs])["input_ids"]
+            states = self.model(**arguments, decoder_input_ids=led).decoder_hidden_states
+            return [layer[:, 1:] for layer in states]
+
+
+def pool(states: torch.Tensor, places: np.ndarray, pooling: str) -> np.ndarray:
+    """Return a vector for each place: a row of the batch, a first piece and the stop after it."""
+    rows, firsts, stops = places.T
+    if pooling != "mean":
+        return states[rows, firsts if pooling == "first" else stops - 1].float().cpu().numpy()
+    counts = stops - firsts
+    starts = counts.cumsum() - counts
+    pieces = np.arange(counts.sum()) + np.repeat(firsts - starts, counts)
+    values = states[np.repeat(rows, counts), pieces].float().cpu().numpy()
+    return np.add.reduceat(values, starts) / counts[:, None].astype(np.float32)

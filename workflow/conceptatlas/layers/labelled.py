@@ -1,0 +1,52 @@
+"""The labels that people gave, for the concepts that a study has now."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from conceptatlas.layers.answers import Answer, labels_by_subject, with_ancestors
+
+_SCHEMA = pa.schema(
+    {"layer": pa.int32(), "concept": pa.int64(), "members_hash": pa.string()}
+    | {"label": pa.string(), "labelled_by": pa.list_(pa.string())}
+)
+_HIERARCHY = pa.schema(
+    {"label": pa.string(), "parent": pa.string(), "concepts": pa.int64(), "words": pa.int64()}
+)
+
+
+def label_table(concepts: pa.Table, answers: Sequence[Answer]) -> pa.Table:
+    given = labels_by_subject(answers)
+    rows = [
+        concept | {"label": label, "labelled_by": sorted(people)}
+        for concept in concepts.select(["layer", "concept", "members_hash"]).to_pylist()
+        for label, people in sorted(given.get(concept["members_hash"], {}).items())
+    ]
+    return pa.Table.from_pylist(rows, _SCHEMA)
+
+
+def labels_by_concept(labels: pa.Table) -> dict[int, dict[int, list[str]]]:
+    """Return the labels by layer, then by concept."""
+    found: dict[int, dict[int, list[str]]] = {}
+    for row in labels.to_pylist():
+        found.setdefault(row["layer"], {}).setdefault(row["concept"], []).append(row["label"])
+    return found
+
+
+def label_hierarchy(labels: pa.Table, words: pa.Table) -> pa.Table:
+    """Return every label and each level above it, with how many concepts and words lie under it."""
+    by_word: dict[tuple[int, int], list[str]] = {}
+    for row in words.select(["sentence", "position", "labels"]).to_pylist():
+        by_word.setdefault((row["sentence"], row["position"]), []).extend(row["labels"])
+    by_concept = [own for layer in labels_by_concept(labels).values() for own in layer.values()]
+    concepts, occurrences = (
+        Counter(at for own in groups for at in {a for label in own for a in with_ancestors(label)})
+        for groups in (by_concept, by_word.values())
+    )
+    rows = [
+        {"label": label, "parent": label.rpartition(":")[0] or None}
+        | {"concepts": concepts[label], "words": occurrences[label]}
+        for label in sorted(concepts)
+    ]
+    return pa.Table.from_pylist(rows, _HIERARCHY)
