@@ -1,6 +1,5 @@
 """The ``conceptatlas`` command."""
 
-import argparse
 import json
 import os
 import sys
@@ -9,16 +8,15 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-from conceptatlas import __version__
+from conceptatlas.cli_options import PROFILES, command_parser
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.redaction import redacted
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
-_PROFILES = ("slurm", "slurm-gpu")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _parser()
+    parser = command_parser()
     options, passed_on = parser.parse_known_args(arguments)
     if passed_on and options.command != "run":
         parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
@@ -33,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _doctor(options.dir, options.model)
         if options.command == "show":
             _show(options.dir, options.model, options.word, options.members)
+            return 0
+        if options.command == "annotate":
+            _annotate(options.dir, options.port, options.summary)
             return 0
         command = snakemake_command(options.dir, options.model, options.config, passed_on)
         os.execv(command[0], command)
@@ -67,7 +68,7 @@ def snakemake_command(
 
 def _profile(folder: Path, name: str) -> str:
     """Prefer the project's copy, then one that Snakemake finds by that name, then our own."""
-    if name not in _PROFILES:
+    if name not in PROFILES:
         return name
     if (copy := folder / "profiles" / name).is_dir():
         return str(copy.absolute())
@@ -92,6 +93,18 @@ def _write_new(path: Path, text: str) -> None:
         raise ConceptAtlasError(f"{path} exists already. Edit it, or give another --dir.") from None
 
 
+def _annotate(folder: Path, port: int, only_summary: bool) -> None:
+    from conceptatlas.annotation.server import Server
+    from conceptatlas.annotation.summary import summarise
+
+    if only_summary:
+        print("\n".join(summarise(folder)))
+        return
+    with Server(folder, port) as server, suppress(KeyboardInterrupt):
+        print(f"Open {server.address}\nEach answer is saved at once. Ctrl+C stops.", flush=True)
+        server.serve_forever()
+
+
 def _doctor(folder: Path, models: list[str]) -> int:
     from conceptatlas.doctor import examine
 
@@ -108,7 +121,7 @@ def _init(folder: Path, models: list[str]) -> None:
         before, _, rest = text.partition("\nmodels:\n")
         quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
         entries = "".join(f"  - {source}\n" for source in quoted)
-        # The sample experiment is for one of the default models.
+        # The sample experiment and studies are for one of the default models.
         rest, start, experiment = rest.partition("\ndebias:\n")
         rest += "".join(f"\n# {line}" for line in (start + experiment).strip().splitlines()) + "\n"
         text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
@@ -143,74 +156,3 @@ def _workflow_root() -> Path:
     """Return the folder with the top Snakefile: inside an installed package, or the checkout."""
     package = Path(__file__).parent
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="conceptatlas",
-        description="Find the concepts in models' embeddings, and how far the models agree.",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="version", version=f"conceptatlas {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser(
-        "run",
-        help="run the workflow",
-        usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
-        description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
-        epilog="Targets: all (the default), communities, evaluation, alignment, debias, report, "
-        "graphml, projector. Other options go to Snakemake, such as -n for a dry run, or "
-        "--profile slurm.",
-        allow_abbrev=False,
-    )
-    init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
-    init.add_argument("--profile", choices=_PROFILES, help="also write this profile, to edit")
-    doctor = commands.add_parser(
-        "doctor",
-        help="check the back ends, devices and models",
-        description="Say what works here and what to do about the rest. Nothing is downloaded.",
-        allow_abbrev=False,
-    )
-    show = commands.add_parser(
-        "show",
-        help="print a word's path down a model's hierarchy",
-        description="Print each community of a word, with its name, evidence and other members.",
-        allow_abbrev=False,
-    )
-    show.add_argument("model", metavar="MODEL", help="a model's name in the results")
-    show.add_argument(
-        "word",
-        metavar="WORD",
-        help="a word, or a token as the model spells it; '##ing' asks for a piece of a word",
-    )
-    show.add_argument(
-        "--members", type=int, default=12, metavar="N", help="how many to list (default: 12)"
-    )
-    for command in (run, init, doctor):
-        command.add_argument(
-            "--model",
-            action="append",
-            default=[],
-            metavar="SOURCE",
-            help="a Hugging Face id, model folder or vector file, in place of the configured "
-            "list; repeat it for several",
-        )
-    for command in (run, init, doctor, show):
-        command.add_argument(
-            "--dir",
-            "--directory",
-            "-d",
-            type=lambda text: Path(text).expanduser(),
-            default=Path(),
-            help="the project folder (default: the current one)",
-        )
-    run.add_argument(
-        "--config",
-        "-C",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="KEY=VALUE",
-        help="override a setting, as in --config 'hierarchy={seed: 1}'",
-    )
-    return parser

@@ -32,16 +32,16 @@ _SECONDS_TO_WAIT = 30
 _LEVELS = re.compile(r"\s*:\s*")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFC", text).split())
-    if not text or not text.replace("\u200c", "").isprintable():
-        raise ValueError("it is empty, or holds a control character.")
+    if not text or any(unicodedata.category(char) in ("Cc", "Cs") for char in text):
+        raise ValueError("a name or label must not be empty, or hold a control character.")
     return text
 
 
 def tidy_label(label: str) -> str:
     """ "SEM : Entity:" is "sem:entity"."""
-    return _tidy(":".join(filter(None, _LEVELS.split(label.strip().lower()))))
+    return tidy(":".join(filter(None, _LEVELS.split(label.strip().lower()))))
 
 
 Key = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
@@ -51,7 +51,7 @@ Label = Annotated[str, Field(max_length=200), AfterValidator(tidy_label)]
 class Answer(Settings):
     id: Annotated[str, Field(pattern="^[0-9a-f-]{8,36}$")]  # so that sending it twice does no harm
     time: Annotated[float, Field(ge=0, lt=1e11)]
-    annotator: Annotated[str, Field(max_length=100), AfterValidator(_tidy)]
+    annotator: Annotated[str, Field(max_length=100), AfterValidator(tidy)]
     subject: Key
     sibling: Key | None = None
     question: Literal["meaningful", "merge", "labels"]

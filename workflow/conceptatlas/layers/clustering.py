@@ -101,6 +101,7 @@ def _kmeans(vectors: np.ndarray, settings: ClusterSettings, threads: int) -> np.
     order = np.random.default_rng(settings.seed).permutation(len(vectors))
     sample = np.sort(order[: _TRAINING_ROWS_PER_CONCEPT * settings.concepts])
     options: Any = {"niter": _KMEANS_ROUNDS, "seed": settings.seed, "min_points_per_centroid": 1}
+    options["init_method"] = faiss.ClusteringInitMethod_AFK_MC2  # near k-means++, and quicker
     means: Any = faiss.Kmeans(vectors.shape[1], settings.concepts, **options)
     with faiss_threads(threads):
         means.train(vectors[sample])

@@ -41,7 +41,11 @@ const lineOf = (x, y, name, color, dash) => ({ x, y, name, line: { color, dash }
 
 function tagPart({ name, data, state, layer, pick }) {
   const tagsets = Object.keys(data.tagsets);
-  const tagset = tagsets.includes(state.tagset) ? state.tagset : tagsets.includes("pos") ? "pos" : "any";
+  const tagset = tagsets.includes(state.tagset)
+    ? state.tagset
+    : tagsets.includes("pos")
+      ? "pos"
+      : "any";
   const holder = chartHolder("Aligned concepts in each layer");
   const rows = data.alignment.filter((row) => row.tagset === tagset);
   const curve = (key, ...style) =>
@@ -51,7 +55,11 @@ function tagPart({ name, data, state, layer, pick }) {
       ...style,
     );
   const columns = [
-    { title: "tags", key: "tagset", show: (at) => link({ ...state, tagset: at }, data.tagsets[at]) },
+    {
+      title: "tags",
+      key: "tagset",
+      show: (at) => link({ ...state, tagset: at }, data.tagsets[at]),
+    },
     { title: "aligned", key: "aligned" },
     { title: "shuffled", key: "shuffled" },
     { title: "of five words or more", key: "varied_aligned" },
@@ -138,7 +146,12 @@ function communityPart({ name, data, state, pick }) {
     { title: "layer", key: "layer" },
     decimalColumn("together", "together"),
     ...Object.keys(edited).map((edit, n) => decimalColumn(`after ${edit}`, `edit ${n}`)),
-    { title: "parts", key: "parts", show: (at) => at.toFixed(1), hint: "Its effective number of concepts" },
+    {
+      title: "parts",
+      key: "parts",
+      show: (at) => at.toFixed(1),
+      hint: "Its effective number of concepts",
+    },
     decimalColumn("own share", "own_share", "How much of those concepts it fills"),
     { title: "fate", key: "fate" },
     { title: "its main concept", key: "words" },
@@ -186,7 +199,9 @@ function labelPart({ name, data }) {
   ];
   const extensionColumns = [
     ...plain("layer", "subset", "held_out", "accepted"),
-    ...plain("precision", "label_precision", "coverage").map((at) => decimalColumn(at.title, at.key)),
+    ...plain("precision", "label_precision", "coverage").map((at) =>
+      decimalColumn(at.title, at.key),
+    ),
   ];
   const content = [
     data.neurons.length > 0 && [

@@ -1,0 +1,1 @@
+"""A page on loopback where people judge and label concepts."""
