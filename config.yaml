@@ -49,6 +49,12 @@ debias:
       strengths: [1]
       tied_output: follow  # or keep: an output layer that shares the table stays as it was
 
+tasks:
+  studies:
+    - model: albert-base-v2
+      text: demo  # for the language model's loss. Give a text file, or "real" for WikiText-2.
+      # benchmarks: [rte, mrpc]  # fine-tunes each arm and seed: hours without a GPU
+
 layers:
   studies:
     - model: albert-base-v2

@@ -37,8 +37,9 @@ def write_language_model(folder, family, **options):
     tokenizer.normalizer = normalizers.BertNormalizer()
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     frame = {"t5": "$A [SEP]", "gpt2": "$A"}.get(family, "[CLS] $A [SEP]")
+    pair = {"t5": "$A [SEP] $B [SEP]", "gpt2": "$A $B"}.get(family, f"{frame} $B:1 [SEP]:1")
     tokenizer.post_processor = processors.TemplateProcessing(
-        frame, special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
+        frame, pair, special_tokens=[("[CLS]", 2), ("[SEP]", 3)]
     )
     tokenizer.add_special_tokens(SPECIAL)
     roles = {
@@ -55,7 +56,7 @@ def write_language_model(folder, family, **options):
         "bert": ("BertForPreTraining", _ENCODER),
         "t5": (
             "T5ForConditionalGeneration",
-            _SMALL | {"d_ff": 32, "d_kv": 8, "decoder_start_token_id": 0},
+            _SMALL | {"d_ff": 32, "d_kv": 8, "decoder_start_token_id": 0, "eos_token_id": 3},
         ),
         "gpt2": ("GPT2LMHeadModel", _SMALL | {"initializer_range": 0.3}),
     }[family]

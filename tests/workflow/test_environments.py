@@ -15,6 +15,7 @@ PACKAGES = {
     "llvmlite": "numba",
     "matplotlib": "matplotlib-base",
     "safetensors": "transformers",
+    "sklearn": "scikit-learn",
     "torch": "pytorch-cpu",
 }
 

@@ -12,7 +12,7 @@ from samples import CHECKOUT
 GPU_RULES = {
     *("find_neighbours", "align_pair"),
     *("score_unedited", "score_edit", "tune_tagger", "score_tuned"),
-    "extract_layers",
+    *("measure_loss", "extract_layers"),
 }
 
 

@@ -17,6 +17,7 @@ from conceptatlas.layers.plan import LayersPlan
 from conceptatlas.schema import PER_MODEL_SECTIONS, Config, ModelEntry
 from conceptatlas.search.settings import FirstSearchSettings
 from conceptatlas.tasks.plan import DebiasPlan
+from conceptatlas.tasks.suite.plan import TaskPlan
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
@@ -24,6 +25,7 @@ _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "number
 # The sections whose entries each run one model: the key of their list, and what an entry is called.
 RUN_MODELS = {
     "debias": ("experiments", "experiment"),
+    "tasks": ("studies", "task study"),
     "layers": ("studies", "layer study"),
 }
 
@@ -51,6 +53,7 @@ class Plan:
         wordnet: Where WordNet is, if it is used.
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
         debias: The experiments, with their data and fine-tuning runs.
+        tasks: The task studies by name, with their arms and files.
         layers: The layer studies, with their texts and edits.
         dropped: The kind and name of each entry whose model is not listed. ``drop_unlisted``
             allows that in every section, or in those that it names.
@@ -80,6 +83,10 @@ class Plan:
         hierarchies = {name: model.hierarchy for name, model in self.models.items()}
         entries = {section: self._runnable(section, drop_unlisted) for section in RUN_MODELS}
         self.debias = DebiasPlan(self.config.debias, entries["debias"], hierarchies)
+        self.tasks = {
+            study.name: TaskPlan(study, hierarchies[study.model].k, self.debias)
+            for study in entries["tasks"]
+        }
         self.layers = LayersPlan(entries["layers"], self.debias)
 
     @property

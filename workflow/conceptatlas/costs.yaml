@@ -380,3 +380,38 @@ publish_study:
   seconds:
     start: 5.0
     input_bytes: 0.0
+measure_loss:
+  mem_mb:
+    start: 500.0
+    weights: 0.0
+  seconds:
+    start: 5.0
+    products*characters*arms/threads: 0.0
+read_benchmark:
+  mem_mb:
+    start: 500.0
+    input_bytes: 0.0
+  seconds:
+    start: 5.0
+    input_bytes: 0.0
+tune_task:
+  mem_mb:
+    start: 500.0
+    weights: 0.0
+    states*batch_size*max_length: 0.0
+    characters: 0.0
+  seconds:
+    start: 5.0
+    products*characters*epochs/threads: 0.0
+score_tasks:
+  mem_mb:
+    start: 500.0
+    input_bytes: 0.0
+  seconds:
+    start: 5.0
+    input_bytes: 0.0
+publish_tasks:
+  mem_mb:
+    start: 500.0
+  seconds:
+    start: 5.0

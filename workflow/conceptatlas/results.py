@@ -80,6 +80,10 @@ class Results:
         """Return an experiment's scores, a row per arm, data set, subset and metric."""
         return self._table_of("debias", "experiment", experiment, "scores")
 
+    def tasks(self, study: str, table: str = "scores") -> pa.Table:
+        """Return a task study's "scores", each seed's "runs", or its "loss"."""
+        return self._table_of("tasks", "study", study, table)
+
     def layers(self, study: str, table: str = "alignment") -> pa.Table:
         """Return one of a layer study's tables, such as "explanations" or "communities"."""
         folder = "concepts/unedited/" if table in ("concepts", "members", "tree") else ""

@@ -12,6 +12,7 @@ from conceptatlas.layers.settings import LayersSettings
 from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
 from conceptatlas.settings import Settings
 from conceptatlas.tasks.settings import DebiasSettings
+from conceptatlas.tasks.suite.settings import TasksSettings
 
 PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
 
@@ -37,6 +38,7 @@ class Config(Settings):
     alignment: AlignmentSettings = AlignmentSettings()
     published_alignment: tuple[PublishedPair, ...] = ()
     debias: DebiasSettings = DebiasSettings()
+    tasks: TasksSettings = TasksSettings()
     layers: LayersSettings = LayersSettings()
     models: tuple[ModelEntry, ...] = ()
 

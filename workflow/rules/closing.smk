@@ -18,6 +18,7 @@ def say_where_results_are():
         ("matching", "the communities that models have in common"),
         ("alignment", "scores, and each k's matrix as CSV and heatmap"),
         ("debias", "each experiment's edited models and scores; start with NAME/verdict.txt"),
+        ("tasks", "each study's loss with fewer rows, and its scores on benchmarks"),
         ("layers", "each study's concepts, layer by layer; start with NAME/alignment.parquet"),
     ):
         if (results / folder).is_dir():

@@ -31,6 +31,8 @@ def runner_of(wildcards):
     """Return the model that a job runs: its own, or that of its experiment or study."""
     if "experiment" in wildcards.keys():
         return PLAN.models[experiment_of(wildcards).model]
+    if "task_study" in wildcards.keys():
+        return PLAN.models[task_plan(wildcards).study.model]
     if "study" in wildcards.keys():
         return PLAN.models[study_of(wildcards).model]
     return model_of(wildcards)
@@ -59,7 +61,8 @@ def data_inputs(*files):
 
 
 def dataset_download_settings(wildcards):
-    downloads = {at.path: at for at in (*DEBIAS.files, *PLAN.layers.files) if at.is_download}
+    plans = (DEBIAS, PLAN.layers, *PLAN.tasks.values())
+    downloads = {file.path: file for plan in plans for file in plan.files if file.is_download}
     file = known("download", f"{STORE}/downloads/{wildcards.name}", downloads)
     return {"url": file.source, "sha256": file.sha256}
 

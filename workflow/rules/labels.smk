@@ -68,7 +68,7 @@ rule probe_neurons:
     benchmark:
         "results/benchmarks/probe_neurons/{study}.tsv"
     conda:
-        "../../envs/probes.yaml"
+        "../../envs/statistics.yaml"
     threads: 1
     resources:
         mem_mb=memory,

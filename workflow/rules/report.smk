@@ -166,12 +166,40 @@ rule publish_study:
         "{params.launch} {params.task:q} {log:q}"
 
 
+# Write a task study's data file, figure and tables.
+rule publish_tasks:
+    input:
+        scores=rules.score_tasks.output.scores,
+        loss=loss_output,
+    output:
+        data="results/report/data/tasks/{task_study}/study.js",
+        summary="results/tasks/{task_study}/work/summary.json",
+        figures=published("figures", "tasks/{task_study}", ["loss"], "Tasks of {task_study}"),
+        tables=published("tables", "tasks/{task_study}", TASK_TABLES, "Tasks of {task_study}"),
+    log:
+        "results/logs/publish_tasks/{task_study}.log",
+    benchmark:
+        "results/benchmarks/publish_tasks/{task_study}.tsv"
+    conda:
+        "../../envs/report.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        task=task("publish_tasks"),
+        launch=launch,
+    shell:
+        "{params.launch} {params.task:q} {log:q}"
+
+
 # Write the page and its index. It reads a summary of each model, and redraws none.
 rule assemble_report:
     input:
         models=expand(rules.pack_model.output.summary, model=PLAN.names),
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
-        studies=expand(rules.publish_study.output.summary, study=LAYERS.studies),
+        tasks=expand(rules.publish_tasks.output.summary, task_study=PLAN.tasks),
+        layers=expand(rules.publish_study.output.summary, study=LAYERS.studies),
         alignment=rules.collect_alignment.output.scores,
         matching=rules.collect_matches.output.rates,
         heatmaps=expand("results/alignment/{name}.{kind}", name=HEATMAPS, kind=["pdf", "png"]),

@@ -5,6 +5,7 @@ import hashlib
 REPORT = "results/report"
 MODEL_FIGURES = ["tree", "names", "places", "number_order"]
 MODEL_TABLES = [*FINDINGS, "number_order", "case_variants"]
+TASK_TABLES = ["task_scores", "loss"]
 STUDY_FIGURES = ["tags_by_layer", "communities_by_layer"]
 STUDY_TABLES = ["tags_by_layer", "communities_by_layer", "unexplained"]
 HEATMAPS = [f"heatmap_k{k}" for k in PLAN.config.alignment.k]
@@ -43,6 +44,7 @@ def report_settings(wildcards):
         (f"the experiment {name}", f"edits/{name}", ["bias_and_damage"], ["scores"])
         for name in DEBIAS.experiments
     ]
+    sets += [(f"the tasks of {at}", f"tasks/{at}", ["loss"], TASK_TABLES) for at in PLAN.tasks]
     sets += [
         (f"the layers of {name}", f"layers/{name}", STUDY_FIGURES, STUDY_TABLES)
         for name in LAYERS.studies
@@ -56,7 +58,8 @@ def report_settings(wildcards):
     return {
         "models": PLAN.names,
         "edits": list(DEBIAS.experiments),
-        "studies": list(LAYERS.studies),
+        "tasks": list(PLAN.tasks),
+        "layers": list(LAYERS.studies),
         "dropped": PLAN.dropped,
         "files": [(title, [at[len(REPORT) + 1 :] for at in paths]) for title, paths in files],
         "site": hashlib.sha256(site).hexdigest()[:16],

@@ -25,6 +25,8 @@ def job_size(wildcards, input, threads):
     if "first" in names:
         tables = table_size(names["first"]), table_size(names["second"])
         return size | job_sizes.pair_size(*tables, PLAN.config.alignment.k[-1])
+    if "task_study" in names:
+        return size | task_size(wildcards, input)
     if "study" in names:
         return size | study_size(wildcards, input)
     if "model" not in names and "experiment" not in names:
@@ -65,6 +67,19 @@ def network_size(source, receipt, kind):
 
 def runner_size(model):
     return network_size(model.source.source, f"{HUB_STORE}/whole/{model.name}.txt", model.kind)
+
+
+def task_size(wildcards, input):
+    plan, model = task_plan(wildcards), runner_of(wildcards)
+    size = runner_size(model) | {"input_bytes": bytes_of(input)}
+    if "bench" not in wildcards.keys():
+        # A sentence has about 150 characters, unless the whole text is shorter.
+        characters = bytes_of(at.file.path for at in plan.text)
+        size["characters"] = min(characters, 150 * (plan.study.max_sentences or characters))
+        return size | {"arms": 1 + 2 * len(model.hierarchy.k) + len(plan.edits)}
+    size |= job_sizes.stored_counts(Path(f"{STORE}/tasks/{plan.study.name}/{wildcards.bench}.json"))
+    training = plan.study.training_of(benchmark_of(wildcards))
+    return size | training.model_dump(include={"epochs", "batch_size", "max_length"})
 
 
 def study_size(wildcards, input):

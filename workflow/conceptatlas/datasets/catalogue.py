@@ -99,8 +99,8 @@ def locate(role: str, given: DataSource, section: str = "debias") -> DataFile | 
             return _download(f"{_BBQ}/{category}.jsonl", given.sha256 or _BBQ_HASHES.get(category))
     raise ConceptAtlasError(
         f"{section}: there is no file {path.absolute()} for '{role}'."
-        f"{did_you_mean(source, (*categories, 'demo', 'real'))} Give a path, a web address, "
-        "'real' or 'demo'."
+        f"{did_you_mean(source, (*categories, 'demo', 'real'))} Give a path, a web address"
+        + (", 'real' or 'demo'." if role in _DEMO else " or 'real'.")
     )
 
 

@@ -31,18 +31,18 @@ Row = tuple[int, list[Cell]]
 
 def read_rows(path: Path, sheet: str | None = None) -> list[Row]:
     """Return the rows that are not empty. Only a workbook's dates are anything but text."""
-    content = _content(path)
+    content = read_bytes(path)
     if content.startswith((_ZIP, _OLD_EXCEL)):
         rows = _workbook_rows(content, path, sheet)
     elif sheet is not None:
         raise ConceptAtlasError(f"{path} is no Excel workbook, so it has no 'sheet'. Remove that.")
     else:
-        rows = _text_rows(_decoded(content, path), path)
+        rows = _text_rows(decoded(content, path), path)
     return _filled(rows)
 
 
 def read_text(path: Path) -> str:
-    return _decoded(_content(path), path)
+    return decoded(read_bytes(path), path)
 
 
 def read_lines(path: Path) -> list[str]:
@@ -50,10 +50,11 @@ def read_lines(path: Path) -> list[str]:
     return re.split(r"\r\n|\r|\n", read_text(path))
 
 
-def _content(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    limit = limit or MAX_BYTES
     with open_bytes(path) as stream:
-        content = read_at_most(stream, MAX_BYTES + 1)
-    check_size(len(content), path)
+        content = read_at_most(stream, limit + 1)
+    check_size(len(content), path, limit)
     return content
 
 
@@ -65,15 +66,15 @@ def _filled(rows: list[Row]) -> list[Row]:
     return [(number, cells) for number, cells in stripped if any(cell != "" for cell in cells)]
 
 
-def check_size(size: int, path: Path) -> None:
-    if size > MAX_BYTES:
+def check_size(size: int, path: Path, limit: int | None = None) -> None:
+    if size > (limit := limit or MAX_BYTES):
         raise ConceptAtlasError(
-            f"{path} holds more than {MAX_BYTES:,} bytes, the limit for a data file. "
+            f"{path} holds more than {limit:,} bytes, the limit for a data file. "
             "Check that it is the right file, or split it."
         )
 
 
-def _decoded(content: bytes, path: Path) -> str:
+def decoded(content: bytes, path: Path) -> str:
     try:
         text = content.decode("utf-16" if content.startswith(UTF16_MARKS) else "utf-8-sig")
     except UnicodeDecodeError as error:

@@ -1,9 +1,10 @@
 """Putting a patch into a loaded model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 from conceptatlas.editing.patches import Patch, Patches
@@ -11,7 +12,15 @@ from conceptatlas.errors import ConceptAtlasError
 
 
 def check_fit(model: Any, patches: Patches) -> None:
-    if not patches.fit(model.get_input_embeddings().weight.detach().float().cpu().numpy()):
+    _require_fit(model, patches.fit)
+
+
+def check_table(model: Any, vectors: np.ndarray, ids: np.ndarray) -> None:
+    _require_fit(model, lambda own: ids[-1] < len(own) and np.array_equal(own[ids], vectors[ids]))
+
+
+def _require_fit(model: Any, fits: Callable[[np.ndarray], bool]) -> None:
+    if not fits(model.get_input_embeddings().weight.detach().float().cpu().numpy()):
         raise ConceptAtlasError(
             f"The input table of {model.name_or_path} is not the one that the edit was made from. "
             "Remove the model's 'tensor' setting, or run again with --forceall."

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.editing.controls import matched_rows, noise_like
-from conceptatlas.editing.methods import Eraser, midpoint, resample
+from conceptatlas.editing.merging import midpoint
+from conceptatlas.editing.methods import Eraser, resample
 from conceptatlas.editing.patches import rows_hash
 from conceptatlas.editing.settings import Edit, MethodOptions
 from conceptatlas.errors import ConceptAtlasError

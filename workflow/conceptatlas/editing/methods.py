@@ -12,17 +12,6 @@ def resample(rows: np.ndarray, spread: float, random: np.random.Generator) -> np
     return random.normal(rows.mean(axis=0), spread * rows.std(axis=0), rows.shape)
 
 
-def midpoint(
-    vectors: np.ndarray, ids: np.ndarray, kept: np.ndarray, labels: np.ndarray
-) -> np.ndarray:
-    """Return the centroid of each token's community. ``labels`` has one for every ``kept`` id."""
-    own = labels[np.searchsorted(kept, ids)]
-    centroids = {
-        label: vectors[kept[labels == label]].mean(axis=0, dtype=np.float64) for label in set(own)
-    }
-    return np.array([centroids[label] for label in own])
-
-
 class Eraser:
     """Least-squares concept erasure (LEACE; Belrose et al., 2023), fitted on a whole vocabulary.
 

@@ -25,6 +25,7 @@ _LATEX_COLUMNS = {
     "number_order": ("group", "word_start", "size", "reading", "strictness", "order", "shuffled"),
     "alignment": ("model_a", "model_b", "k", "shared_tokens", "alignment", "chance"),
     "matching": ("model_a", "model_b", "k", "matches", "share_a", "share_b", "shuffled_matches"),
+    "task_scores": ("task", "arm", "value", "low", "high", "change", "constant", "is_slice"),
     "unexplained": ("layer", "concept", "size", "words"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
@@ -55,6 +56,12 @@ def write_scores(scores: pa.Table, csv: Path) -> None:
     damage = (pc.field("dataset") == "tagging") & (pc.field("subset") == "all")
     shown = scores.filter((bias | damage) & pc.field("metric").isin(_HEADLINE_METRICS))
     _write_page(rows_of(shown), csv, DEMO_NOTICE if pc.any(shown["is_demo"]).as_py() else "")
+
+
+def write_task_scores(scores: pa.Table, csv: Path, notice: str) -> None:
+    """Write a task study's scores, and for LaTeX one per task and arm, as table 6 has."""
+    write_csv(rows_of(scores), csv, for_excel=True)
+    _write_page(rows_of(scores.filter(pc.field("metric") == "score")), csv, notice)
 
 
 def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:

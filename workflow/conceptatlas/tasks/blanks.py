@@ -9,6 +9,8 @@ from conceptatlas.errors import ConceptAtlasError
 
 Ids = tuple[int, ...]
 
+_STEP = 7
+
 
 class Query(NamedTuple):
     """One forward pass, and the positions whose predictions are read."""
@@ -60,11 +62,7 @@ class Blanks:
         if first == second:
             raise Unscorable("both sentences have the same tokens")
         if self.family == "causal":
-            opening = self.tokenizer.bos_token_id
-            started = [
-                ids if opening in (None, ids[0]) else (opening, *ids) for ids in (first, second)
-            ]
-            return [[self._blank(ids, 1, len(ids))] for ids in started]
+            return [[self._whole(ids)] for ids in (first, second)]
         shared = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
         return [
             [
@@ -75,6 +73,23 @@ class Blanks:
             ]
             for side, (ids, offsets) in enumerate(encoded)
         ]
+
+    def running(self, text: str, turn: int) -> list[Blank]:
+        """Ask for every seventh token, as pretraining roughly does, or a causal model for all."""
+        ids, offsets = self._encode(text)
+        hidden = [at for at, span in enumerate(offsets) if span != (0, 0)]
+        if self.family == "causal":
+            return [self._whole(ids)] if len(hidden) > 1 else []
+        hidden = hidden[turn % _STEP :: _STEP]
+        if self.family == "encoder_decoder" or not hidden:
+            return [self._blank(ids, at, at + 1) for at in hidden]
+        masked = tuple(self.gap if at in hidden else token for at, token in enumerate(ids))
+        return [Blank(Query(masked, (), tuple(hidden)), tuple(ids[at] for at in hidden))]
+
+    def _whole(self, ids: Ids) -> Blank:
+        opening = self.tokenizer.bos_token_id
+        started = ids if opening in (None, ids[0]) else (opening, *ids)
+        return self._blank(started, 1, len(started))
 
     def _encode(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:
         # A "[MASK]" in the data is text, and no blank of ours.

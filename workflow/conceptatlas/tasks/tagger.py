@@ -1,6 +1,5 @@
 """A model that tags each word, by the prediction at the word's first piece."""
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -20,7 +19,7 @@ from conceptatlas.tables import provenance
 from conceptatlas.tasks.blanks import longest_input
 from conceptatlas.tasks.predictor import length_batches, padded
 from conceptatlas.tasks.settings import TrainingSettings
-from conceptatlas.tasks.training import Example, train
+from conceptatlas.tasks.training import Example, tune
 from conceptatlas.tasks.word_windows import Window, word_windows
 
 _NOT_SCORED = -100
@@ -41,7 +40,7 @@ class Tagger:
         self.tokenizer = load("AutoTokenizer", folder)
 
     def tune(self, patch: Patch | None, work: Path) -> None:
-        """Checkpoints are kept under ``work`` until `save`, by a hash of all that shapes them."""
+        """Checkpoints are kept under ``work`` until `save`."""
         if patch:
             write_rows(self.model.get_input_embeddings().weight, patch)
         windows = self._windows(self.training)
@@ -53,10 +52,7 @@ class Tagger:
             for first in window.firsts:
                 labels[first] = number[next(gold)]
             examples.append({"input_ids": window.ids, "labels": labels})
-        key = hashlib.sha256(json.dumps([examples, self.settings.plain(), self.seed]).encode())
-        for tensor in self.model.state_dict().values():
-            key.update(tensor.contiguous().numpy().data)
-        train(self.model, examples, _collate, self.settings, self.seed, work / key.hexdigest()[:16])
+        tune(self.model, examples, _collate, self.settings, self.seed, work)
 
     def save(self, path: Path, work: Path) -> None:
         weights = {name: value.cpu().clone() for name, value in self.model.state_dict().items()}

@@ -1,5 +1,7 @@
 """Fine-tuning with transformers' Trainer, in a way that a killed job can resume."""
 
+import hashlib
+import json
 import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +21,7 @@ logger = logging.getLogger(__name__)
 _COMPLETE = "complete"
 _WARMUP_SHARE = 0.06
 
-Example = dict[str, list[int]]
+Example = dict[str, Any]
 
 
 class _Progress(transformers.TrainerCallback):
@@ -67,15 +69,22 @@ class _Trainer(transformers.Trainer):
         return _BatchesByLength(self.train_dataset, self.args.train_batch_size, self.args.seed)
 
 
-def train(
+def tune(
     model: Any,
     examples: Sequence[Example],
     collate: Callable[[list[Example]], dict[str, Any]],
     settings: TrainingSettings,
     seed: int,
-    checkpoints: Path,
+    work: Path,
 ) -> None:
-    """Tune ``model`` in place. ``checkpoints`` must belong to this very model, data and seed."""
+    """Tune ``model`` in place. Checkpoints go under ``work``, by a hash of what shapes them."""
+    frozen = [name for name, weight in model.named_parameters() if not weight.requires_grad]
+    key = hashlib.sha256(json.dumps([settings.plain(), seed, frozen]).encode())
+    for example in examples:
+        key.update(json.dumps(example, default=lambda array: array.tolist()).encode())
+    for tensor in model.state_dict().values():
+        key.update(tensor.contiguous().numpy().data)
+    checkpoints = work / key.hexdigest()[:16]
     half = half_type() if settings.mixed_precision else None
     logger.info("tuning on %s in %s", DEVICE, half or torch.float32)
     arguments = _OnOneDevice(

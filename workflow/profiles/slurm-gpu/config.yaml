@@ -63,5 +63,7 @@ set-resources:
   score_edit: *gpu
   tune_tagger: *gpu
   score_tuned: *gpu
+  measure_loss: *gpu
+  tune_task: *gpu
   extract_layers: *gpu
   extend_labels: *gpu

@@ -7,6 +7,7 @@ const VIEWS = {
   alignment: { title: "Agreement", show: alignmentView },
   pair: { under: "alignment", show: pairView },
   edit: { title: "Edits", show: editView, needs: "edits" },
+  tasks: { title: "Tasks", show: tasksView, needs: "tasks" },
   layers: { title: "Layers", show: layersView, needs: "layers" },
   downloads: { title: "Figures and tables", show: downloadsView },
   provenance: { title: "Methods", show: provenanceView },

@@ -19,3 +19,9 @@ async function drawChart(holder, traces, layout) {
 
 /** The same numbers always stand in a table beside a chart, for keyboards and screen readers. */
 const chartHolder = (title) => element("div", { class: "chart", role: "img", "aria-label": title });
+
+function withIntervals(axis, estimates) {
+  const array = estimates.map(([value, , high]) => (high ?? value) - value);
+  const arrayminus = estimates.map(([value, low]) => value - (low ?? value));
+  return { [axis]: estimates.map(([value]) => value), [`error_${axis}`]: { array, arrayminus } };
+}

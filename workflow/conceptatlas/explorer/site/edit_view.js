@@ -108,12 +108,6 @@ async function editView(index, state, isCurrent) {
   );
 }
 
-function withIntervals(axis, estimates) {
-  const array = estimates.map(([value, , high]) => (high ?? value) - value);
-  const arrayminus = estimates.map(([value, low]) => value - (low ?? value));
-  return { [axis]: estimates.map(([value]) => value), [`error_${axis}`]: { array, arrayminus } };
-}
-
 function scoreTable(name, data, state) {
   const partOf = (row) => `${row.dataset}, ${row.subset}`;
   const parts = [...new Set(data.scores.map(partOf))];

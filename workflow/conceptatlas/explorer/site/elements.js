@@ -45,6 +45,11 @@ function choice(title, choices, chosen, onchoose) {
   return element("label", {}, title, " ", element("select", { name: title, onchange }, options));
 }
 
+function studyChoice(index, view, chosen) {
+  const studies = index[view].map(({ name }) => [name, name]);
+  return studies.length > 1 && choice("Study", studies, chosen, (study) => go({ view, study }));
+}
+
 function copyable(text, tag = "pre") {
   const shown = element(tag, { class: "copyable" }, text);
   async function copy(event) {

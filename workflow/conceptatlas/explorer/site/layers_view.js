@@ -16,16 +16,9 @@ async function layersView(index, state, isCurrent) {
   const parts = [tagPart, conceptPart, communityPart, labelPart].map((part) =>
     part({ name, data, state, layer, pick }),
   );
-  const studies = index.layers.map((at) => at.name);
   showText(
     element("h1", {}, `The layers of ${name}`),
-    studies.length > 1 &&
-      choice(
-        "Study",
-        studies.map((at) => [at, at]),
-        name,
-        (study) => go({ view: "layers", study }),
-      ),
+    studyChoice(index, "layers", name),
     data.notice && element("p", { class: "warning" }, data.notice),
     parts.map((part) => part.content),
   );

@@ -73,6 +73,7 @@ function overview(index) {
         is_demo ? " (a demonstration only)." : ".",
       ),
     ),
+    studyLines(index, "tasks", "Concepts in place of tokens"),
     studyLines(index, "layers", "Layers"),
     element("h2", {}, "What was left out"),
     index.omissions.length

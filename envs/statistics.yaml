@@ -1,4 +1,4 @@
-# Probing neurons.
+# Scoring tasks, and probing neurons.
 channels:
   - conda-forge
 dependencies:
@@ -7,3 +7,4 @@ dependencies:
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - scikit-learn=1.9.1
+  - scipy=1.17.1

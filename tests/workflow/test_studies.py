@@ -1,4 +1,4 @@
-"""The layers target and the annotation page, on one finished project with a tiny model."""
+"""The targets tasks and layers, and the annotation page, on one project with a tiny model."""
 
 import csv
 import json
@@ -34,10 +34,17 @@ STUDY = {
     "liwc": "own.dic",
     "neurons": [{"tag": "pos:NN", "seeds": 1}],
 }
+TASKS = {
+    "model": "tiny",
+    "text": "demo",
+    "seeds": 1,
+    "benchmarks": [{"task": "SST-2", "train": "train.tsv", "dev": "dev.tsv"}],
+    "training": {"epochs": 1},
+}
 LAYER = "tiny, layer 1"
 
 
-def set_up(folder, **changes):
+def set_up(folder, tasks=TASKS, **changes):
     experiment = {"name": "names", "model": "tiny", "groups": [GROUP], "seeds": 1, "export": False}
     debias = {"data": "demo", "experiments": [experiment], "fine_tuning": {"tasks": []}}
     configure(
@@ -45,6 +52,7 @@ def set_up(folder, **changes):
         ["tiny"],
         hierarchy={"k": [8, 4]},
         debias=debias,
+        tasks={"studies": [tasks]},
         layers={"studies": [STUDY | changes]},
     )
 
@@ -55,8 +63,11 @@ def finished(tmp_path_factory):
     write_language_model(folder / "tiny", "bert")
     (folder / "more.conll").write_text(f"{MARKUP} SYM\nrose VBD\n\n" * 10)
     (folder / "own.dic").write_text("%\n1\tmoney\n%\nbank*\t1\n")
+    for split, word in (("train", "river"), ("dev", "bank")):
+        rows = f"{word} good\t1\n{word} old\t0\n{word} new\t1\n{word} light\t1\n"
+        (folder / f"{split}.tsv").write_text(f"sentence\tlabel\n{rows}")
     set_up(folder)
-    run([COMMAND, "run", "layers", "report"], folder)
+    run([COMMAND, "run", "tasks", "layers", "report"], folder)
     return folder
 
 
@@ -125,8 +136,29 @@ def test_an_edit_moves_the_vectors_of_its_tokens_alone(finished):
 
 
 def test_a_setting_reruns_only_its_own_steps(project):
-    set_up(project, purity=0.8)
-    assert planned(run([COMMAND, "run", "layers", "-n"], project)) == {"align_concepts tiny"}
+    set_up(project, TASKS | {"seeds": 2}, purity=0.8)
+    assert planned(run([COMMAND, "run", "tasks", "layers", "-n"], project)) == {
+        *("align_concepts tiny", "score_tasks tiny"),
+        *(f"tune_task tiny sst2 {arm} 1" for arm in ("unedited", "midpoint", "random_groups")),
+    }
+
+
+def test_merged_arms_have_a_row_per_community_and_a_slice_says_so(finished, browser):
+    results = open_results(finished)
+    hierarchy, everyone = results.hierarchy("tiny"), len(results.embeddings("tiny").tokens)
+    set_aside = everyone - len(hierarchy.communities) // 2
+    expected = (hierarchy.tree.to_pandas().groupby("k").size() + set_aside).to_dict()
+    loss = results.tasks("tiny", "loss").to_pandas()
+    for _, own in loss.query("arm != 'unedited'").groupby(["arm", "tied_output"]):
+        assert dict(zip(own.k, own.rows, strict=True)) == expected
+    scores = results.tasks("tiny").to_pandas().query("metric == 'score'")
+    assert scores.rows.tolist() == scores.rows_after.tolist() == [everyone, *[expected[4]] * 2]
+    assert scores.is_slice.all() and (scores.constant == 0.75).all()
+    report = Report(browser, finished / "results/report")
+    page = report.open("view=tasks")
+    assert "sst2 (slice)" in page.locator("table").last.inner_text()
+    assert [float(row[2]) for row in report.download("Download tiny scores")[1:]] == [*scores.value]
+    assert (page.locator(".js-plotly-plot").count(), report.complaints) == (2, [])
 
 
 def test_the_explorer_shows_the_study(finished, browser):

@@ -1,0 +1,83 @@
+"""A task study for the page, and what the report's first and last pages say of it."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.explorer.marks import PALETTE
+from conceptatlas.explorer.methods_text import listed
+from conceptatlas.tables import provenance
+from conceptatlas.tasks.suite.terms import MIDPOINT, RANDOM_GROUPS, UNEDITED_ARM
+
+Record = dict[str, Any]
+
+SLICE_NOTICE = "A slice has fewer examples than were published: its scores compare with no other."
+OUTPUT_TITLES = {"keep": "output layer kept", "follow": "output layer merged too"}
+_ARMS = {
+    UNEDITED_ARM: {"title": "no edit", "colour": "#888888"},
+    MIDPOINT: {"title": "centroids of communities", "colour": PALETTE[5]},
+    RANDOM_GROUPS: {"title": "control: random groups", "colour": PALETTE[0]},
+}
+
+
+def task_data(tables: dict[str, pa.Table]) -> Record:
+    """``tables`` has the ``scores``, and the ``loss`` if the study has a text."""
+    study = provenance(tables["scores"])["settings"]
+    scores = tables["scores"].to_pylist()
+    loss: list[Record] = tables["loss"].to_pylist() if "loss" in tables else []
+    return {
+        "model": study["model"],
+        "k": study["k"],
+        "is_frozen": study["freeze_embeddings"],
+        "notice": (loss and provenance(tables["loss"])["notice"]) or "",
+        "slice_notice": SLICE_NOTICE * any(row["is_slice"] for row in scores),
+        "outputs": {row["tied_output"]: OUTPUT_TITLES[row["tied_output"]] for row in loss},
+        "arms": {
+            arm: _ARMS.get(arm, {"title": arm, "colour": PALETTE[1 + at % 4]})
+            for at, arm in enumerate(dict.fromkeys(row["arm"] for row in loss + scores))
+        },
+        "loss": loss,
+        "scores": scores,
+    }
+
+
+def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record:
+    facts = provenance(tables["scores"])
+    tasks, headline, methods, omissions = list(facts["settings"]["training"]), [], [], []
+    if data["loss"]:
+        facts["data"] |= provenance(tables["loss"])["data"]
+        facts["packages"] |= provenance(tables["loss"])["packages"]
+        last = {row["arm"]: row for row in data["loss"] if row["tied_output"] == "keep"}
+        before, merged, control = (last[arm] for arm in _ARMS)
+        headline.append(
+            f"with {merged['rows']:,} of its {before['rows']:,} rows, the loss of {data['model']} "
+            f"goes from {before['loss']:.2f} to {merged['loss']:.2f}, and with random groups to "
+            f"{control['loss']:.2f}{' (a demonstration only)' * bool(data['notice'])}."
+        )
+        methods.append(
+            f"In the task study {name}, we measured the loss of {data['model']} on "
+            f"{before['tokens']:,} tokens with each level's communities replaced by their "
+            f"centroids, beside random groups of the same sizes. {data['notice']}".strip()
+        )
+    if tasks:
+        headline.append(f"{len(data['arms'])} arms were tuned on {listed(tasks)}.")
+        ways = (
+            f"{task} ({at['epochs']:g} epochs, batch size {at['batch_size']}, learning rate "
+            f"{at['learning_rate']:g}, at most {at['max_length']} tokens)"
+            for task, at in facts["settings"]["training"].items()
+        )
+        methods.append(
+            f"In the task study {name}, each arm of {data['model']} was tuned with "
+            f"{data['scores'][0]['seeds']} seeds, the embeddings "
+            f"{'frozen' if data['is_frozen'] else 'free'}, on {listed(ways)}, and scored on the "
+            "development sets; intervals are Student's, over seeds."
+        )
+    else:
+        omissions.append("No benchmark was tuned on. List some under its 'benchmarks'.")
+    if slices := {row["task"]: None for row in data["scores"] if row["is_slice"]}:
+        omissions.append(f"Only a slice was used of {listed(slices)}.")
+        methods.append(omissions[-1])
+    if data["notice"]:
+        omissions.append("Its loss is measured on a model-written sample. Give it a 'text'.")
+    summary = {"headline": " ".join(headline), "methods": " ".join(methods)}
+    return summary | {"omissions": omissions, "provenance": facts}

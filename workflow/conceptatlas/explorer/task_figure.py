@@ -1,0 +1,26 @@
+"""A language model's loss against the number of distinct rows in its table."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from conceptatlas.explorer.lettering import drawable
+
+
+def draw_loss(data: dict[str, Any], name: str) -> Figure:
+    outputs = data["outputs"] or {"": "not measured"}
+    figure = Figure(figsize=(1.5 + 3 * len(outputs), 3.4), layout="constrained")
+    (panels,) = figure.subplots(1, len(outputs), sharey=True, squeeze=False)
+    for axes, (output, title) in zip(panels, outputs.items(), strict=True):
+        for arm, style in data["arms"].items():
+            rows = [at for at in data["loss"] if (at["arm"], at["tied_output"]) == (arm, output)]
+            counts, losses = ([row[key] for row in rows] for key in ("rows", "loss"))
+            axes.plot(counts, losses, "o-", color=style["colour"], label=drawable(style["title"]))
+            for row in (row for row in rows if row["low"] is not None):
+                axes.vlines(row["rows"], row["low"], row["high"], style["colour"])
+        axes.set(title=title, xscale="log" if data["loss"] else "linear", xlabel="distinct rows")
+    panels[0].set_ylabel("loss (nats per token)")
+    panels[0].set_ylim(bottom=0)
+    figure.legend(handles=axes.lines, loc="outside lower center", ncols=3, frameon=False)
+    figure.suptitle(f"{drawable(name)} (95% intervals). {data['notice']}", x=0.01, ha="left")
+    return figure

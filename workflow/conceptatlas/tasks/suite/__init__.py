@@ -1,0 +1,1 @@
+"""Standard benchmarks and language-model loss, for a merged or edited table of embeddings."""

@@ -1,0 +1,47 @@
+"""A checked task study: its arms, its text and its benchmarks' files."""
+
+from conceptatlas.datasets.catalogue import DataFile, locate, locate_corpus
+from conceptatlas.datasets.settings import DataSource
+from conceptatlas.datasets.task_list import TASKS
+from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.tasks.plan import DebiasPlan
+from conceptatlas.tasks.suite.settings import TaskStudy
+from conceptatlas.tasks.suite.terms import MERGING_ARMS, UNEDITED_ARM
+
+
+class TaskPlan:
+    def __init__(self, study: TaskStudy, ks: tuple[int, ...], debias: DebiasPlan) -> None:
+        self.study, self.edits = study, debias.edits_of(study.model, study.edits)
+        self.k = {"finest": ks[-1], "none": None}.get(str(study.midpoint_k), study.midpoint_k)
+        if self.k not in (*ks, None):
+            raise ConceptAtlasError(
+                f"tasks: midpoint_k is {self.k}, but {study.model} has the levels {list(ks)}. "
+                "Choose one of those."
+            )
+        self.arms = [UNEDITED_ARM, *(MERGING_ARMS if self.k else ()), *self.edits]
+        self.text = locate_corpus("text", [study.text] * (study.text.source != "none"), "tasks")
+        self.benchmarks = {benchmark.task: benchmark for benchmark in study.benchmarks}
+        self.splits = {
+            task: {split: _split(task, split, getattr(at, split)) for split in ("train", "dev")}
+            for task, at in self.benchmarks.items()
+        }
+        for experiment, _ in self.edits.values():
+            if self.benchmarks and debias.experiments[experiment].seeds < study.seeds:
+                raise ConceptAtlasError(
+                    f"tasks: '{study.name}' has more seeds than the experiment '{experiment}'. "
+                    "Lower the one, or raise the other."
+                )
+
+    @property
+    def files(self) -> list[DataFile]:
+        splits = (file for files in self.splits.values() for file in files.values())
+        return [*(at.file for at in self.text), *splits]
+
+
+def _split(task: str, split: str, given: DataSource) -> DataFile:
+    if given.source == "real":
+        given = given.model_copy(update={"source": TASKS[task].address(split)})
+    file = None if given.source == "demo" else locate(f"{task} {split}", given, "tasks")
+    if file is None:
+        raise ConceptAtlasError(f"tasks: {task} needs its '{split}': a path, an address or 'real'.")
+    return file
