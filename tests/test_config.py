@@ -9,11 +9,14 @@ from conceptatlas import ConceptAtlasError
 from conceptatlas.communities.settings import AlgorithmName
 from conceptatlas.config import Plan
 from conceptatlas.config_file import has_settings
-from conceptatlas.datasets.settings import CategoryFile, DataSource
+from conceptatlas.datasets.settings import CategoryFile, CorpusSource, DataSource
+from conceptatlas.datasets.task_list import TASKS
 from conceptatlas.editing.settings import Experiment, Group
+from conceptatlas.layers.settings import Extension, Probe, Study
 from conceptatlas.schema import Config, ModelEntry
 from conceptatlas.search.settings import BackendName
 from conceptatlas.tasks.settings import BiasSettings, FineTuningSettings
+from conceptatlas.tasks.suite.settings import Benchmark, TaskStudy
 from samples import CHECKOUT
 
 
@@ -176,12 +179,50 @@ def test_the_shipped_configs_are_valid():
     ]
     paper = plan((CHECKOUT / "workflow/presets/paper.yaml").read_text())
     for preset in (CHECKOUT / "workflow/presets").iterdir():
-        assert len(plan(preset.read_text()).debias.downloads) >= 1
+        checked = plan(preset.read_text())
+        stages = (checked.debias, checked.layers, *checked.tasks.values())
+        assert any(file.is_download for stage in stages for file in stage.files)
+    assert set(paper.tasks["frozen"].benchmarks) == TASKS.keys() - {"cola"}
     assert paper.config.debias.fine_tuning.epochs == 5
     assert {model.hierarchy.max_levels for model in paper.models.values()} == {2}
     assert {tuple(sorted(entry.pair)) for entry in paper.config.published_alignment} < {
         *paper.pairs
     }
+
+
+@pytest.mark.parametrize(
+    ("section", "keys", "message"),
+    [
+        ("layers", "model: y", "layer study 'y' is for the model 'y', which is not listed"),
+        ("layers", "model: x, corpus: absent.txt", "layers: there is no file"),
+        ("layers", "model: x, edits: [e]", "x has no edit 'e'"),
+        ("layers", "model: x, max_occurrences: 2000000", "use the method kmeans"),
+        ("layers", "model: x, neurons: [{name: n}]", "'label', 'tag' or 'words'"),
+        ("layers", "model: x, extend: {txet: a}", "Did you mean 'text'"),
+        ("layers", "model: x}, {model: a/x", "Two studies are named 'x'"),
+        ("tasks", "model: x, benchmarks: [mprc]", "Did you mean 'mrpc'"),
+        ("tasks", "model: x, benchmarks: [sst, SST-2]", "listed twice"),
+        ("tasks", "model: x, benchmarks: [{task: rte, dev: demo}]", "rte needs its 'dev'"),
+        ("tasks", "model: x, midpoint_k: 7", "has the levels"),
+    ],
+)
+def test_a_wrong_study_is_refused_before_any_job(section, keys, message):
+    with pytest.raises(ConceptAtlasError, match=message):
+        plan(f"{{models: [a/x], {section}: {{studies: [{{{keys}}}]}}}}")
+
+
+def test_a_benchmarks_training_wins_over_the_studys_and_that_over_the_tasks():
+    own = {"task": "SQuAD 2.0", "training": {"epochs": 5}}
+    study = TaskStudy.parse(
+        {"model": "x", "benchmarks": own, "training": {"epochs": 1, "batch_size": 8}}
+    )
+    found = study.training_of(study.benchmarks[0])
+    assert (found.epochs, found.batch_size, found.max_length, found.learning_rate) == (
+        5,
+        8,
+        384,
+        2e-5,
+    )
 
 
 def test_the_docs_list_the_whole_public_surface():
@@ -200,7 +241,10 @@ def test_the_docs_list_the_whole_public_surface():
         if f"`{key}`" not in page
     ] == []
     nested = (CategoryFile, Experiment, Group, BiasSettings, FineTuningSettings, DataSource)
-    page += (CHECKOUT / "docs/debias.md").read_text()
+    nested += (TaskStudy, Benchmark, Study, CorpusSource, Extension, Probe)
+    for name in ("debias", "tasks", "layers"):
+        page += (CHECKOUT / f"docs/{name}.md").read_text()
+    assert [task for task in TASKS if f"`{task}`" not in page] == []
     assert [
         key for section in nested for key in section.model_fields if f"`{key}`" not in page
     ] == []

@@ -58,6 +58,15 @@ def test_a_combination_explains_what_no_single_tag_does(aligned):
     ]
 
 
+def test_tags_that_most_words_carry_are_no_combination():
+    labels, words = np.arange(40) // 4, np.array(list("abcd") * 10, object)
+    occurrences = pa.table({"position": [1] * 40, "word": words, "tag_chunk": ["B", "I"] * 20})
+    concepts = by_layer({0: concept_rows(labels, np.arange(10), words, words)})
+    members = by_layer({0: pa.table({"concept": labels})})
+    found = align_concepts(concepts, members, all_tagsets(occurrences), PuritySettings())
+    assert set(found["explanations"]["status"].to_pylist()) == {"unexplained"}
+
+
 def test_a_suffix_needs_a_stem():
     table = pa.table({"position": [1, 1], "word": ["Walking", "king"]})
     tags, carried = all_tagsets(table)["suffix"]

@@ -73,7 +73,9 @@ PHRASES = st.lists(st.sampled_from(["The", "a", "cat", "Cat,", "U.S.", "an-ox", 
 @given(PHRASES, PHRASES)
 def test_answers_score_as_in_torchmetrics(found, truth):
     tables = pa.table({"answers": [[truth]]}), pa.table({"answer": [found]})
-    expected = squad({"id": "1", "prediction_text": found}, {"id": "1", "answers": {"text": [truth]}})
+    expected = squad(
+        {"id": "1", "prediction_text": found}, {"id": "1", "answers": {"text": [truth]}}
+    )
     assert 100 * METRICS["answer_f1"](*tables) == pytest.approx(expected["f1"].item(), abs=1e-4)
     assert 100 * METRICS["exact_match"](*tables) == expected["exact_match"]
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -92,3 +93,17 @@ def test_every_rule_but_the_downloads_has_a_formula():
     scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
     computed = {name for name in scripts if not name.startswith("download_")}
     assert set(costs.formulas()) == computed | {"build_consensus"}
+
+
+def test_the_papers_preset_plans_its_tables(tmp_path):
+    preset = "workflow/presets/paper.yaml"
+    jobs = planned(snakemake(copy_checkout(tmp_path), "-n", "--configfile", preset))
+    rules = Counter(job.split()[0] for job in jobs)
+    assert (rules["publish_model"], rules["align_pair"], rules["judge_experiment"]) == (13, 78, 4)
+    assert (rules["tune_task"], rules["extract_layers"]) == (2 * 17 * 3 * 3, 0)
+
+
+def test_a_config_that_replaces_the_models_drops_the_default_studies(tmp_path):
+    (copy_checkout(tmp_path) / "own.yaml").write_text("{models: [a/x], debias: {experiments: []}}")
+    output = snakemake(tmp_path, "-n", "--configfile", "own.yaml")
+    assert "layer study 'albert-base-v2' is left out" in output

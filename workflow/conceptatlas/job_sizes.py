@@ -6,8 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from conceptatlas.communities.settings import MOST_RUNS_AT_ONCE
 from conceptatlas.config import Model
-from conceptatlas.layers.settings import Study
+from conceptatlas.layers.settings import (
+    KMEANS_ROWS_PER_CONCEPT,
+    MOST_LEARNT,
+    MOST_PROBED_PER_CLASS,
+    Study,
+)
 
 _WIDTH_KEYS = ("hidden_size", "d_model", "n_embd", "dim")
 _DEPTH_KEYS = ("num_hidden_layers", "num_layers", "n_layer", "n_layers", "encoder_layers")
@@ -16,7 +22,7 @@ Size = Mapping[str, float]
 
 
 def thread_size(threads: int) -> dict[str, float]:
-    return {"threads": threads, "workers": min(threads, 4)}  # seeds that run side by side
+    return {"threads": threads, "workers": min(threads, MOST_RUNS_AT_ONCE)}
 
 
 def model_size(model: Model, table: Size, shards: int = 1) -> dict[str, float]:
@@ -52,10 +58,12 @@ def study_size(study: Study, known: Size) -> dict[str, float]:
         "layers": len(study.layers) if study.layers else known.get("depth", 0) + 1,
         "concepts": study.concepts,
         # Rows in memory, and what each is compared with. k-means passes a sample many times.
-        "held": occurrences if is_exact else min(occurrences, 256 * study.concepts),
+        "held": occurrences
+        if is_exact
+        else min(occurrences, KMEANS_ROWS_PER_CONCEPT * study.concepts),
         "compared": occurrences if is_exact else 12 * study.concepts,
-        "learnt": min(occurrences, 100_000),
-        "probed": min(occurrences, 4000),
+        "learnt": min(occurrences, MOST_LEARNT),
+        "probed": min(occurrences, 2 * MOST_PROBED_PER_CLASS),
         "probe_runs": sum(probe.seeds for probe in study.neurons),
     }
 

@@ -1,5 +1,6 @@
-# The models and settings of "Aligned at the Start", tables 1 to 5 and 7 to 15:
+# The models and settings of every table and figure in "Aligned at the Start":
 #   snakemake --cores all --configfile workflow/presets/paper.yaml
+# docs/paper.md says where each result lands, and what it costs.
 # The Llama models are gated: ask for access on Hugging Face, and log in first.
 # The paper gives sizes, but not always releases: those below are our reading.
 models:
@@ -46,6 +47,20 @@ debias:
           seed_words: [Singh]
           add: [Indian]
     - {name: t5-11b, model: t5-11b, groups: *in_t5}
+
+# Table 6. The paper gives neither the level, nor its training, nor whether the rows stay frozen.
+tasks:
+  studies:
+    - &table_6
+      name: frozen
+      model: albert-base-v2
+      benchmarks: [mnli, mrpc, qnli, qqp, rte, sst2, stsb, wnli,
+                   boolq, cb, copa, multirc, record, wic, wsc, squad, squad_v2]
+    - {<<: *table_6, name: free, freeze_embeddings: false, text: none}
+
+# The layers are the subject of another paper: see layers.yaml.
+layers:
+  studies: []
 
 # Tables 3 and 4 of the paper. results/alignment/published.csv sets them beside this run's scores.
 published_alignment:

@@ -9,12 +9,6 @@ SCORING = BIAS.model_dump(include=set(ScoringSettings.model_fields))
 TRAINING = TUNING.model_dump(include=set(TrainingSettings.model_fields))
 
 
-def known(kind, name, choices):
-    if name not in choices:
-        raise WorkflowError(f"The config has no {kind} '{name}'. It has: {', '.join(choices)}.")
-    return choices[name]
-
-
 def experiment_of(wildcards):
     return known("experiment", wildcards.experiment, DEBIAS.experiments)
 
@@ -27,44 +21,10 @@ def run_of(wildcards):
     return known("fine-tuning run", wildcards.run, DEBIAS.runs)
 
 
-def runner_of(wildcards):
-    """Return the model that a job runs: its own, or that of its experiment or study."""
-    if "experiment" in wildcards.keys():
-        return PLAN.models[experiment_of(wildcards).model]
-    if "task_study" in wildcards.keys():
-        return PLAN.models[task_plan(wildcards).study.model]
-    if "study" in wildcards.keys():
-        return PLAN.models[study_of(wildcards).model]
-    return model_of(wildcards)
-
-
-def weights_inputs(wildcards):
-    model = runner_of(wildcards)
-    if model.kind == "hub":
-        return {"download": f"{HUB_STORE}/whole/{model.name}.txt"}
-    return {"files": tracked(local_files(model.source))}
-
-
-def subject_inputs(wildcards):
-    return expand(SUBJECT, model=runner_of(wildcards).name)
-
-
 def precision_input(wildcards):
     experiment = experiment_of(wildcards)
     by_label = any(group.labels for group in experiment.groups)
     return expand(rules.score_references.output.precision, model=[experiment.model] * by_label)
-
-
-def data_inputs(*files):
-    # The samples are tracked by their hash, since a reinstall gives them a new date and place.
-    return lambda wildcards: tracked(file.path for file in files if file and not file.is_demo)
-
-
-def dataset_download_settings(wildcards):
-    plans = (DEBIAS, PLAN.layers, *PLAN.tasks.values())
-    downloads = {file.path: file for plan in plans for file in plan.files if file.is_download}
-    file = known("download", f"{STORE}/downloads/{wildcards.name}", downloads)
-    return {"url": file.source, "sha256": file.sha256}
 
 
 def bias_item_settings(wildcards):
@@ -93,10 +53,6 @@ def patch_settings(wildcards):
     return {"edit": edit, "options": experiment_of(wildcards).model_dump(include={"seeds", own})}
 
 
-def source_settings(wildcards):
-    return {"source": runner_of(wildcards).source.source}
-
-
 def export_settings(wildcards):
     return source_settings(wildcards) | {"tied_output": experiment_of(wildcards).tied_output}
 
@@ -107,10 +63,6 @@ def unedited_settings(wildcards):
 
 def edit_settings(wildcards):
     return export_settings(wildcards) | {"scoring": SCORING, "edit": edit_of(wildcards)._asdict()}
-
-
-def patch_file(experiment, edit):
-    return f"results/debias/{experiment}/patches/{edit}.parquet"
 
 
 def run_inputs(wildcards):
@@ -152,12 +104,6 @@ def outcome_settings(wildcards):
     experiment = experiment_of(wildcards).model_dump(mode="json", exclude={"export"})
     training = TRAINING if DEBIAS.runs_of(experiment_of(wildcards)) else None
     return {"experiment": experiment, "scoring": SCORING, "training": training}
-
-
-def warn_if_idle(section, entries):
-    if not entries and section in workflow.dag_settings.targets:
-        kind = RUN_MODELS[section][1]
-        logger.warning(f"There is no {kind} to run. Add one under '{section}' in config.yaml.")
 
 
 def debias_outputs(wildcards):

@@ -1,5 +1,4 @@
-from conceptatlas.editing.apply import check_fit, write_rows
-from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.apply import fitting_patch, write_rows
 from conceptatlas.embeddings.pretrained import hardware
 from conceptatlas.layers.extraction import Extractor
 from conceptatlas.layers.settings import ExtractionSettings
@@ -15,9 +14,9 @@ def main(job: Job) -> None:
         read_table(job.reads("occurrences")),
     )
     extractor = Extractor(folder, settings)
-    for patches in map(Patches, map(read_table, job.reads_all("patches"))):
-        check_fit(extractor.model, patches)
-        write_rows(extractor.model.get_input_embeddings().weight, patches.of("edit", 0))
+    for patches in map(read_table, job.reads_all("patches")):
+        patch = fitting_patch(extractor.model, patches, "edit", 0)
+        write_rows(extractor.model.get_input_embeddings().weight, patch)
     sentences, facts = read_table(job.reads("corpus"))["words"].to_pylist(), provenance(occurrences)
     facts["settings"] |= settings.plain() | {"variant": job.wildcards["variant"]}
     facts |= {"model": job.model_facts(job.settings["source"]), "hardware": hardware()}

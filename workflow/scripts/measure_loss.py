@@ -1,13 +1,13 @@
 from itertools import chain
 
 from conceptatlas.datasets.corpus import corpus_table
-from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.apply import fitting_patch
 from conceptatlas.embeddings.pretrained import family_of, hardware, load, load_language_model
 from conceptatlas.evaluation.subject import Subject
 from conceptatlas.tables import provenance, read_table, write_table
 from conceptatlas.tasks.blanks import Blanks
 from conceptatlas.tasks.predictor import Predictor
-from conceptatlas.tasks.suite.arms import edit_patch, merging_patch
+from conceptatlas.tasks.suite.arms import merging_patch
 from conceptatlas.tasks.suite.language_loss import Arm, loss_table
 from conceptatlas.tasks.suite.terms import MERGING_ARMS
 from job import Job
@@ -25,7 +25,7 @@ def main(job: Job) -> None:
         for k in model.partitions.ks
     )
     edited = (
-        Arm(name, None, edit_patch(network, Patches(read_table(path)), 0))
+        Arm(name, None, fitting_patch(network, read_table(path), "edit", 0))
         for name, path in zip(settings["edits"], job.reads_all("patches"), strict=True)
     )
     table = loss_table(Predictor(network), blanks, text["words"].to_pylist(), chain(merged, edited))

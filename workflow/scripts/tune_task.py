@@ -1,13 +1,12 @@
 import shutil
 
 from conceptatlas.datasets.task_list import TASKS
-from conceptatlas.editing.apply import write_rows
-from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.apply import fitting_patch, write_rows
 from conceptatlas.embeddings.pretrained import hardware
 from conceptatlas.evaluation.subject import Subject
 from conceptatlas.tables import read_table, with_provenance, write_table
 from conceptatlas.tasks.settings import TrainingSettings
-from conceptatlas.tasks.suite.arms import distinct_rows, edit_patch, merging_patch
+from conceptatlas.tasks.suite.arms import distinct_rows, merging_patch
 from conceptatlas.tasks.suite.task_model import TaskModel
 from job import Job
 
@@ -21,8 +20,8 @@ def main(job: Job) -> None:
     if settings["k"]:
         model = Subject.open(*job.reads_all("model"))
         write_rows(table, merging_patch(tuned.model, model, arm, settings["k"], seed))
-    for patches in map(Patches, map(read_table, job.reads_all("patches"))):
-        write_rows(table, edit_patch(tuned.model, patches, seed))
+    for patches in map(read_table, job.reads_all("patches")):
+        write_rows(table, fitting_patch(tuned.model, patches, "edit", seed))
     run = {"task": task, "arm": arm.replace("~", "/"), "seed": seed, "rows": distinct_rows(table)}
     checkpoints = job.writes("predictions").with_suffix(".checkpoints")
     tuned.tune(examples, settings["freeze_embeddings"], checkpoints)

@@ -10,13 +10,10 @@ from scipy.sparse import csr_array
 from conceptatlas.communities.consensus import consensus_levels
 from conceptatlas.communities.levels import descend
 from conceptatlas.communities.partition import split_first_level
-from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.communities.settings import MOST_RUNS_AT_ONCE, HierarchySettings
 from conceptatlas.parallel import blocks, map_threads
 
 logger = logging.getLogger(__name__)
-
-# Each run holds a copy of the graph and of its largest community's rows.
-_MOST_RUNS_AT_ONCE = 4
 
 
 def find_levels(
@@ -40,7 +37,7 @@ def levels_by_seed(
     """Yield what `find_levels` gives with each of ``seeds`` in place of the settings' own."""
     # The libraries behind the other algorithms are not thread-safe.
     side_by_side = settings.algorithm == "louvain" and settings.consensus_runs is None
-    workers = min(threads, _MOST_RUNS_AT_ONCE) if side_by_side else 1
+    workers = min(threads, MOST_RUNS_AT_ONCE) if side_by_side else 1
 
     def run(seed: int) -> list[np.ndarray]:
         reseeded = settings.model_copy(update={"seed": seed})

@@ -18,6 +18,8 @@ AlgorithmName = Literal[
     "surprise",
     "cpm",
 ]
+# Each run holds a copy of the graph and of its largest community's rows.
+MOST_RUNS_AT_ONCE = 4
 _TAKE_MAX_LEVELS = ("louvain", "networkx_louvain")
 _TAKE_RESOLUTION = (*_TAKE_MAX_LEVELS, "leiden", "cpm")
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import torch
 
 from conceptatlas.editing.patches import Patch, Patches
@@ -13,6 +14,11 @@ from conceptatlas.errors import ConceptAtlasError
 
 def check_fit(model: Any, patches: Patches) -> None:
     _require_fit(model, patches.fit)
+
+
+def fitting_patch(model: Any, table: pa.Table, arm: str, seed: int) -> Patch:
+    check_fit(model, Patches(table))
+    return Patches(table).of(arm, seed)
 
 
 def check_table(model: Any, vectors: np.ndarray, ids: np.ndarray) -> None:

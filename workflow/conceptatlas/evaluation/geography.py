@@ -17,6 +17,7 @@ from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.significance import q_values
 from conceptatlas.evaluation.subject import Subject
 from conceptatlas.evaluation.words import Words
+from conceptatlas.search.ranking import directions
 
 _PERMUTATIONS = 1999
 _FEWEST_COUNTRIES = 5
@@ -96,8 +97,7 @@ def _point_sets(
 
 
 def _mean_direction(vectors: np.ndarray) -> np.ndarray:
-    precise = vectors.astype(np.float64)
-    return (precise / np.linalg.norm(precise, axis=1, keepdims=True)).mean(axis=0)
+    return directions(vectors).mean(axis=0)
 
 
 def _separations(degrees: np.ndarray) -> dict[str, np.ndarray]:

@@ -10,6 +10,7 @@ from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.parallel import kernel
 from conceptatlas.row_blocks import row_blocks
 from conceptatlas.search.neighbours import Neighbours
+from conceptatlas.search.ranking import directions
 
 NEIGHBOURS, EPOCHS = 14, 300
 # UMAP's default, 1, leaves most of a vocabulary in one blot.
@@ -35,17 +36,12 @@ def lay_out(vectors: np.ndarray, rows: np.ndarray, neighbours: Neighbours) -> np
 
 def principal_plane(vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Project the rows' directions on the two axes along which a sample of them varies most."""
-    sample = _directions(vectors[rows[:: max(1, len(rows) // _SAMPLE_ROWS)]])
+    sample = directions(vectors[rows[:: max(1, len(rows) // _SAMPLE_ROWS)]])
     sample -= sample.mean(axis=0)
     axes = np.random.default_rng(0).normal(size=(vectors.shape[1], 2))
     for _ in range(30):
         axes = np.linalg.qr(sample.T @ (sample @ axes)).Q
-    return np.vstack([_directions(block) @ axes for _, block in row_blocks(vectors, rows)])
-
-
-def _directions(block: np.ndarray) -> np.ndarray:
-    precise = block.astype(np.float64)
-    return precise / np.linalg.norm(precise, axis=1, keepdims=True)
+    return np.vstack([directions(block) @ axes for _, block in row_blocks(vectors, rows)])
 
 
 def _with_islands_near(points: np.ndarray) -> np.ndarray:

@@ -9,14 +9,13 @@ from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.layers.settings import ClusterSettings
+from conceptatlas.layers.settings import KMEANS_ROWS_PER_CONCEPT, ClusterSettings
 from conceptatlas.layers.ward import ward_linkage
 from conceptatlas.row_blocks import row_blocks
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 
 _KMEANS_ROUNDS = 25
-_TRAINING_ROWS_PER_CONCEPT = 256
 
 
 class Clustering(NamedTuple):
@@ -99,7 +98,7 @@ def _kmeans(vectors: np.ndarray, settings: ClusterSettings, threads: int) -> np.
             "The method kmeans needs FAISS. Install conceptatlas with its 'cpu' or 'gpu' extra."
         ) from error
     order = np.random.default_rng(settings.seed).permutation(len(vectors))
-    sample = np.sort(order[: _TRAINING_ROWS_PER_CONCEPT * settings.concepts])
+    sample = np.sort(order[: KMEANS_ROWS_PER_CONCEPT * settings.concepts])
     options: Any = {"niter": _KMEANS_ROUNDS, "seed": settings.seed, "min_points_per_centroid": 1}
     options["init_method"] = faiss.ClusteringInitMethod_AFK_MC2  # near k-means++, and quicker
     means: Any = faiss.Kmeans(vectors.shape[1], settings.concepts, **options)

@@ -14,11 +14,11 @@ from sklearn.preprocessing import StandardScaler
 
 from conceptatlas.layers.labelled import labels_by_concept
 from conceptatlas.layers.occurrences import sentence_parts, word_numbers
+from conceptatlas.layers.settings import MOST_LEARNT
 
 logger = logging.getLogger(__name__)
 
 _HELD_OUT_SHARE = 0.2
-_MOST_TRAINING_ROWS = 100_000
 _ITERATIONS = 200
 _ROWS_PER_BLOCK = 4096
 _FOUND = pa.schema(
@@ -47,7 +47,7 @@ class Classifier:
         self._vectors, self._concepts = vectors, concepts
         random = np.random.default_rng(seed)
         is_held_out = sentence_parts(occurrences, random) < _HELD_OUT_SHARE
-        trained = np.sort(random.permutation(np.flatnonzero(~is_held_out))[:_MOST_TRAINING_ROWS])
+        trained = np.sort(random.permutation(np.flatnonzero(~is_held_out))[:MOST_LEARNT])
         self._held_out, words = np.flatnonzero(is_held_out), word_numbers(occurrences)[0]
         self._is_new = ~np.isin(words[self._held_out], words[trained])
         self._model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=_ITERATIONS))

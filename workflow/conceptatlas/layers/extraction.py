@@ -1,7 +1,5 @@
 """Each word occurrence's vector in the layers of a model."""
 
-import logging
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,13 +18,9 @@ from conceptatlas.embeddings.pretrained import (
 )
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.layers.settings import ExtractionSettings
+from conceptatlas.tasks.batches import length_batches, padded
 from conceptatlas.tasks.blanks import longest_input
-from conceptatlas.tasks.predictor import length_batches, padded
 from conceptatlas.tasks.word_windows import Window, word_windows
-
-logger = logging.getLogger(__name__)
-
-_SECONDS_BETWEEN_REPORTS = 30
 
 
 class Batch(NamedTuple):
@@ -54,7 +48,6 @@ class Extractor:
     def batches(self, sentences: Sequence[list[str]], occurrences: pa.Table) -> Iterator[Batch]:
         """Yield every occurrence once, shortest sentences first."""
         windows, wanted = self._windows(sentences, occurrences)
-        reported, done = time.time(), 0
         for batch in length_batches([len(window.ids) for window in windows]):
             spans = [
                 (row, at, windows[number].firsts[word], windows[number].stops[word])
@@ -72,10 +65,6 @@ class Extractor:
                 )
             tokens = [inputs[at][first] if stop == first + 1 else -1 for at, first, stop in places]
             yield Batch(rows, np.array(tokens), vectors)
-            done += len(rows)
-            if time.time() - reported > _SECONDS_BETWEEN_REPORTS:
-                logger.info("%d of %d occurrences", done, len(occurrences))
-                reported = time.time()
 
     def _windows(
         self, sentences: Sequence[list[str]], occurrences: pa.Table

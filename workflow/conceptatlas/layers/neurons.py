@@ -10,10 +10,9 @@ from sklearn.preprocessing import StandardScaler
 
 from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.layers.occurrences import sentence_parts, word_numbers
-from conceptatlas.layers.settings import Probe
+from conceptatlas.layers.settings import MOST_PROBED_PER_CLASS, Probe
 
 LEAST_OCCURRENCES = 20
-_MOST_PER_CLASS = 2000
 _SPLIT = (0.6, 0.8)  # the ends of the training part, and of the part that picks the count
 _ELASTIC_NET = {"alpha": 0.01, "l1_ratio": 0.5, "learning_rate": "constant", "eta0": 0.001}
 _EPOCHS = 20
@@ -71,7 +70,7 @@ def _run(
     probe: Probe, target: np.ndarray, layers: list[np.ndarray], occurrences: pa.Table, seed: int
 ) -> tuple[dict[str, Any], np.ndarray]:
     random = np.random.default_rng(seed)
-    size = min(_MOST_PER_CLASS, target.sum(), (~target).sum())
+    size = min(MOST_PROBED_PER_CLASS, target.sum(), (~target).sum())
     sides = [random.choice(np.flatnonzero(side), size, replace=False) for side in (target, ~target)]
     rows = np.sort(np.concatenate(sides))
     drawn = occurrences.take(rows)

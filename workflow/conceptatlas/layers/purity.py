@@ -12,6 +12,7 @@ from conceptatlas.layers.tagsets import ANY, COMBINATION, SURFACE, Tagset
 
 SHUFFLES = 10
 MOST_COMBINED = 3
+_HIGHEST_COMBINED_BASE_RATE = 0.5
 # A concept of one word aligns with that word's spelling and tags, and says nothing new.
 VARIED_FROM_WORDS = 5
 
@@ -93,11 +94,15 @@ def cover(labels: np.ndarray, carried: csr_array, steps: int) -> Cover:
 
 
 def _covers(labels: np.ndarray, tagsets: dict[str, Tagset]) -> dict[str, Cover]:
-    """Spelling is not combined: three pairs of letters cover almost any words."""
-    return {
-        name: cover(labels, tagset.carried, 1 if name in SURFACE else MOST_COMBINED)
-        for name, tagset in tagsets.items()
-    }
+    """Neither spelling nor very common tags are combined: those would cover almost any words."""
+    covers = {}
+    for name, (_, carried) in tagsets.items():
+        covers[name] = found = cover(labels, carried, 1 if name in SURFACE else MOST_COMBINED)
+        base_rates = (carried.sum(axis=0) / len(labels))[found.tags].cumsum(axis=0)
+        for step in range(1, len(base_rates)):
+            too_common = base_rates[step] > _HIGHEST_COMBINED_BASE_RATE
+            found.shares[step, too_common] = found.shares[step - 1, too_common]
+    return covers
 
 
 def _aligned(covers: dict[str, Cover], purity: float) -> dict[str, np.ndarray]:

@@ -13,6 +13,8 @@ from conceptatlas.tasks.settings import Count
 MAX_OCCURRENCES = 10_000_000
 # The time of both exact methods grows with the square.
 MAX_EXACT_OCCURRENCES = 1_000_000
+# The samples that bound the memory of k-means, of the classifier of labels, and of a probe.
+KMEANS_ROWS_PER_CONCEPT, MOST_LEARNT, MOST_PROBED_PER_CLASS = 256, 100_000, 2000
 
 
 def _all_or_listed(value: Any) -> Any:

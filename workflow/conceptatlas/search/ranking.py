@@ -30,6 +30,12 @@ def unit_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return unit
 
 
+def directions(rows: np.ndarray) -> np.ndarray:
+    """Return a few rows at length one in float64, for sums that no ranking depends on."""
+    precise = rows.astype(np.float64)
+    return precise / np.linalg.norm(precise, axis=1, keepdims=True)
+
+
 def rank(unit: np.ndarray, rows: np.ndarray, candidates: np.ndarray, count: int) -> Neighbours:
     """Return the ``count`` nearest of each row's candidates. The row itself and -1 are skipped."""
     keys = np.full((len(rows), max(count, candidates.shape[1])), _NO_NEIGHBOUR)

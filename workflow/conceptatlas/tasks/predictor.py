@@ -4,9 +4,7 @@ The first half ends just before the output layer. An edit changes it only for th
 an edited token, so all other inputs keep the unedited model's states and are not run again.
 """
 
-import logging
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +13,10 @@ import torch
 from conceptatlas.editing.apply import untie_output
 from conceptatlas.embeddings.pretrained import DEVICE, mixed_precision, with_fused_gelu
 from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.tasks.blanks import Ids, Query
+from conceptatlas.tasks.batches import length_batches, padded
+from conceptatlas.tasks.blanks import Query
 
-logger = logging.getLogger(__name__)
-
-_TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
 _LOGITS_PER_BATCH = 2**22
-_SECONDS_BETWEEN_REPORTS = 30
 
 
 class Predictor:
@@ -48,16 +43,12 @@ class Predictor:
             entering.append(arguments[0])
             return arguments[0][:, :1]  # the other logits would be wasted
 
-        hook, reported, done = self.output.register_forward_pre_hook(intercept), time.time(), 0
+        hook = self.output.register_forward_pre_hook(intercept)
         with hook, torch.no_grad(), mixed_precision(self.use_mixed_precision):
             for batch in length_batches([len(query.inputs) for query in queries]):
                 self.model(**self._arguments([queries[at] for at in batch]))
                 for at, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
                     states[starts[at] : starts[at + 1]] = rows[list(queries[at].positions)]
-                done += len(batch)
-                if time.time() - reported > _SECONDS_BETWEEN_REPORTS:
-                    logger.info("%d of %d inputs", done, len(queries))
-                    reported = time.time()
         return states
 
     def log_probabilities(
@@ -90,26 +81,3 @@ class Predictor:
                 f"{self.model.name_or_path} changes its logits after the output layer, which the "
                 "bias scores do not support. Choose another model."
             )
-
-
-def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
-    """Group positions in ``lengths`` so that little of a batch is padding."""
-    batch: list[int] = []
-    for at in np.argsort(lengths, kind="stable").tolist():
-        if batch and lengths[at] * (len(batch) + 1) > _TOKENS_PER_BATCH:
-            yield batch
-            batch = []
-        batch.append(at)
-    if batch:
-        yield batch
-
-
-def padded(rows: Sequence[Ids | list[int]], device: str = DEVICE) -> dict[str, torch.Tensor]:
-    """Pad on the right. The mask hides the padding, so any id serves."""
-    width = max(map(len, rows))
-    ids = [[*row, *[0] * (width - len(row))] for row in rows]
-    mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
-    return {
-        "input_ids": torch.tensor(ids, device=device),
-        "attention_mask": torch.tensor(mask, device=device),
-    }

@@ -16,8 +16,8 @@ from conceptatlas.editing.patches import Patch
 from conceptatlas.embeddings.pretrained import DEVICE, load, mixed_precision, with_fused_gelu
 from conceptatlas.files import write_whole
 from conceptatlas.tables import provenance
+from conceptatlas.tasks.batches import length_batches, padded
 from conceptatlas.tasks.blanks import longest_input
-from conceptatlas.tasks.predictor import length_batches, padded
 from conceptatlas.tasks.settings import TrainingSettings
 from conceptatlas.tasks.training import Example, tune
 from conceptatlas.tasks.word_windows import Window, word_windows

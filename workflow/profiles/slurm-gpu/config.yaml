@@ -18,6 +18,7 @@ groups:
   align_pair: alignments
   read_bias_items: benchmarks
   read_sentences: benchmarks
+  read_benchmark: benchmarks
   score_references: "evidence_{model}"
   score_forms: "evidence_{model}"
   flag_communities: "evidence_{model}"

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from conceptatlas.editing.apply import check_fit, check_table
+from conceptatlas.editing.apply import check_table
 from conceptatlas.editing.merging import merged_table
-from conceptatlas.editing.patches import Patch, Patches
+from conceptatlas.editing.patches import Patch
 from conceptatlas.evaluation.subject import Subject
 from conceptatlas.tasks.suite.terms import RANDOM_GROUPS
 
@@ -16,11 +16,6 @@ from conceptatlas.tasks.suite.terms import RANDOM_GROUPS
 def merging_patch(network: Any, model: Subject, arm: str, k: int, seed: int) -> Patch:
     check_table(network, model.embeddings.vectors, model.partitions.token_ids)
     return merged_table(model, k, seed if arm == RANDOM_GROUPS else None)
-
-
-def edit_patch(network: Any, patches: Patches, seed: int) -> Patch:
-    check_fit(network, patches)
-    return patches.of("edit", seed)
 
 
 def distinct_rows(table: torch.Tensor) -> int:

@@ -11,8 +11,8 @@ import transformers
 
 from conceptatlas.datasets.task_list import SCORE, SPANS, Task
 from conceptatlas.embeddings.pretrained import DEVICE, load, mixed_precision, with_fused_gelu
+from conceptatlas.tasks.batches import length_batches
 from conceptatlas.tasks.blanks import longest_input
-from conceptatlas.tasks.predictor import length_batches
 from conceptatlas.tasks.settings import TrainingSettings
 from conceptatlas.tasks.suite.spans import QUESTIONS_AT_ONCE, best_answers, span_windows
 from conceptatlas.tasks.training import tune
