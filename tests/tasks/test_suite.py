@@ -198,8 +198,8 @@ def test_the_loss_is_what_transformers_computes_for_the_edited_model(models, fam
     if family == "gpt2":
         inputs = labels = torch.cat([torch.tensor([[tokenizer.bos_token_id]]), inputs], 1)
     else:
-        labels = torch.full_like(inputs, -100)
-        labels[0, 1:-1:7], inputs[0, 1:-1:7] = inputs[0, 1:-1:7], tokenizer.mask_token_id
+        hidden = torch.eye(inputs.shape[1], dtype=bool)[1:-1:7]
+        labels, inputs = inputs.where(hidden, -100), inputs.where(~hidden, tokenizer.mask_token_id)
     with torch.no_grad():
         before = oracle(inputs, labels=labels).loss.item()
         oracle.get_input_embeddings().weight[ids] = torch.from_numpy(arm.patch.rows)

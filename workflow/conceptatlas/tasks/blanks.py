@@ -75,16 +75,15 @@ class Blanks:
         ]
 
     def running(self, text: str, turn: int) -> list[Blank]:
-        """Ask for every seventh token, as pretraining roughly does, or a causal model for all."""
+        """Ask for every seventh token, one at a time, or a causal model for all.
+
+        With several masks in one sentence, ALBERT often gives every position the same state.
+        """
         ids, offsets = self._encode(text)
         hidden = [at for at, span in enumerate(offsets) if span != (0, 0)]
         if self.family == "causal":
             return [self._whole(ids)] if len(hidden) > 1 else []
-        hidden = hidden[turn % _STEP :: _STEP]
-        if self.family == "encoder_decoder" or not hidden:
-            return [self._blank(ids, at, at + 1) for at in hidden]
-        masked = tuple(self.gap if at in hidden else token for at, token in enumerate(ids))
-        return [Blank(Query(masked, (), tuple(hidden)), tuple(ids[at] for at in hidden))]
+        return [self._blank(ids, at, at + 1) for at in hidden[turn % _STEP :: _STEP]]
 
     def _whole(self, ids: Ids) -> Blank:
         opening = self.tokenizer.bos_token_id
