@@ -100,3 +100,7 @@ def test_a_word_takes_its_own_entry_or_its_longest_stem(tmp_path, saved):
 def test_a_wrong_dictionary_is_explained(tmp_path, text, message):
     with pytest.raises(ConceptAtlasError, match=message):
         read_liwc(written(tmp_path, text))
+
+
+def test_a_word_keeps_its_vowel_signs(tmp_path):
+    assert read_corpus(written(tmp_path, "हिन्दी भाषा")) == [{"words": ["हिन्दी", "भाषा"]}]

@@ -126,6 +126,12 @@ def test_the_original_and_hugging_faces_form_give_the_same(tmp_path, task):
     )
 
 
+def test_numbers_as_pandas_writes_them(tmp_path):
+    assert read(tmp_path, "cola", "x;1.0;;a\n")[0][0][:3] == ("a", None, 1)
+    row = FORMS["squad"][1] | {"answers": {"text": ["Bo"], "answer_start": [6.0]}}
+    assert read(tmp_path, "squad", row)[0][0].label == 6
+
+
 @pytest.mark.parametrize("separator", "\t,;")
 def test_quotes_are_text_in_glue_and_marks_in_a_spreadsheet(tmp_path, separator):
     rows = [["Sentence", "Label"], ['"an open, quote', "0"], ['"closed"', "1"]]
@@ -145,6 +151,7 @@ def test_quotes_are_text_in_glue_and_marks_in_a_spreadsheet(tmp_path, separator)
         ("squad", FORMS["squad_v2"][0], "only the task squad_v2"),
         ("squad", FORMS["squad"][1] | {"context": "Bo is here"}, "not at its answer_start"),
         ("cb", '{"premise": "cut', "not valid JSON"),
+        ("cola", "x\t1\t\t\n", "holds no example"),
         ("cb", "", "holds no example"),
     ],
 )

@@ -1,6 +1,7 @@
 """The one form that every task's examples take, and the pieces that its readers share."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 Record = dict[str, Any]
@@ -35,10 +36,18 @@ def text_of(record: Record, *names: str) -> str:
     return value
 
 
+def place_of(value: Any) -> int:
+    if not (text := str(value).strip().removesuffix(".0")).isdecimal():
+        raise ValueError(f"{text[:40]!r} is no place in a text")
+    return int(text)
+
+
 def class_of(record: Record, classes: Sequence[str] = BINARY) -> int:
     """A class is given by its name or its number. ``classes`` are in Hugging Face's order."""
-    value = str(field(record, *LABEL_KEYS)).lower()
+    value = str(field(record, *LABEL_KEYS)).strip().lower()
+    with suppress(ValueError):
+        value = f"{float(value):g}"  # pandas writes 1.0
     for known in (classes, [str(at) for at in range(len(classes))]):
         if value in known:
             return known.index(value)
-    raise ValueError(f"the label '{value[:40]}' is none of: {', '.join(classes)}")
+    raise ValueError(f"the label {value[:40]!r} is none of: {', '.join(classes)}")

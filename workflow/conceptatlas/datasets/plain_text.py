@@ -1,12 +1,16 @@
 """Running text as sentences of words."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from conceptatlas.datasets.sheets import read_text
 from conceptatlas.errors import ConceptAtlasError
 
-_WORD = re.compile(r"<unk>|\w+(?:[-.,]\w+)*|['\u2019]s\b|\S")
+# To Python, the vowel signs of Hindi and many other scripts are no part of a word.
+_MARKS = "".join(char for char in map(chr, range(2**16)) if unicodedata.category(char)[0] == "M")
+_LETTERS = rf"[\w{_MARKS}\u200c]+"
+_WORD = re.compile(rf"<unk>|{_LETTERS}(?:[-.,]{_LETTERS})*|['\u2019]s\b|\S")
 _HEADING = re.compile(r"=.*=")
 _WIKITEXT_JOINER = re.compile(r" @([-.,])@ ")
 

@@ -88,7 +88,8 @@ def _cells(text: str, path: Path) -> list[tuple[int, list[str]]]:
                 [at[1:-1].replace('""', '"') if '"' in at else at for at in row] for row in rows
             ]
         return list(enumerate(rows, start=1))
-    head = next((line for line in lines[:5] if any(key in line.lower() for key in LABEL_KEYS)), "")
+    top = lines[:_LINES_BEFORE_A_HEADER]
+    head = next((line for line in top if any(key in line.lower() for key in LABEL_KEYS)), top[0])
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=max(",;|", key=head.count), strict=True
     )

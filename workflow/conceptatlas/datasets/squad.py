@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from conceptatlas.datasets.examples import Example, Record, field, text_of
+from conceptatlas.datasets.examples import Example, Record, field, place_of, text_of
 
 
 def squad(record: Record, may_lack_answer: bool) -> Iterator[Example]:
@@ -19,6 +19,7 @@ def squad(record: Record, may_lack_answer: bool) -> Iterator[Example]:
     texts, starts = (field(record, "answers")[key] for key in ("text", "answer_start"))
     if not texts and not may_lack_answer:
         raise ValueError("a question has no answer, which only the task squad_v2 allows")
-    if texts and not context.startswith(texts[0], starts[0]):
-        raise ValueError(f"the answer to '{question[:60]}' is not at its answer_start")
-    yield Example(question, context, starts[0] if texts else -1, answers=texts)
+    start = place_of(starts[0]) if texts else -1
+    if texts and not context.startswith(texts[0], start):
+        raise ValueError(f"the answer to {question[:60]!r} is not at its answer_start")
+    yield Example(question, context, start, answers=texts)

@@ -6,7 +6,7 @@ A question with several candidates becomes one yes-or-no example for each.
 import json
 from collections.abc import Iterator
 
-from conceptatlas.datasets.examples import Example, Record, class_of, field, text_of
+from conceptatlas.datasets.examples import Example, Record, class_of, field, place_of, text_of
 
 COMMITMENT = ("entailment", "contradiction", "neutral")
 _ASKS_FOR = {"cause": "What was the cause?", "effect": "What happened as a result?"}
@@ -57,7 +57,9 @@ def record_cloze(record: Record) -> Iterator[Example]:
 def wic(record: Record) -> Iterator[Example]:
     first, second = (
         _marked(
-            text_of(record, f"sentence{at}"), int(record[f"start{at}"]), int(record[f"end{at}"])
+            text_of(record, f"sentence{at}"),
+            place_of(record[f"start{at}"]),
+            place_of(record[f"end{at}"]),
         )
         for at in (1, 2)
     )
@@ -67,7 +69,7 @@ def wic(record: Record) -> Iterator[Example]:
 def wsc(record: Record) -> Iterator[Example]:
     """The pronoun is marked in the text, and the noun that it may stand for follows."""
     target, words = record.get("target", record), text_of(record, "text").split(" ")
-    at = int(target["span2_index"])
+    at = place_of(target["span2_index"])
     words[at] = _marked(words[at], 0, len(words[at]))
     yield Example(" ".join(words), text_of(target, "span1_text"), class_of(record))
 

@@ -66,6 +66,6 @@ def read_task(name: str, path: Path) -> list[list[Example]]:
                 f"{path}, {place}: {problem}. Give a training or development file of the task "
                 f"{name}; the test files have no labels."
             ) from None
-    if not questions:
+    if not any(own[0].first for own in questions.values()):
         raise ConceptAtlasError(f"{path} holds no example. Check that it is the right file.")
     return list(questions.values())
