@@ -5,10 +5,13 @@ from pathlib import Path
 
 import yaml
 
+from conceptatlas import open_results
+from conceptatlas.layers import answers
 from measured_runs import run_workflow
 
 ALBERT, T5, BERT = "albert/albert-base-v2", "google-t5/t5-small", "google-bert/bert-base-uncased"
 MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
+PERSONS = {"tag": "ner:PER", "seeds": 1}
 NO_REFERENCES = {"names": "none", "places": "none", "wordnet": "none"}
 
 
@@ -65,6 +68,35 @@ def experiments(folder: Path, bbq: Path, conll: Path) -> None:
     run_workflow(folder, {"models": [BERT, T5], "debias": debias}, "debias")
 
 
+def layer_studies(folder: Path, conll: Path) -> None:
+    shared = {"model": "bert-base-uncased", "corpus": str(conll), "neurons": [PERSONS]}
+    studies = {
+        "deep": {"max_sentences": 300, "concepts": 200},
+        "long": {"max_sentences": 2000, "layers": [2]},
+        "kmeans": {"max_sentences": 6000, "layers": [0, 1], "method": "kmeans", "concepts": 300},
+    }
+    listed = [shared | {"name": name} | own for name, own in studies.items()]
+    listed[1]["extend"] = listed[2]["extend"] = {"text": str(conll), "max_sentences": 200}
+    config = {"models": [BERT], "evaluation": NO_REFERENCES, "layers": {"studies": listed}}
+    run_workflow(folder, config, *(f"results/layers/{at}/alignment.parquet" for at in studies))
+    for at, name in enumerate(studies):  # any label will do, since only the cost counts
+        subject = open_results(folder).layers(name, "concepts")["members_hash"][0].as_py()
+        answer = {"id": f"{at:08}", "time": 0, "annotator": "calibration", "subject": subject}
+        labelled = answers.Answer.parse(answer | {"question": "labels", "value": ["first"]})
+        answers.save(folder / answers.FOLDER / answers.OWN_FILE, labelled)
+    run_workflow(folder, config, "layers", "report")
+
+
+def task_studies(folder: Path, rte: Path) -> None:
+    benchmark = {"task": "rte", "train": str(rte), "dev": str(rte), "max_dev": 50}
+    studies = [
+        {"model": name, "text": "demo", "seeds": 1, "training": {"epochs": 1}}
+        | {"benchmarks": [benchmark | {"max_train": count}]}
+        for name, count in (("bert-base-uncased", 50), ("t5-small", 150))
+    ]
+    run_workflow(folder, {"models": [BERT, T5], "tasks": {"studies": studies}}, "tasks")
+
+
 def default_config() -> dict:
     config = yaml.safe_load((Path(__file__).parent.parent / "config.yaml").read_text())
     return config | {"published_alignment": [{"pair": ["gpt2", "t5-small"], "scores": {3: 0.5}}]}
@@ -75,8 +107,11 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="a new folder")
     parser.add_argument("--bbq", type=Path, required=True, help="BBQ's Nationality.jsonl")
     parser.add_argument("--conll", type=Path, required=True, help="CoNLL-2003's training file")
+    parser.add_argument("--rte", type=Path, required=True, help="RTE's training file")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     experiments(options.folder, options.bbq.absolute(), options.conll.absolute())
     hierarchies(options.folder)
+    layer_studies(options.folder / "layers", options.conll.absolute())
+    task_studies(options.folder / "tasks", options.rte.absolute())
     run_workflow(options.folder / "default", default_config(), "all", "projector")

@@ -20,7 +20,9 @@ HEADER = """\
 """
 # Megabytes that a large model cannot do without, although small ones hide them among the rest:
 # float32 for each weight, and for tuning also its gradient and Adam's two moments.
-LEAST_PER_WEIGHT = defaultdict(lambda: 4e-6, tune_tagger=16e-6, score_tuned=8e-6, export_model=8e-6)
+LEAST_PER_WEIGHT = defaultdict(
+    lambda: 4e-6, tune_tagger=16e-6, tune_task=16e-6, score_tuned=8e-6, export_model=8e-6
+)
 # With few runs, a constant could otherwise stand in for a term that grows.
 LONGEST_START, LEAST_START_MB = 15, 90
 # Terms that the calibration's small experiments barely show.
