@@ -9,12 +9,16 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
+from conceptatlas.annotation.desk import Desk
 from conceptatlas.editing.patches import Patches
 from conceptatlas.files import written_whole
+from conceptatlas.layers.answers import answer_files, current_answers, stored_subjects
+from conceptatlas.layers.labelled import label_table
 from conceptatlas.tables import read_table
 from samples import AWKWARD_TOKENS, column, groups_at
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+STUDIES_1 = FORMAT_1.with_name("format-1-studies")
 
 
 def test_format_1_opens_whole():
@@ -45,6 +49,37 @@ def test_the_evidence_and_edits_of_format_1_open_whole():
     patches = Patches(read_table(results.path / "debias/first/patches/resample-1.parquet"))
     chosen = read_table(results.path / "debias/first/tokens.parquet")
     assert patches.of("edit", 2).rows.shape == (len(chosen), 16)
+
+
+def test_the_studies_of_format_1_open_whole():
+    results = open_results(STUDIES_1)
+    for table in ("scores", "runs", "loss"):
+        arms = set(results.tasks("tiny", table)["arm"].to_pylist())
+        assert arms == {"unedited", "midpoint", "random_groups"}
+    occurrences = len(results.layers("tiny", "occurrences"))
+    assert sum(results.layers("tiny", "concepts")["size"].to_pylist()) == occurrences
+    assert len(results.layers("tiny", "members")) == occurrences
+    assert len(results.layers("tiny", "tree")) == occurrences - 1
+    assert len(results.layers("tiny", "explanations")) == 8
+    for table in ("alignment", "communities", "extension", "neurons", "dataset/words"):
+        assert len(results.layers("tiny", table))
+
+
+def test_the_answers_of_format_1_open_whole_and_still_find_their_concept(tmp_path):
+    project = shutil.copytree(STUDIES_1, tmp_path / "project")
+    shown = Desk(project).concept("tiny, layer 1", "0", "first")  # hashes the members anew
+    assert shown["answers"]["meaningful"] == "yes"
+    files = answer_files(project)
+    answers = current_answers(files)
+    assert [(answer.annotator, answer.value) for answer in answers] == [
+        ("first", "yes"),
+        ("first", "cannot judge"),
+        ("first", ("sem:thing", "naïve")),
+        ("second", ("sem:thing",)),
+    ]
+    assert set(stored_subjects(files)) == {answers[1].subject, answers[1].sibling}
+    labels = label_table(open_results(STUDIES_1).layers("tiny", "concepts"), answers).to_pydict()
+    assert (labels["concept"], labels["labelled_by"]) == ([0, 0], [["first"], ["first", "second"]])
 
 
 def test_the_same_seed_still_gives_the_stored_communities():
