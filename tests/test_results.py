@@ -88,6 +88,14 @@ def test_the_same_seed_still_gives_the_stored_communities():
     assert again.tree.equals(results.hierarchy("second").tree)
 
 
+@pytest.mark.parametrize("target", ["layers", "tasks"])
+def test_a_study_opens_without_any_model(tmp_path, target):
+    shutil.copytree(STUDIES_1 / "results" / target, tmp_path / "results" / target)
+    alone, whole = (getattr(open_results(at), target)("tiny") for at in (tmp_path, STUDIES_1))
+    assert len(alone) > 0
+    assert str(alone.to_pydict()) == str(whole.to_pydict())  # as text, NaN equals NaN
+
+
 def test_what_is_missing_is_named(tmp_path):
     with pytest.raises(ConceptAtlasError, match="There are no results"):
         open_results(tmp_path)

@@ -13,6 +13,13 @@ from conceptatlas.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.evaluation.stored import Evaluation
 from conceptatlas.tables import provenance, read_table
 
+# A study can run without reading any model's table.
+_SIGNS_OF_RESULTS = (
+    "models/*/tokens.parquet",
+    "layers/*/occurrences.parquet",
+    "tasks/*/scores.parquet",
+)
+
 
 @dataclass(frozen=True)
 class Results:
@@ -115,8 +122,8 @@ def open_results(path: str | os.PathLike[str] = "results") -> Results:
     """
     given = Path(path).expanduser().absolute()
     for folder in (given, given / "results"):
-        if (results := Results(folder)).models:
-            return results
+        if any(any(folder.glob(pattern)) for pattern in _SIGNS_OF_RESULTS):
+            return Results(folder)
     raise ConceptAtlasError(
         f"There are no results in {given}. Check the path, or run 'conceptatlas run' first."
     )
