@@ -88,7 +88,8 @@ def layer_studies(folder: Path, conll: Path) -> None:
 
 
 def task_studies(folder: Path, rte: Path) -> None:
-    benchmark = {"task": "rte", "train": str(rte), "dev": str(rte), "max_dev": 50}
+    files = {split: str(rte / f"{split}.tsv") for split in ("train", "dev")}
+    benchmark = {"task": "rte", "max_dev": 50} | files
     studies = [
         {"model": name, "text": "demo", "seeds": 1, "training": {"epochs": 1}}
         | {"benchmarks": [benchmark | {"max_train": count}]}
@@ -107,7 +108,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="a new folder")
     parser.add_argument("--bbq", type=Path, required=True, help="BBQ's Nationality.jsonl")
     parser.add_argument("--conll", type=Path, required=True, help="CoNLL-2003's training file")
-    parser.add_argument("--rte", type=Path, required=True, help="RTE's training file")
+    parser.add_argument("--rte", type=Path, required=True, help="GLUE's folder RTE")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     experiments(options.folder, options.bbq.absolute(), options.conll.absolute())
