@@ -32,12 +32,27 @@ FLOORS = {
     ("score_tuned", "seconds", "products*test_words/threads"): 4e-11,
     ("judge_experiment", "mem_mb", "items*seeds*edits"): 0.005,
     ("judge_experiment", "seconds", "items*seeds*edits"): 0.0005,
+    # What ward.py measures for 100,000 rows.
+    ("cluster_layers", "mem_mb", "held*hidden"): 1.8e-5,
+    ("cluster_layers", "seconds", "held*compared*hidden*layers/threads"): 4.3e-11,
+    # Three float64 tables of each example's score for each concept.
+    ("extend_labels", "mem_mb", "learnt*concepts"): 2.4e-5,
+    # ReCoRD repeats a passage for each of its candidates.
+    ("read_benchmark", "mem_mb", "input_bytes"): 3e-5,
 }
+# A longer fine-tune meets more shapes of batch, and so takes more memory, up to a point. Without a
+# ceiling that would pass for the cost of its text, and MNLI would ask for over 100 GB.
+CEILINGS = {("tune_task", "mem_mb", "characters"): 1e-5}
 
 
 def least_factor(rule: str, cost: str, term: str) -> float:
     in_memory = {"start": LEAST_START_MB, "weights": LEAST_PER_WEIGHT[rule]}
     return FLOORS.get((rule, cost, term), in_memory.get(term, 0) if cost == "mem_mb" else 0)
+
+
+def most_factor(rule: str, cost: str, term: str) -> float:
+    is_start = (cost, term) == ("seconds", "start")
+    return CEILINGS.get((rule, cost, term), LONGEST_START if is_start else np.inf)
 
 
 def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[dict, np.ndarray]:
@@ -47,9 +62,7 @@ def fit(rule: str, cost: str, terms: list[str], jobs: list[JobCost]) -> tuple[di
     relative = values / measured[:, None]
     scale = np.where(relative.any(axis=0), relative.max(axis=0), 1)
     least = np.array([least_factor(rule, cost, term) for term in terms])
-    most = np.array(
-        [LONGEST_START if (cost, at) == ("seconds", "start") else np.inf for at in terms]
-    )
+    most = np.array([most_factor(rule, cost, term) for term in terms])
     bounds = (least * scale, most * scale)
     factors = lsq_linear(relative / scale, np.ones(len(jobs)), bounds, method="bvls").x / scale
     if cost == "mem_mb":  # too little memory ends a job, so no measured run may exceed its formula

@@ -316,102 +316,102 @@ export_projector:
     tokens*width: 3.43e-07
 read_corpus:
   mem_mb:
-    start: 500.0
-    input_bytes: 0.0
+    start: 113.0
+    input_bytes: 3.46e-05
   seconds:
-    start: 5.0
-    input_bytes: 0.0
+    start: 1.24
+    input_bytes: 3.78e-07
 extract_layers:
   mem_mb:
-    start: 500.0
-    weights: 0.0
-    words: 0.0
+    start: 599.0
+    weights: 5.44e-06
+    words: 0.000927
   seconds:
-    start: 5.0
-    products*words/threads: 0.0
+    start: 15.0
+    products*words/threads: 3.87e-11
 cluster_layers:
   mem_mb:
-    start: 500.0
-    held*hidden: 0.0
+    start: 314.0
+    held*hidden: 2.36e-05
     occurrences*layers: 0.0
   seconds:
-    start: 5.0
-    held*compared*hidden*layers/threads: 0.0
-    occurrences*layers: 0.0
+    start: 5.47
+    held*compared*hidden*layers/threads: 4.3e-11
+    occurrences*layers: 4.02e-05
 align_concepts:
   mem_mb:
-    start: 500.0
-    occurrences: 0.0
+    start: 178.0
+    occurrences: 0.00195
   seconds:
-    start: 5.0
-    occurrences*layers: 0.0
+    start: 1.2
+    occurrences*layers: 1.37e-05
 follow_communities:
   mem_mb:
-    start: 500.0
-    input_bytes: 0.0
+    start: 94.1
+    input_bytes: 1.17e-06
   seconds:
-    start: 5.0
+    start: 0.8
     occurrences*layers: 0.0
 gather_labels:
   mem_mb:
-    start: 500.0
+    start: 150.0
   seconds:
-    start: 5.0
+    start: 0.578
 extend_labels:
   mem_mb:
-    start: 500.0
-    weights: 0.0
-    learnt*concepts: 0.0
+    start: 530.0
+    weights: 4.81e-06
+    learnt*concepts: 2.55e-05
   seconds:
-    start: 5.0
-    learnt*concepts*hidden/threads: 0.0
-    products*new_bytes/threads: 0.0
+    start: 15.0
+    learnt*concepts*hidden/threads: 1.23e-09
+    products*new_bytes/threads: 5.39e-14
 probe_neurons:
   mem_mb:
-    start: 500.0
-    layers*hidden*probed: 0.0
+    start: 541.0
+    layers*hidden*probed: 2.79e-06
   seconds:
-    start: 5.0
-    probe_runs*layers*hidden*probed: 0.0
+    start: 3.92
+    probe_runs*layers*hidden*probed: 1.76e-08
 publish_study:
   mem_mb:
-    start: 500.0
+    start: 290.0
     input_bytes: 0.0
   seconds:
-    start: 5.0
+    start: 3.36
     input_bytes: 0.0
 measure_loss:
   mem_mb:
-    start: 500.0
-    weights: 0.0
+    start: 775.0
+    weights: 9.66e-06
   seconds:
-    start: 5.0
-    products*characters*arms/threads: 0.0
+    start: 15.0
+    products*characters*arms/threads: 6.68e-12
 read_benchmark:
   mem_mb:
-    start: 500.0
-    input_bytes: 0.0
+    start: 139.0
+    input_bytes: 3.75e-05
   seconds:
-    start: 5.0
-    input_bytes: 0.0
+    start: 0.572
+    input_bytes: 5.38e-08
 tune_task:
   mem_mb:
-    start: 500.0
-    weights: 0.0
-    states*batch_size*max_length: 0.0
-    characters: 0.0
+    start: 240.0
+    weights: 8.39e-05
+    states*batch_size*max_length: 9.45e-05
+    characters: 2.66e-05
   seconds:
-    start: 5.0
-    products*characters*epochs/threads: 0.0
+    start: 9.51
+    products*characters*epochs/threads: 1.21e-11
 score_tasks:
   mem_mb:
-    start: 500.0
-    input_bytes: 0.0
+    start: 225.0
+    input_bytes: 4.82e-05
   seconds:
-    start: 5.0
-    input_bytes: 0.0
+    start: 1.92
+    input_bytes: 1.76e-07
 publish_tasks:
   mem_mb:
-    start: 500.0
+    start: 281.0
   seconds:
-    start: 5.0
+    start: 2.4
