@@ -40,9 +40,9 @@ FLOORS = {
     # ReCoRD repeats a passage for each of its candidates.
     ("read_benchmark", "mem_mb", "input_bytes"): 3e-5,
 }
-# A longer fine-tune meets more shapes of batch, and so takes more memory, up to a point. Without a
-# ceiling that would pass for the cost of its text, and MNLI would ask for over 100 GB.
-CEILINGS = {("tune_task", "mem_mb", "characters"): 1e-5}
+# A fine-tune of hundreds of steps takes twice the memory of a short one. Without ceilings that
+# would pass for the cost of its text or its weights, and MNLI would ask for over 100 GB.
+CEILINGS = {("tune_task", "mem_mb", "characters"): 1e-5, ("tune_task", "mem_mb", "weights"): 17e-6}
 
 
 def least_factor(rule: str, cost: str, term: str) -> float:

@@ -396,10 +396,10 @@ read_benchmark:
     input_bytes: 5.38e-08
 tune_task:
   mem_mb:
-    start: 240.0
-    weights: 8.39e-05
-    states*batch_size*max_length: 9.45e-05
-    characters: 2.66e-05
+    start: 663.0
+    weights: 4.51e-05
+    states*batch_size*max_length: 9.64e-05
+    characters: 2.65e-05
   seconds:
     start: 9.51
     products*characters*epochs/threads: 1.21e-11
