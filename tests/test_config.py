@@ -242,7 +242,7 @@ def test_the_docs_list_the_whole_public_surface():
     ] == []
     nested = (CategoryFile, Experiment, Group, BiasSettings, FineTuningSettings, DataSource)
     nested += (TaskStudy, Benchmark, Study, CorpusSource, Extension, Probe)
-    for name in ("debias", "tasks", "layers"):
+    for name in ("debias", "tasks", "layers", "annotation"):
         page += (CHECKOUT / f"docs/{name}.md").read_text()
     assert [task for task in TASKS if f"`{task}`" not in page] == []
     assert [
