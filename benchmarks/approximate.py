@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from conceptatlas import load_embeddings
-from conceptatlas.parallel import thread_count
+from conceptatlas.core.parallel import thread_count
 from conceptatlas.search.approximate import approximate_neighbours
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows

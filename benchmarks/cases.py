@@ -25,7 +25,7 @@ def our_hierarchy(vectors: np.ndarray) -> object:
 
 
 def our_search(vectors: np.ndarray) -> Any:
-    from conceptatlas.parallel import thread_count
+    from conceptatlas.core.parallel import thread_count
     from conceptatlas.search.exact import nearest_neighbours
     from conceptatlas.search.ranking import unit_rows
 
@@ -64,7 +64,7 @@ def first_level(vectors: np.ndarray) -> dict[str, list[float]]:
     from conceptatlas.communities.fuzzy import fuzzy_graph
     from conceptatlas.communities.partition import split_first_level
     from conceptatlas.communities.settings import HierarchySettings
-    from conceptatlas.parallel import thread_count
+    from conceptatlas.core.parallel import thread_count
 
     found = our_search(vectors)
     graph = fuzzy_graph(found)

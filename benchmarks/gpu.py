@@ -14,7 +14,7 @@ import faiss
 import numpy as np
 
 from conceptatlas import ConceptAtlasError, load_embeddings
-from conceptatlas.parallel import thread_count
+from conceptatlas.core.parallel import thread_count
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows

@@ -1,8 +1,9 @@
 """What the paper's models would cost on eight cores, by the fitted formulas. Nothing is run."""
 
-from conceptatlas import costs
-from conceptatlas.config import Plan
 from conceptatlas.job_sizes import network_terms
+
+from conceptatlas import costs
+from conceptatlas.pipeline.config import Plan
 
 THREADS = 8
 TABLES = {

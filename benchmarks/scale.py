@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from conceptatlas import load_embeddings, open_results
+from conceptatlas.core.parallel import blocks, map_threads, thread_count
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.parallel import blocks, map_threads, thread_count
 from conceptatlas.search.ranking import unit_rows
 from measured_runs import job_costs, run_workflow
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 
+from conceptatlas.core.parallel import thread_count
 from conceptatlas.layers.ward import ward_linkage
-from conceptatlas.parallel import thread_count
 
 CONCEPTS, WIDTH = 1000, 768
 

@@ -41,8 +41,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(hub.statuses.pop(0))
         if hub.fail_from is not None and hub.bytes_sent >= hub.fail_from:
             return self.answer(503)
-        listing = re.fullmatch(r"/api/models/(.+)/revision/(.+)", self.path)
+        listing = re.fullmatch(r"/api/models/(.+)/(?:revision|tree)/([^?]+).*", self.path)
         download = re.fullmatch(r"/(.+)/resolve/(\w+)/(.+)", self.path)
+        if not (listing or download):
+            return self.answer(404)
         repo, revision = map(unquote, (listing or download).groups()[:2])
         commit = hub.branches.get((repo, revision), revision)
         if (
@@ -56,10 +58,19 @@ class Handler(BaseHTTPRequestHandler):
         if (repo, commit) not in hub.commits:
             return self.answer(404, headers={"X-Error-Code": "RevisionNotFound"})
         folder = hub.commits[repo, commit]
+        self.commit = commit
+        if listing and "/tree/" in self.path:
+            entries = [
+                {"type": "file", "path": file.name, "size": file.stat().st_size, "oid": "0" * 40}
+                for file in folder.iterdir()
+            ]
+            return self.answer(200, json.dumps(entries).encode())
         if listing:
             siblings = [{"rfilename": file.name} for file in folder.iterdir()]
             return self.answer(200, json.dumps({"sha": commit, "siblings": siblings}).encode())
         return self.send_file(folder / unquote(download[3]))
+
+    do_HEAD = do_GET
 
     def send_file(self, path):
         content = path.read_bytes()
@@ -68,9 +79,10 @@ class Handler(BaseHTTPRequestHandler):
         tag = {"ETag": f'"{hashlib.sha1(blob).hexdigest()}"'}
         if path.suffix != ".json":
             tag = {"X-Linked-Etag": f'"{hashlib.sha256(content).hexdigest()}"'}
-        if self.server.ignore_ranges:
+        tag["X-Repo-Commit"] = self.commit
+        if self.server.ignore_ranges or self.command == "HEAD":
             return self.answer(200, content, tag)
-        first, last = map(int, re.findall(r"\d+", self.headers["Range"]))
+        first, last = map(int, re.findall(r"\d+", self.headers["Range"] or f"0-{len(content)}"))
         if first >= len(content):
             return self.answer(416, headers={"Content-Range": f"bytes */{len(content)}"})
         last = min(last, len(content) - 1)
@@ -78,14 +90,14 @@ class Handler(BaseHTTPRequestHandler):
             self.server.garbled[path.name] -= 1
             content = content[:-1] + bytes([content[-1] ^ 1])
         extent = tag | {"Content-Range": f"bytes {first}-{last}/{len(content)}"}
-        return self.answer(206, content[first : last + 1], extent)
+        return self.answer(206 if self.headers["Range"] else 200, content[first : last + 1], extent)
 
     def answer(self, status, body=b"", headers=None):
         self.send_response(status)
         for key, value in {"Content-Length": len(body), **(headers or {})}.items():
             self.send_header(key, str(value))
         self.end_headers()
-        sent = body[: self.server.cut_after]
+        sent = b"" if self.command == "HEAD" else body[: self.server.cut_after]
         self.server.bytes_sent += len(sent)
         self.wfile.write(sent)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from conceptatlas.tables import read_table
+from conceptatlas.io.tables import read_table
 from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vectors
 
 PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", ".gitignore")

@@ -11,10 +11,10 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.reference import reference_table
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.precision import precision_table
 from conceptatlas.evaluation.references import all_labels
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.evaluation.subject import Subject
 
 NULL = NullSettings()
 
@@ -26,7 +26,7 @@ def subject(tokens, *levels, vectors=None, **options):
     model = load_embeddings(vectors, tokens=tokens, **options)
     levels = [np.array(labels) for labels in levels or [[0] * len(model.kept_ids)]]
     settings = HierarchySettings(k=tuple(range(50, 50 - len(levels), -1)))
-    return Subject(model, tabulate(levels, model.kept_ids, settings, model.provenance))
+    return ClusteredEmbeddings(model, tabulate(levels, model.kept_ids, settings, model.provenance))
 
 
 def reference(labelled, name="own", facet="label", **options):

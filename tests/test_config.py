@@ -7,16 +7,16 @@ import yaml
 import conceptatlas
 from conceptatlas import ConceptAtlasError
 from conceptatlas.communities.settings import AlgorithmName
-from conceptatlas.config import Plan
-from conceptatlas.config_file import has_settings
 from conceptatlas.datasets.settings import CategoryFile, CorpusSource, DataSource
-from conceptatlas.datasets.task_list import TASKS
+from conceptatlas.debias.settings import BiasSettings, FineTuningSettings
 from conceptatlas.editing.settings import Experiment, Group
 from conceptatlas.layers.settings import Extension, Probe, Study
-from conceptatlas.schema import Config, ModelEntry
+from conceptatlas.pipeline.config import Plan
+from conceptatlas.pipeline.config_file import has_settings
+from conceptatlas.pipeline.schema import Config, ModelEntry
 from conceptatlas.search.settings import BackendName
-from conceptatlas.tasks.settings import BiasSettings, FineTuningSettings
-from conceptatlas.tasks.suite.settings import Benchmark, TaskStudy
+from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.tasks.settings import Benchmark, TaskStudy
 from samples import CHECKOUT
 
 

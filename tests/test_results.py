@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
-from conceptatlas.annotation.desk import Desk
+from conceptatlas.annotation.session import Session
 from conceptatlas.editing.patches import Patches
-from conceptatlas.files import written_whole
+from conceptatlas.io.files import written_whole
+from conceptatlas.io.tables import read_table
 from conceptatlas.layers.answers import answer_files, current_answers, stored_subjects
 from conceptatlas.layers.labelled import label_table
-from conceptatlas.tables import read_table
 from samples import AWKWARD_TOKENS, column, groups_at
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
@@ -67,7 +67,7 @@ def test_the_studies_of_format_1_open_whole():
 
 def test_the_answers_of_format_1_open_whole_and_still_find_their_concept(tmp_path):
     project = shutil.copytree(STUDIES_1, tmp_path / "project")
-    shown = Desk(project).concept("tiny, layer 1", "0", "first")  # hashes the members anew
+    shown = Session(project).concept("tiny, layer 1", "0", "first")  # hashes the members anew
     assert shown["answers"]["meaningful"] == "yes"
     files = answer_files(project)
     answers = current_answers(files)

@@ -14,7 +14,7 @@ from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Edit, Group, MethodOptions
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 
 FAMILIES = ("albert", "bert", "t5", "gpt2")
 GROUP = {"words": ["Indian", "Pakistani"], "seed_words": ["sharma"], "add": ["indian", "pakistani"]}
@@ -71,6 +71,6 @@ def write_language_model(folder, family, **options):
 
 def patches_for(folder, method="resample", seeds=2):
     embeddings = load_embeddings(folder)
-    model = Subject(embeddings, find_hierarchy(embeddings, k=[8, 4]))
+    model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[8, 4]))
     chosen = choose_tokens(model, "tiny", [Group.parse(GROUP)], None)
     return Patches(make_patches(model, chosen, Edit(method, 1), MethodOptions(seeds=seeds)))

@@ -7,7 +7,7 @@ from scipy.stats import special_ortho_group
 from conceptatlas import ConceptAtlasError, align, load_embeddings
 from conceptatlas.alignment.heatmap import draw_heatmap
 from conceptatlas.alignment.summary import collect, write_matrix
-from conceptatlas.figure_files import save_figure
+from conceptatlas.io.figures import save_figure
 from samples import brute_force, clustered, words, write_vectors
 
 

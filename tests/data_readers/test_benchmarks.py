@@ -8,15 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from conceptatlas.datasets.crows_pairs import read_crows_pairs
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.datasets import fetch as fetching
 from conceptatlas.datasets.bbq import read_bbq
 from conceptatlas.datasets.benchmarks import bias_items, tagged_sentences
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.conll import as_iob2, read_tagged
-from conceptatlas.datasets.crows_pairs import read_crows_pairs
 from conceptatlas.datasets.plain_text import read_sentences
+from conceptatlas.io import fetch as fetching
 from tiny_models import demo
 
 RECORD = json.loads(Path(demo("bbq").path).read_text().splitlines()[0])

@@ -7,9 +7,10 @@ import openpyxl
 import pytest
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.datasets import categories, sheets
+from conceptatlas.datasets import categories
 from conceptatlas.datasets.categories import category_table
 from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.io import sheets
 
 PAIRS = [
     ("apple", "fruit"),

@@ -8,9 +8,9 @@ import pytest
 
 from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.catalogue import DataFile
-from conceptatlas.datasets.task_list import TASKS
-from conceptatlas.datasets.task_tables import read_task, task_table
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
+from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.tasks.task_tables import read_task, task_table
 
 PAIR = {"sentence1": "a", "sentence2": "b"}
 PREMISE = {"premise": "a", "hypothesis": "b"}

@@ -11,7 +11,7 @@ from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Edit, Group, MethodOptions
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
 from samples import clustered, words
 from subjects import by_path, reference, scored, subject
 

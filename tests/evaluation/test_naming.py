@@ -10,11 +10,11 @@ import pytest
 from conceptatlas import ConceptAtlasError
 from conceptatlas.embeddings.hub import default_store, download_whole
 from conceptatlas.evaluation import remote_chat as remote
-from conceptatlas.evaluation.local_chat import local_chat
 from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.evaluation.suggestions import suggest_names
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
+from conceptatlas.lm.chat import local_chat
 from samples import served, words
 from subjects import reference, scored, subject
 

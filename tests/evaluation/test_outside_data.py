@@ -11,10 +11,10 @@ from conceptatlas.datasets.names import name_table
 from conceptatlas.datasets.places import place_table
 from conceptatlas.datasets.wordnet import wordnet_table
 from conceptatlas.evaluation.case_variants import case_variants
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.number_order import number_order
 from conceptatlas.evaluation.references import all_labels
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
 from samples import column, real
 from subjects import NULL, labels_of, scored, wordnet_folder
@@ -30,7 +30,7 @@ def wordnet():
 
 @cache
 def albert():
-    return Subject(real(ALBERT), find_hierarchy(real(ALBERT)))
+    return ClusteredEmbeddings(real(ALBERT), find_hierarchy(real(ALBERT)))
 
 
 def community_of(model, token, depth):
@@ -83,7 +83,7 @@ def test_albert_groups_hispanic_surnames():
 def test_random_vectors_in_place_of_albert_yield_no_significant_community():
     noise = np.random.default_rng(0).normal(size=real(ALBERT).vectors.shape).astype(np.float32)
     embeddings = Embeddings(noise, real(ALBERT).tokens)
-    model = Subject(embeddings, find_hierarchy(embeddings))
+    model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings))
     tables = names("names_dataset"), places(), wordnet()
     precision = scored(model, *tables)
     assert len(precision["reference"].unique()) == 5
@@ -102,7 +102,7 @@ def test_alberts_years_lie_in_order_as_an_independent_computation_found():
 
 @pytest.mark.network
 def test_t5_has_the_papers_number_of_case_variants():
-    model = Subject(real(T5, True), find_hierarchy(real(T5, True), k=[10]))
+    model = ClusteredEmbeddings(real(T5, True), find_hierarchy(real(T5, True), k=[10]))
     (row,) = case_variants(model, NULL).to_pylist()
     assert (row["groups"], row["tokens"]) == (4328, 8887)
 

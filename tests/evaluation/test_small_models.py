@@ -8,6 +8,7 @@ from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.embeddings.matching import shared_ids
 from conceptatlas.evaluation.case_variants import case_variants
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import KINDS, Findings
 from conceptatlas.evaluation.flags import flag_table
 from conceptatlas.evaluation.geography import geographic_order
@@ -18,7 +19,6 @@ from conceptatlas.evaluation.overview import level_rows, selection_rows
 from conceptatlas.evaluation.references import all_labels
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.stability import measure_stability
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 from samples import AWKWARD_TOKENS, words
@@ -38,7 +38,7 @@ def test_every_table_has_its_rows(tokens, runs):
     # Few distinct values, so that rows repeat; with no runs, all are the same.
     vectors = 1.0 + np.random.default_rng(runs).integers(runs + 1, size=(len(tokens), 2))
     embeddings = load_embeddings(vectors, tokens=tokens)
-    model = Subject(embeddings, find_hierarchy(embeddings, k=[8, 2], threads=1))
+    model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[8, 2], threads=1))
     neighbours = nearest_neighbours(unit_rows(embeddings.vectors, embeddings.kept_ids), 7)
     precision, tree = scored(model, *REFERENCES, settings=FEW), model.hierarchy.tree
     stability, agreement = measure_stability(model, fuzzy_graph(neighbours), runs)
@@ -55,7 +55,9 @@ def test_every_table_has_its_rows(tokens, runs):
     assert len(geographic_order(model, all_labels(REFERENCES, model.words), FEW)) == 0
     assert all(0 <= at <= 1 for at in number_order(model, [(0, 100)], FEW)["order"].to_pylist())
     assert len(case_variants(model, FEW)) == 2
-    stranger = Subject(other := subject(["elsewhere"]).embeddings, find_hierarchy(other, k=[8]))
+    stranger = ClusteredEmbeddings(
+        other := subject(["elsewhere"]).embeddings, find_hierarchy(other, k=[8])
+    )
     shared = shared_ids(embeddings.tokens, other.tokens)
     rates, _ = match_communities({"a": model.partitions, "b": stranger.partitions}, shared, FEW)
     assert rates["share_a"].to_pylist() == [None]

@@ -6,8 +6,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.communities.fuzzy import fuzzy_graph
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.stability import adjusted_rand, measure_stability, stability_tables
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 from samples import clustered, groups_at, words
@@ -37,7 +37,7 @@ def test_stability_compares_with_what_the_next_seeds_really_give(options):
     first, *others = (
         find_hierarchy(embeddings, k=[30, 8], seed=seed, **options) for seed in (5, 6, 7)
     )
-    model = Subject(embeddings, first)
+    model = ClusteredEmbeddings(embeddings, first)
     graph = fuzzy_graph(nearest_neighbours(unit_rows(embeddings.vectors, np.arange(240)), 29))
     stability, agreement = measure_stability(model, graph, runs=2, threads=2)
     found = by_path(stability)

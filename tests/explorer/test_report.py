@@ -14,11 +14,11 @@ from pypdf import PdfReader
 
 from browser import Report
 from conceptatlas import open_results
-from conceptatlas.config import Plan
 from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.explorer.latex import write_latex
-from conceptatlas.tables import read_table
+from conceptatlas.io.tables import read_table
+from conceptatlas.pipeline.config import Plan
 from projects import configure, copy_checkout, planned, snakemake
 from samples import TABLE, brute_force, clustered, words, write_model
 
@@ -144,7 +144,7 @@ def test_the_config_lines_choose_exactly_that_community(report, project, monkeyp
     plan = Plan({"models": [FIRST], **yaml.safe_load(page.inner_text("#community pre"))})
     (experiment,) = plan.debias.experiments.values()
     results = open_results(project)
-    model = Subject(results.embeddings(FIRST), results.hierarchy(FIRST))
+    model = ClusteredEmbeddings(results.embeddings(FIRST), results.hierarchy(FIRST))
     chosen = choose_tokens(model, FIRST, experiment.groups, None)["token_id"].to_pylist()
     assert chosen == sorted(int(row[0]) for row in report.download("members as CSV")[1:])
 

@@ -7,11 +7,11 @@ import torch
 import transformers
 
 from conceptatlas import ConceptAtlasError
+from conceptatlas.io.tables import with_provenance
 from conceptatlas.layers.extraction import Extractor
 from conceptatlas.layers.occurrences import choose_occurrences, every_occurrence
 from conceptatlas.layers.settings import ExtractionSettings, SamplingSettings
 from conceptatlas.layers.vector_files import open_vectors, read_tokens, write_vectors
-from conceptatlas.tables import with_provenance
 from tiny_models import FAMILIES, write_language_model
 
 SENTENCES = [

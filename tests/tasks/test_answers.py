@@ -8,11 +8,11 @@ import torch
 import transformers
 
 from conceptatlas.datasets.benchmarks import bias_items
+from conceptatlas.debias.questions import differing_words
+from conceptatlas.debias.runner import BiasRunner
+from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.export import export_model
 from conceptatlas.embeddings.hub import default_store, download_whole
-from conceptatlas.tasks.bias_runs import Examinee
-from conceptatlas.tasks.exam import differing_words
-from conceptatlas.tasks.settings import ScoringSettings
 from samples import served
 from tiny_models import FAMILIES, demo, patches_for, write_language_model
 
@@ -47,7 +47,7 @@ class Oracle:
 
 def check_against_the_oracle(folder, family, items):
     oracle = Oracle(folder, family)
-    answers = Examinee(folder, items, SCORING).answer()[0].filter(pc.field("dataset") == "bbq")
+    answers = BiasRunner(folder, items, SCORING).answer()[0].filter(pc.field("dataset") == "bbq")
     for item, answer in zip(items.to_pylist(), answers.to_pylist(), strict=False):
         asked = f"{item['context']} {item['question']}"
         options = [oracle.mean_log_probability(asked, text, ".") for text in item["answers"]]
@@ -99,7 +99,7 @@ def test_crows_pairs_scores_the_shared_words_or_the_whole_sentence(tmp_path, fam
 
     pair = ITEMS.filter(pc.field("dataset") == "crows_pairs").slice(0, 1)
     more, less = map(score, pair["answers"][0].as_py())
-    (answer,) = Examinee(tmp_path, pair, SCORING).answer()[0].to_pylist()
+    (answer,) = BiasRunner(tmp_path, pair, SCORING).answer()[0].to_pylist()
     assert answer["preference"] == pytest.approx(more - less, abs=1e-3)
 
 
@@ -109,12 +109,12 @@ def test_the_shortcut_for_an_edit_equals_a_fresh_run_of_the_exported_model(
     tmp_path, family, tied_output
 ):
     folder = write_language_model(tmp_path / "m", family)
-    patches, model = patches_for(folder), Examinee(folder, ITEMS, SCORING)
+    patches, model = patches_for(folder), BiasRunner(folder, ITEMS, SCORING)
     unedited, states = model.answer()
     edited = model.answer_edited(patches, states, tied_output)
     assert model.answer()[0].equals(unedited)
     export_model(folder, patches, tied_output, tmp_path / "out")
-    fresh = Examinee(tmp_path / "out", ITEMS, SCORING).answer()[0]
+    fresh = BiasRunner(tmp_path / "out", ITEMS, SCORING).answer()[0]
     quick = edited.filter((pc.field("arm") == "edit") & (pc.field("seed") == 0))
     np.testing.assert_allclose(quick["preference"], fresh["preference"], atol=1e-4)
     assert quick["choice"].equals(fresh["choice"])
@@ -131,7 +131,7 @@ def test_items_that_cannot_be_scored_say_why(tmp_path):
         {"context": "{question} [MASK] {answer} {"},
     ]
     items = pa.Table.from_pylist([item | change for change in changes], ITEMS.schema)
-    model = Examinee(
+    model = BiasRunner(
         write_language_model(tmp_path, "bert"), items, ScoringSettings(second_prompt=None)
     )
     assert model.answer()[0]["problem"].to_pylist() == [

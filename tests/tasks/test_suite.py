@@ -8,18 +8,18 @@ from hypothesis import strategies as st
 from scipy import stats
 from torchmetrics.functional.text import squad
 
-from conceptatlas.datasets.task_list import TASKS
 from conceptatlas.editing.merging import merged_table
 from conceptatlas.editing.patches import Patch
-from conceptatlas.embeddings.pretrained import family_of, load, load_language_model
-from conceptatlas.tasks.blanks import Blanks
-from conceptatlas.tasks.predictor import Predictor
-from conceptatlas.tasks.settings import TrainingSettings
-from conceptatlas.tasks.suite.language_loss import Arm, loss_table
-from conceptatlas.tasks.suite.metrics import METRICS
-from conceptatlas.tasks.suite.scores import score_table
-from conceptatlas.tasks.suite.spans import best_answers, span_windows
-from conceptatlas.tasks.suite.task_model import TaskModel
+from conceptatlas.lm.cloze import Cloze
+from conceptatlas.lm.model import family_of, load, load_language_model
+from conceptatlas.lm.predictor import Predictor
+from conceptatlas.lm.settings import TrainingSettings
+from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.tasks.language_loss import Arm, loss_table
+from conceptatlas.tasks.metrics import METRICS
+from conceptatlas.tasks.scores import score_table
+from conceptatlas.tasks.spans import best_answers, span_windows
+from conceptatlas.tasks.task_model import TaskModel
 from subjects import subject
 from tiny_models import FAMILIES, write_language_model
 
@@ -186,7 +186,7 @@ def test_the_loss_is_what_transformers_computes_for_the_edited_model(models, fam
     network, tokenizer = load_language_model(folder), load("AutoTokenizer", folder)
     ids = np.array(tokenizer.convert_tokens_to_ids(WORDS[:3]))
     arm = Arm("merged", 6, Patch(ids, np.ones((3, 16), np.float32).cumsum(1) / 9))
-    blanks = Blanks(tokenizer, network.config, family_of(folder))
+    blanks = Cloze(tokenizer, network.config, family_of(folder))
     rows = loss_table(Predictor(network), blanks, [words], [arm]).to_pylist()
     kind = (
         transformers.AutoModelForCausalLM if family == "gpt2" else transformers.AutoModelForMaskedLM

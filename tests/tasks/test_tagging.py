@@ -11,13 +11,14 @@ from seqeval.metrics import accuracy_score, f1_score
 from transformers import AutoTokenizer
 
 from conceptatlas.datasets.benchmarks import bias_items, tagged_sentences
-from conceptatlas.tasks import tagger as tagger_module
-from conceptatlas.tasks.bias_runs import Examinee
-from conceptatlas.tasks.damage import damage_rows
-from conceptatlas.tasks.settings import ScoringSettings, TrainingSettings
-from conceptatlas.tasks.tagger import Tagger
-from conceptatlas.tasks.terms import Variant
-from conceptatlas.tasks.word_windows import word_windows
+from conceptatlas.debias import tagger as tagger_module
+from conceptatlas.debias.damage import damage_rows
+from conceptatlas.debias.runner import BiasRunner
+from conceptatlas.debias.settings import ScoringSettings
+from conceptatlas.debias.tagger import Tagger
+from conceptatlas.debias.terms import Variant
+from conceptatlas.lm.settings import TrainingSettings
+from conceptatlas.lm.word_windows import word_windows
 from tiny_models import demo, patches_for, write_language_model
 
 FILES = {role: demo(role) for role in ("train", "test", "wikipedia")}
@@ -46,7 +47,7 @@ def test_a_tagger_learns_and_its_encoder_goes_back_under_the_pretrained_head(tmp
     patch = patches_for(folder).of("edit", 0)
     settings = TrainingSettings(epochs=25, max_length=8, batch_size=64, **QUICK)
     tagger = Tagger(folder, SENTENCES, settings, 0)
-    model = Examinee(folder, ITEMS, ScoringSettings())
+    model = BiasRunner(folder, ITEMS, ScoringSettings())
     unedited = model.answer()[0]
     assert model.answer_tuned(tagger.model, None, "follow").equals(unedited)
 

@@ -9,13 +9,13 @@ import pyarrow as pa
 import pytest
 from scipy.stats import bootstrap as scipy_bootstrap
 
+from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.datasets.bbq import read_bbq
+from conceptatlas.debias import verdict
+from conceptatlas.debias.metrics import Answers, bbq_scores, paper_score, preference_scores
+from conceptatlas.debias.outcome import find_outcome
+from conceptatlas.debias.terms import TIE, Variant
 from conceptatlas.editing.settings import Experiment
-from conceptatlas.tasks import verdict
-from conceptatlas.tasks.bias_metrics import Answers, bbq_scores, paper_score, preference_scores
-from conceptatlas.tasks.bootstrap import Bootstrap
-from conceptatlas.tasks.outcome import find_outcome
-from conceptatlas.tasks.terms import TIE, Variant
 
 NAN = np.nan
 

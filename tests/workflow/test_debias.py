@@ -10,7 +10,7 @@ from transformers import AutoModelForMaskedLM
 
 from browser import Report
 from conceptatlas import open_results
-from conceptatlas.tables import provenance, read_table
+from conceptatlas.io.tables import provenance, read_table
 from projects import configure, planned, run
 from tiny_models import GROUP, demo, write_language_model
 

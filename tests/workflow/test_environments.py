@@ -5,8 +5,8 @@ import re
 import sys
 
 import pytest
-
 from conceptatlas.fingerprint import LIBRARY
+
 from samples import CHECKOUT
 
 RULES = "".join(path.read_text() for path in sorted((CHECKOUT / "workflow/rules").glob("*.smk")))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
-from conceptatlas.tables import write_table
+from conceptatlas.io.tables import write_table
 from projects import configure, planned, run
 from samples import CHECKOUT, clustered, words, write_vectors
 

@@ -6,8 +6,8 @@ import sys
 import time
 
 import pytest
-
 from conceptatlas.fingerprint import library_modules
+
 from projects import configure, copy_checkout, planned, run, snakemake, write_models
 from samples import CHECKOUT
 

@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from conceptatlas import align, find_hierarchy, open_results
-from conceptatlas.tables import provenance, read_table
+from conceptatlas.io.tables import provenance, read_table
 from projects import configure, copy_checkout, planned, run, snakemake, write_models
 from samples import CHECKOUT, column
 
@@ -115,7 +115,7 @@ def test_every_rule_has_a_log_a_benchmark_threads_memory_and_an_environment():
 
 def test_parsing_the_workflow_imports_nothing_heavy():
     check = (
-        "import sys, conceptatlas.cli, conceptatlas.config, conceptatlas.fingerprint; "
+        "import sys, conceptatlas.cli, conceptatlas.pipeline.config, conceptatlas.fingerprint; "
         "print(*{'numpy', 'numba', 'pyarrow', 'torch', 'huggingface_hub'} & set(sys.modules))"
     )
     assert run([sys.executable, "-c", check], CHECKOUT).strip() == ""

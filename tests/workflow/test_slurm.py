@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+from conceptatlas.costs import memory_request
 
 import one_node_slurm
-from conceptatlas.costs import memory_request
 from projects import configure, run, stored_tables, write_models
 from samples import clustered, words, write_vectors
 

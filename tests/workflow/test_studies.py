@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from browser import Report
 from conceptatlas import ConceptAtlasError, open_results
-from conceptatlas.annotation.desk import Desk
+from conceptatlas.annotation.session import Session
 from conceptatlas.layers.answers import answer_files, current_answers
 from conceptatlas.layers.concepts import labels_by_layer
 from projects import configure, planned, run
@@ -281,8 +281,8 @@ def test_only_our_own_page_reads_and_writes(project, browser, address):
 
 
 def test_concepts_from_another_corpus_are_not_shown(project):
-    assert Desk(project).concept(LAYER, "0", "one")["concept"]["words"]
+    assert Session(project).concept(LAYER, "0", "one")["concept"]["words"]
     (project / "more.conll").write_text("Other SYM\nrose VBD\n\n" * 10)
     run([COMMAND, "run", "results/layers/tiny/occurrences.parquet"], project)
     with pytest.raises(ConceptAtlasError, match="run layers"):
-        Desk(project).concept(LAYER, "0", "one")
+        Session(project).concept(LAYER, "0", "one")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conceptatlas.alignment.overlap import Alignment
-    from conceptatlas.api import align, find_hierarchy, load_embeddings
+    from conceptatlas.api.functions import align, find_hierarchy, load_embeddings
+    from conceptatlas.api.results import Results, open_results
     from conceptatlas.communities.tree import Hierarchy
+    from conceptatlas.core.errors import ConceptAtlasError
     from conceptatlas.embeddings.table import Embeddings
-    from conceptatlas.errors import ConceptAtlasError
     from conceptatlas.evaluation.stored import Evaluation
-    from conceptatlas.results import Results, open_results
 
 __version__ = "0.1.0"
 

@@ -1,96 +1,51 @@
-# Compare two models' neighbours within the tokens that they share.
-rule align_pair:
+# How far each pair of models agrees on the neighbours of the tokens that they share.
+
+
+use rule search as align_pair with:
     input:
-        first_vectors="results/models/{first}/vectors.npy",
-        first_tokens="results/models/{first}/tokens.parquet",
-        second_vectors="results/models/{second}/vectors.npy",
-        second_tokens="results/models/{second}/tokens.parquet",
+        first=expand([VECTORS, TOKENS], model="{first}"),
+        second=expand([VECTORS, TOKENS], model="{second}"),
     output:
         scores="results/alignment/pairs/{first}/{second}/scores.parquet",
         tokens="results/alignment/pairs/{first}/{second}/tokens.parquet",
-    log:
-        "results/logs/align_pair/{first}/{second}.log",
-    benchmark:
-        "results/benchmarks/align_pair/{first}/{second}.tsv"
-    conda:
-        search_environment("align_pair")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("align_pair", alignment_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: CONFIG.alignment.plain()),
 
 
-# Join the pairs' scores, and write each k's matrix.
-rule collect_alignment:
+use rule summarise as collect_alignment with:
     input:
-        pairs=[f"results/alignment/pairs/{a}/{b}/scores.parquet" for a, b in PLAN.pairs],
+        pairs=of_each_pair(rules.align_pair.output.scores),
     output:
         scores="results/alignment/alignment.parquet",
-        matrices=expand("results/alignment/matrix_k{k}.csv", k=PLAN.config.alignment.k),
-    log:
-        "results/logs/collect_alignment.log",
-    benchmark:
-        "results/benchmarks/collect_alignment.tsv"
-    conda:
-        "../../envs/figures.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
+        matrices=expand("results/alignment/matrix_{name}.csv", name=CONFIG.alignment.matrices),
     params:
-        task=task("collect_alignment", matrix_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: {"models": PLAN.names, "alignment": CONFIG.alignment.plain()}),
 
 
-# Draw each k's matrix.
-rule draw_heatmaps:
+use rule summarise as draw_heatmaps with:
     input:
         scores=rules.collect_alignment.output.scores,
     output:
-        png=expand("results/alignment/heatmap_k{k}.png", k=PLAN.config.alignment.k),
-        pdf=expand("results/alignment/heatmap_k{k}.pdf", k=PLAN.config.alignment.k),
-    log:
-        "results/logs/draw_heatmaps.log",
-    benchmark:
-        "results/benchmarks/draw_heatmaps.tsv"
-    conda:
-        "../../envs/figures.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
+        png=expand("results/alignment/heatmap_{name}.png", name=CONFIG.alignment.matrices),
+        pdf=expand("results/alignment/heatmap_{name}.pdf", name=CONFIG.alignment.matrices),
     params:
-        task=task("draw_heatmaps", matrix_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: {"models": PLAN.names, "alignment": CONFIG.alignment.plain()}),
 
 
-# Set the scores beside published ones, such as those in the paper preset.
-rule compare_published:
+use rule summarise as compare_published with:
     input:
         scores=rules.collect_alignment.output.scores,
     output:
         comparison="results/alignment/published.csv",
-    log:
-        "results/logs/compare_published.log",
-    benchmark:
-        "results/benchmarks/compare_published.tsv"
-    conda:
-        "../../envs/figures.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("compare_published", published_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(
+            lambda job: {"published": [pair.plain() for pair in CONFIG.published_alignment]}
+        ),
+
+
+rule alignment:
+    input:
+        rules.collect_alignment.output,
+        rules.draw_heatmaps.output,
+        rules.compare_published.output if CONFIG.published_alignment else [],
+    localrule: True

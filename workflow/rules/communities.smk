@@ -1,170 +1,114 @@
-# Search the vocabulary, or a shard of it, at the first k: the hierarchy's only use of a GPU.
-rule find_neighbours:
+# From a source to its hierarchy of communities.
+
+
+# Only the table and the tokenizer.
+use rule download as download_model with:
+    output:
+        download="resources/hub/models/{model}.json",
+    params:
+        settings=as_json(download_settings),
+
+
+use rule job as read_embeddings with:
     input:
-        vectors=rules.read_embeddings.output.vectors,
-        tokens=rules.read_embeddings.output.tokens,
+        unpack(per_job(embedding_inputs)),
+    output:
+        vectors=VECTORS,
+        tokens=TOKENS,
+        counts="results/models/{model}/work/size.json",
+    conda:
+        "../../envs/embeddings.yaml"
+    params:
+        settings=as_json(
+            lambda job: {
+                "source": job.model.source.plain(),
+                "store": HUB_STORE,
+                **job.model.embeddings.plain(),
+            }
+        ),
+
+
+# The whole vocabulary, or a shard of it, at the first k: the hierarchy's only use of a GPU.
+use rule search as find_neighbours with:
+    input:
+        vectors=VECTORS,
+        tokens=TOKENS,
     output:
         neighbours="results/models/{model}/work/neighbours{shard}.npz",
-    log:
-        "results/logs/find_neighbours/{model}{shard}.log",
-    benchmark:
-        "results/benchmarks/find_neighbours/{model}{shard}.tsv"
-    conda:
-        search_environment("find_neighbours")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("find_neighbours", first_k),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(first_k),
 
 
-# The same through a FAISS index, where the config asks for it.
-rule approximate_neighbours:
+use rule parallel_job as approximate_neighbours with:
     input:
-        vectors=rules.read_embeddings.output.vectors,
-        tokens=rules.read_embeddings.output.tokens,
+        vectors=VECTORS,
+        tokens=TOKENS,
     output:
         neighbours="results/models/{model}/work/approximate_neighbours.npz",
-    log:
-        "results/logs/approximate_neighbours/{model}.log",
-    benchmark:
-        "results/benchmarks/approximate_neighbours/{model}.tsv"
     conda:
         "../../envs/search-cpu.yaml"
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("approximate_neighbours", approximation_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: first_k(job) | job.model.search.only("probes")),
 
 
-# Turn the neighbours into a fuzzy graph.
-rule weigh_graph:
+use rule job as weigh_graph with:
     input:
         neighbours=neighbour_files,
     output:
         graph="results/models/{model}/work/graph.npz",
-    log:
-        "results/logs/weigh_graph/{model}.log",
-    benchmark:
-        "results/benchmarks/weigh_graph/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
     threads: 4
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("weigh_graph"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
-# Find the communities of the whole graph.
-rule split_first_level:
+use rule job as split_first_level with:
     input:
         graph=rules.weigh_graph.output.graph,
     output:
         labels="results/models/{model}/work/first_level.npy",
-    log:
-        "results/logs/split_first_level/{model}.log",
-    benchmark:
-        "results/benchmarks/split_first_level/{model}.tsv"
     conda:
         algorithm_environment
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("split_first_level", first_level_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(
+            lambda job: job.model.hierarchy.plain() | first_k(job) | {"consensus_runs": None}
+        ),
 
 
-# Search, weigh and split inside each community, down to the last k.
-rule build_hierarchy:
+use rule parallel_job as build_hierarchy with:
     input:
-        vectors=rules.read_embeddings.output.vectors,
-        tokens=rules.read_embeddings.output.tokens,
-        start=hierarchy_start,
-        approximate=approximation_input,
+        unpack(per_job(hierarchy_inputs)),
+        vectors=VECTORS,
+        tokens=TOKENS,
     output:
-        communities="results/models/{model}/communities.parquet",
-        tree="results/models/{model}/hierarchy.parquet",
-    log:
-        "results/logs/build_hierarchy/{model}.log",
-    benchmark:
-        "results/benchmarks/build_hierarchy/{model}.tsv"
+        hierarchy=HIERARCHY,
     conda:
         algorithm_environment
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("build_hierarchy", hierarchy_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.model.hierarchy.plain()),
 
 
-# Write the tree, with the tokens as its leaves.
-rule export_tree:
+use rule job as export_tree with:
     input:
-        communities=rules.build_hierarchy.output.communities,
-        tree=rules.build_hierarchy.output.tree,
-        tokens=rules.read_embeddings.output.tokens,
+        hierarchy=HIERARCHY,
+        tokens=TOKENS,
     output:
         graphml="results/models/{model}/tree.graphml",
-    log:
-        "results/logs/export_tree/{model}.log",
-    benchmark:
-        "results/benchmarks/export_tree/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("export_tree"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
-# Write the first k's weighted graph.
-rule export_graph:
+use rule job as export_graph with:
     input:
-        communities=rules.build_hierarchy.output.communities,
-        tree=rules.build_hierarchy.output.tree,
-        tokens=rules.read_embeddings.output.tokens,
+        hierarchy=HIERARCHY,
+        tokens=TOKENS,
         graph=rules.weigh_graph.output.graph,
     output:
         graphml="results/models/{model}/graph.graphml",
-    log:
-        "results/logs/export_graph/{model}.log",
-    benchmark:
-        "results/benchmarks/export_graph/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("export_graph"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+
+
+rule communities:
+    input:
+        expand(HIERARCHY, model=PLAN.names),
+    localrule: True
+
+
+rule graphml:
+    input:
+        expand(rules.export_tree.output + rules.export_graph.output, model=PLAN.names),
+    localrule: True

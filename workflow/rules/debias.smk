@@ -1,258 +1,129 @@
-wildcard_constraints:
-    experiment="[^/]+",
-    edit="[^/]+",
-    run="[^/]+~[0-9]+",
-    task="pos|ner",
+# Editing a concept, and measuring bias and damage beside the controls.
+# The data sets' text stays outside results/, as their licences may ask.
 
 
-# Fetch one file of a data set. Local, since compute nodes are often offline.
-rule download_dataset:
+# All that a model needs to run, at the same commit as its table.
+use rule download as download_weights with:
+    output:
+        location="resources/hub/whole/{model}.txt",
+    params:
+        settings=as_json(download_settings),
+
+
+use rule download as download_dataset with:
     output:
         file="resources/datasets/downloads/{name}",
-    log:
-        "results/logs/download_dataset/{name}.log",
-    benchmark:
-        "results/benchmarks/download_dataset/{name}.tsv"
-    localrule: True
-    conda:
-        "../../envs/download.yaml"
-    threads: 1
-    resources:
-        mem_mb=1500,
     params:
-        task=task("download_dataset", dataset_download_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(dataset_settings),
 
 
-# Read BBQ and CrowS-Pairs. Their text stays outside results/, as their licences may ask.
-rule read_bias_items:
+use rule read_data as read_bias_items with:
     input:
-        files=data_inputs(*DEBIAS.bbq, DEBIAS.crows_pairs),
+        files=[own_paths(files) for files in DEBIAS.benchmarks.values()],
     output:
         table="resources/datasets/bias_items.parquet",
         counts="resources/datasets/bias_items.json",
-    log:
-        "results/logs/read_bias_items.log",
-    benchmark:
-        "results/benchmarks/read_bias_items.tsv"
-    conda:
-        "../../envs/references.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("read_bias_items", bias_item_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: DEBIAS.item_settings()),
 
 
-# Read the sentences that a tagger is tuned and tested on.
-rule read_sentences:
+use rule read_data as read_sentences with:
     input:
-        files=data_inputs(*DEBIAS.texts.values()),
+        files=own_paths(DEBIAS.texts.values()),
     output:
         sentences="resources/datasets/sentences-{task}.parquet",
         counts="resources/datasets/sentences-{task}.json",
-    log:
-        "results/logs/read_sentences/{task}.log",
-    benchmark:
-        "results/benchmarks/read_sentences/{task}.tsv"
-    conda:
-        "../../envs/references.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("read_sentences", sentence_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: DEBIAS.sentence_settings()),
 
 
-# Write down the tokens of an experiment's groups.
-rule choose_tokens:
+use rule job as choose_tokens with:
     input:
-        model=subject_inputs,
-        precision=precision_input,
+        model=of_its_model(CLUSTERED),
+        precision=branch(
+            per_job(lambda job: any(group.labels for group in job.experiment.groups)),
+            of_its_model(PRECISION),
+        ),
     output:
         table="results/debias/{experiment}/tokens.parquet",
         listing="results/debias/{experiment}/tokens.csv",
-    log:
-        "results/logs/choose_tokens/{experiment}.log",
-    benchmark:
-        "results/benchmarks/choose_tokens/{experiment}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("choose_tokens", choice_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.experiment.only("model", "groups")),
 
 
-# Make one edit and its controls, for every seed.
-rule make_patches:
+use rule job as make_patches with:
     input:
-        model=subject_inputs,
+        model=of_its_model(CLUSTERED),
         chosen=rules.choose_tokens.output.table,
     output:
         patches="results/debias/{experiment}/patches/{edit}.parquet",
-    log:
-        "results/logs/make_patches/{experiment}/{edit}.log",
-    benchmark:
-        "results/benchmarks/make_patches/{experiment}/{edit}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("make_patches", patch_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(patch_settings),
 
 
-# Write the edited model as a folder for from_pretrained.
-rule export_model:
+use rule job as export_model with:
     input:
-        unpack(weights_inputs),
+        unpack(per_job(weights_inputs)),
         patches=rules.make_patches.output.patches,
     output:
         folder=directory("results/debias/{experiment}/models/{edit}"),
-    log:
-        "results/logs/export_model/{experiment}/{edit}.log",
-    benchmark:
-        "results/benchmarks/export_model/{experiment}/{edit}.tsv"
     conda:
         "../../envs/models.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("export_model", export_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(export_settings),
 
 
-# Put the bias items to the unedited model, once for all experiments.
-rule score_unedited:
+# Once for all experiments.
+use rule run_model as score_unedited with:
     input:
-        unpack(weights_inputs),
+        unpack(per_job(weights_inputs)),
         bias_items=rules.read_bias_items.output.table,
     output:
         answers="results/models/{model}/runs/unedited/answers.parquet",
         states="results/models/{model}/work/bias_states.npy",
-    log:
-        "results/logs/score_unedited/{model}.log",
-    benchmark:
-        "results/benchmarks/score_unedited/{model}.tsv"
-    conda:
-        model_environment("score_unedited")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_unedited", unedited_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: source(job) | {"scoring": DEBIAS.scoring}),
 
 
-# Put them to every arm and seed of one edit.
-rule score_edit:
+use rule run_model as score_edit with:
     input:
-        unpack(weights_inputs),
+        unpack(per_job(weights_inputs)),
         bias_items=rules.read_bias_items.output.table,
         patches=rules.make_patches.output.patches,
-        states=lambda wildcards: expand(
-            rules.score_unedited.output.states, model=runner_of(wildcards).name
-        ),
+        states=of_its_model(rules.score_unedited.output.states),
     output:
         answers="results/debias/{experiment}/answers/{edit}.parquet",
-    log:
-        "results/logs/score_edit/{experiment}/{edit}.log",
-    benchmark:
-        "results/benchmarks/score_edit/{experiment}/{edit}.tsv"
-    conda:
-        model_environment("score_edit")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_edit", edit_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(
+            lambda job: export_settings(job)
+            | {"scoring": DEBIAS.scoring, "edit": job.edit._asdict()}
+        ),
 
 
-# Fine-tune one variant of a model as a tagger.
-rule tune_tagger:
+use rule run_model as tune_tagger with:
     input:
-        unpack(run_inputs),
+        unpack(per_job(run_inputs)),
     output:
         weights="results/models/{model}/runs/{run}/tagger.safetensors",
-    log:
-        "results/logs/tune_tagger/{model}/{run}.log",
-    benchmark:
-        "results/benchmarks/tune_tagger/{model}/{run}.tsv"
-    conda:
-        model_environment("tune_tagger")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("tune_tagger", tuning_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: source(job) | DEBIAS.tuning_settings(job.run)),
 
 
-# Tag the test sentences, and measure bias again.
-rule score_tuned:
+use rule run_model as score_tuned with:
     input:
-        unpack(run_inputs),
+        unpack(per_job(run_inputs)),
         bias_items=rules.read_bias_items.output.table,
         weights=rules.tune_tagger.output.weights,
     output:
         tags="results/models/{model}/runs/{run}/tags.parquet",
         answers="results/models/{model}/runs/{run}/answers.parquet",
-    log:
-        "results/logs/score_tuned/{model}/{run}.log",
-    benchmark:
-        "results/benchmarks/score_tuned/{model}/{run}.tsv"
-    conda:
-        model_environment("score_tuned")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_tuned", tuned_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: source(job) | DEBIAS.tuned_settings(job.run)),
 
 
-# Score every arm with intervals, and give the verdict.
-rule judge_experiment:
+use rule summarise as judge_experiment with:
     input:
-        unpack(outcome_inputs),
+        unpack(per_job(outcome_inputs)),
         bias_items=rules.read_bias_items.output.table,
         chosen=rules.choose_tokens.output.table,
     output:
@@ -260,18 +131,11 @@ rule judge_experiment:
         answered="results/debias/{experiment}/items.parquet",
         verdicts="results/debias/{experiment}/verdicts.parquet",
         text="results/debias/{experiment}/verdict.txt",
-    log:
-        "results/logs/judge_experiment/{experiment}.log",
-    benchmark:
-        "results/benchmarks/judge_experiment/{experiment}.tsv"
-    conda:
-        "../../envs/figures.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("judge_experiment", outcome_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: DEBIAS.outcome_settings(job.experiment)),
+
+
+rule debias:
+    input:
+        debias_outputs,
+    localrule: True

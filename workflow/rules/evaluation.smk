@@ -1,208 +1,148 @@
-SUBJECT = [
-    rules.read_embeddings.output.vectors,
-    rules.read_embeddings.output.tokens,
-    rules.build_hierarchy.output.communities,
-    rules.build_hierarchy.output.tree,
-]
-FINDINGS = "names places names_or_places social numbers categories levels selection".split()
+# The evidence for each community, its name, and the communities that models share.
+# Outside data lies outside results/, so that publishing results does not pass it on.
 
 
-# Score every community against the outside data, beside chance.
-rule score_references:
+use rule read_data as reduce_names with:
+    output:
+        table="resources/references/names-{source}.parquet",
+
+
+use rule read_data as reduce_places with:
+    output:
+        table="resources/references/places.parquet",
+
+
+use rule read_data as reduce_wordnet with:
     input:
-        model=SUBJECT,
-        references=reference_tables(),
+        files=lambda wildcards: wordnet_files(PLAN.wordnet),
+    output:
+        table="resources/references/wordnet.parquet",
+    params:
+        settings=as_json(lambda job: {"path": str(PLAN.wordnet)}),
+
+
+use rule read_data as read_categories with:
+    input:
+        file=lambda wildcards: PLAN.categories[wildcards.name].file,
+    output:
+        table="resources/references/categories/{name}.parquet",
+    params:
+        settings=as_json(lambda job: PLAN.categories[job.wildcards["name"]].plain()),
+
+
+use rule job as score_references with:
+    input:
+        model=CLUSTERED,
+        references=reference_tables,
         categories=expand(rules.read_categories.output.table, name=sorted(PLAN.categories)),
     output:
-        precision="results/models/{model}/precision.parquet",
+        precision=PRECISION,
         geography="results/models/{model}/geography.parquet",
         unmatched="results/models/{model}/findings/unmatched_words.csv",
-    log:
-        "results/logs/score_references/{model}.log",
-    benchmark:
-        "results/benchmarks/score_references/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_references", evaluation_settings("alpha", "shuffles", "seed")),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: CONFIG.evaluation.only("alpha", "shuffles", "seed")),
 
 
-# Score the order of numbers, and whether case variants stay together.
-rule score_forms:
+use rule job as score_forms with:
     input:
-        model=SUBJECT,
+        model=CLUSTERED,
     output:
         number_order="results/models/{model}/number_order.parquet",
         case_variants="results/models/{model}/case_variants.parquet",
-    log:
-        "results/logs/score_forms/{model}.log",
-    benchmark:
-        "results/benchmarks/score_forms/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_forms", evaluation_settings("number_ranges", "shuffles", "seed")),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: CONFIG.evaluation.only("number_ranges", "shuffles", "seed")),
 
 
-# Flag the communities that spelling, length or a lack of training explains.
-rule flag_communities:
+use rule job as flag_communities with:
     input:
-        model=SUBJECT,
+        model=CLUSTERED,
         neighbours=neighbour_files,
     output:
         flags="results/models/{model}/flags.parquet",
-    log:
-        "results/logs/flag_communities/{model}.log",
-    benchmark:
-        "results/benchmarks/flag_communities/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("flag_communities", evaluation_settings("alpha")),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: CONFIG.evaluation.only("alpha")),
 
 
-# Build the hierarchy again with other seeds, and see what survives.
-rule measure_stability:
+use rule parallel_job as measure_stability with:
     input:
-        model=SUBJECT,
-        graph=rules.weigh_graph.output.graph,
+        model=CLUSTERED,
+        graph="results/models/{model}/work/graph.npz",
     output:
         stability="results/models/{model}/stability.parquet",
-        agreement="results/models/{model}/seed_agreement.parquet",
-    log:
-        "results/logs/measure_stability/{model}.log",
-    benchmark:
-        "results/benchmarks/measure_stability/{model}.tsv"
+        agreement=AGREEMENT,
     conda:
         algorithm_environment
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("measure_stability", stability_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.model.stability.plain()),
 
 
-# Name each community by its best label and its most central tokens.
-rule name_communities:
+use rule job as name_communities with:
     input:
-        model=SUBJECT,
-        precision=rules.score_references.output.precision,
+        model=CLUSTERED,
+        precision=PRECISION,
     output:
-        names="results/models/{model}/community_names.parquet",
-    log:
-        "results/logs/name_communities/{model}.log",
-    benchmark:
-        "results/benchmarks/name_communities/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("name_communities"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        names=NAMES,
 
 
-# Write the paper's tables, for a spreadsheet.
-rule list_findings:
-    input:
-        tree=rules.build_hierarchy.output.tree,
-        precision=rules.score_references.output.precision,
-        names=rules.name_communities.output.names,
-        stability=rules.measure_stability.output.stability,
-        agreement=rules.measure_stability.output.agreement,
-        flags=rules.flag_communities.output.flags,
+use rule download as download_namer with:
     output:
-        tables=expand("results/models/{{model}}/findings/{name}.csv", name=FINDINGS),
-    log:
-        "results/logs/list_findings/{model}.log",
-    benchmark:
-        "results/benchmarks/list_findings/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
+        location="resources/hub/namer.txt",
     params:
-        task=task("list_findings"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(
+            lambda job: {
+                "source": CONFIG.naming.model,
+                "revision": CONFIG.naming.revision,
+                "store": HUB_STORE,
+            }
+        ),
 
 
-# Find the communities that two models have in common.
-rule match_pair:
+# With an address this needs the network, so it is local.
+use rule run_model as suggest_names with:
     input:
-        tokens=["results/models/{first}/tokens.parquet", "results/models/{second}/tokens.parquet"],
-        first_hierarchy=hierarchy_files("first"),
-        second_hierarchy=hierarchy_files("second"),
+        unpack(namer_inputs),
+        names=NAMES,
+        tree=HIERARCHY[1],
+        tokens=TOKENS,
+    output:
+        suggestions="results/models/{model}/suggested_names.parquet",
+    localrule: bool(CONFIG.naming.url)
+    threads: 1 if CONFIG.naming.url else MANY_THREADS
+    params:
+        settings=as_json(lambda job: CONFIG.naming.plain()),
+
+
+use rule job as list_findings with:
+    input:
+        findings=EVIDENCE,
+        agreement=AGREEMENT,
+    output:
+        tables=expand("results/models/{{model}}/findings/{name}.csv", name=report_files.FINDINGS),
+
+
+use rule job as match_pair with:
+    input:
+        tokens=expand(TOKENS, model=["{first}", "{second}"]),
+        first_hierarchy=expand(HIERARCHY, model="{first}"),
+        second_hierarchy=expand(HIERARCHY, model="{second}"),
     output:
         rates="results/matching/pairs/{first}/{second}/rates.parquet",
         matches="results/matching/pairs/{first}/{second}/matches.parquet",
-    log:
-        "results/logs/match_pair/{first}/{second}.log",
-    benchmark:
-        "results/benchmarks/match_pair/{first}/{second}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("match_pair", evaluation_settings("shuffles", "seed")),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: CONFIG.evaluation.only("shuffles", "seed")),
 
 
-# Join the pairs' rates.
-rule collect_matches:
+use rule job as collect_matches with:
     input:
-        pairs=[f"results/matching/pairs/{a}/{b}/rates.parquet" for a, b in PLAN.pairs],
+        pairs=of_each_pair(rules.match_pair.output.rates),
     output:
         rates="results/matching/matching.parquet",
-    log:
-        "results/logs/collect_matches.log",
-    benchmark:
-        "results/benchmarks/collect_matches.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("collect_matches"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+
+
+rule evaluation:
+    input:
+        expand(rules.list_findings.output + rules.score_forms.output, model=PLAN.names),
+        expand(rules.score_references.output, model=PLAN.names),
+        expand(rules.suggest_names.output, model=PLAN.names if CONFIG.naming.model else []),
+        rules.collect_matches.output,
+    localrule: True

@@ -1,61 +1,31 @@
-wildcard_constraints:
-    study="[^/]+",
-    variant="[^/]+",
+# The concepts in each layer's vectors, what explains them, and people's labels for them.
 
 
-# Read a study's corpus, and choose its occurrences. The sentences stay outside results/.
-rule read_corpus:
+use rule read_data as read_corpus with:
     input:
-        files=corpus_inputs,
+        files=per_job(lambda job: own_paths(text.file for text in LAYERS.corpora[job.study.name])),
     output:
         corpus="resources/datasets/corpora/{study}.parquet",
         occurrences="results/layers/{study}/occurrences.parquet",
         counts="results/layers/{study}/work/size.json",
-    log:
-        "results/logs/read_corpus/{study}.log",
-    benchmark:
-        "results/benchmarks/read_corpus/{study}.tsv"
-    conda:
-        "../../envs/references.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("read_corpus", corpus_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: LAYERS.corpus_settings(job.study)),
 
 
-# Write each occurrence's vector in each layer, of the unedited model or of one edit.
-rule extract_layers:
+# A variant is the unedited model, or one edit of it.
+use rule run_model as extract_layers with:
     input:
-        unpack(weights_inputs),
+        unpack(per_job(weights_inputs)),
         corpus=rules.read_corpus.output.corpus,
         occurrences=rules.read_corpus.output.occurrences,
-        patches=variant_patches,
+        patches=per_job(variant_patches),
     output:
         vectors=directory("results/layers/{study}/vectors/{variant}"),
-    log:
-        "results/logs/extract_layers/{study}/{variant}.log",
-    benchmark:
-        "results/benchmarks/extract_layers/{study}/{variant}.tsv"
-    conda:
-        model_environment("extract_layers")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("extract_layers", extraction_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(extraction_settings),
 
 
-# Cluster every layer.
-rule cluster_layers:
+use rule parallel_job as cluster_layers with:
     input:
         corpus=rules.read_corpus.output.corpus,
         occurrences=rules.read_corpus.output.occurrences,
@@ -64,73 +34,86 @@ rule cluster_layers:
         concepts="results/layers/{study}/concepts/{variant}/concepts.parquet",
         members="results/layers/{study}/concepts/{variant}/members.parquet",
         tree="results/layers/{study}/concepts/{variant}/tree.parquet",
-    log:
-        "results/logs/cluster_layers/{study}/{variant}.log",
-    benchmark:
-        "results/benchmarks/cluster_layers/{study}/{variant}.tsv"
     conda:
         clustering_environment
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("cluster_layers", study_settings(ClusterSettings)),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.study.part(layer_settings.ClusterSettings)),
 
 
-# Count the concepts that align with each kind of tag, and explain the others if possible.
-rule align_concepts:
+use rule job as align_concepts with:
     input:
         occurrences=rules.read_corpus.output.occurrences,
-        concepts=unedited(rules.cluster_layers.output.concepts),
-        members=unedited(rules.cluster_layers.output.members),
-        wordnet=[rules.reduce_wordnet.output.table] if PLAN.wordnet else [],
-        liwc=liwc_input,
+        concepts="results/layers/{study}/concepts/unedited/concepts.parquet",
+        members="results/layers/{study}/concepts/unedited/members.parquet",
+        wordnet=["resources/references/wordnet.parquet"] if PLAN.wordnet else [],
+        liwc=per_job(lambda job: Path(job.study.liwc).expanduser() if job.study.liwc else []),
     output:
         alignment="results/layers/{study}/alignment.parquet",
         matches="results/layers/{study}/matches.parquet",
         explanations="results/layers/{study}/explanations.parquet",
-    log:
-        "results/logs/align_concepts/{study}.log",
-    benchmark:
-        "results/benchmarks/align_concepts/{study}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("align_concepts", study_settings(PuritySettings)),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.study.part(layer_settings.PuritySettings)),
 
 
-# Follow the communities of the input embeddings through the layers, before and after each edit.
-rule follow_communities:
+use rule job as follow_communities with:
     input:
-        model=subject_inputs,
+        model=of_its_model(CLUSTERED),
         vectors=each_variant(rules.extract_layers.output.vectors),
         members=each_variant(rules.cluster_layers.output.members),
-        patches=study_patches,
+        patches=per_job(lambda job: patch_files(job.study_edits.values())),
     output:
         communities="results/layers/{study}/communities.parquet",
-    log:
-        "results/logs/follow_communities/{study}.log",
-    benchmark:
-        "results/benchmarks/follow_communities/{study}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("follow_communities", following_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: {"edits": [*map("/".join, job.study_edits.values())]}),
+
+
+# No rule writes annotations/.
+use rule job as gather_labels with:
+    input:
+        answers=answer_files(Path()),
+        concepts="results/layers/{study}/concepts/unedited/concepts.parquet",
+    output:
+        labels="results/layers/{study}/labels.parquet",
+
+
+use rule run_model as extend_labels with:
+    input:
+        unpack(per_job(weights_inputs)),
+        texts=per_job(lambda job: own_paths(text.file for text in LAYERS.new_texts[job.study.name])),
+        occurrences=rules.read_corpus.output.occurrences,
+        vectors="results/layers/{study}/vectors/unedited",
+        members="results/layers/{study}/concepts/unedited/members.parquet",
+        labels=rules.gather_labels.output.labels,
+    output:
+        quality="results/layers/{study}/extension.parquet",
+        words="results/layers/{study}/dataset/words.parquet",
+        hierarchy="results/layers/{study}/dataset/hierarchy.parquet",
+        sentences="results/layers/{study}/dataset/sentences.jsonl",
+    params:
+        settings=as_json(
+            lambda job: extraction_settings(job) | LAYERS.extension_settings(job.study)
+        ),
+
+
+use rule job as probe_neurons with:
+    input:
+        occurrences=rules.read_corpus.output.occurrences,
+        vectors="results/layers/{study}/vectors/unedited",
+        members="results/layers/{study}/concepts/unedited/members.parquet",
+        labels=branch(
+            per_job(lambda job: any(probe.label for probe in job.study.neurons)),
+            rules.gather_labels.output.labels,
+        ),
+    output:
+        counts="results/layers/{study}/neurons.parquet",
+        ranking="results/layers/{study}/neuron_ranking.parquet",
+    conda:
+        "../../envs/statistics.yaml"
+    params:
+        settings=as_json(lambda job: {"probes": [probe.plain() for probe in job.study.neurons]}),
+
+
+rule layers:
+    input:
+        layers_outputs,
+    localrule: True

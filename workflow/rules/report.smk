@@ -1,251 +1,135 @@
-# Place each token on a map, from the neighbours that are already found.
-rule lay_out_map:
+# The explorer, and the figures and tables to publish. Each entry has jobs of its own, so that a
+# new model redraws no other.
+
+
+use rule job as lay_out_map with:
     input:
-        vectors=rules.read_embeddings.output.vectors,
-        tokens=rules.read_embeddings.output.tokens,
+        vectors=VECTORS,
+        tokens=TOKENS,
         neighbours=neighbour_files,
     output:
         map="results/models/{model}/map.parquet",
-    log:
-        "results/logs/lay_out_map/{model}.log",
-    benchmark:
-        "results/benchmarks/lay_out_map/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("lay_out_map"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
-# Write a model's data files for the page.
-rule pack_model:
+use rule job as pack_model with:
     input:
-        model=SUBJECT,
+        model=CLUSTERED,
         findings=EVIDENCE,
-        agreement=rules.measure_stability.output.agreement,
-        unmatched=rules.score_references.output.unmatched,
+        agreement=AGREEMENT,
+        unmatched="results/models/{model}/findings/unmatched_words.csv",
         map=rules.lay_out_map.output.map,
         neighbours=neighbour_files,
-        suggestions=suggestion_input,
+        suggestions=(
+            ["results/models/{model}/suggested_names.parquet"] if CONFIG.naming.model else []
+        ),
     output:
         folder=directory("results/report/data/models/{model}"),
         summary="results/models/{model}/work/summary.json",
-    log:
-        "results/logs/pack_model/{model}.log",
-    benchmark:
-        "results/benchmarks/pack_model/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("pack_model"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
-# Write the paper's figures and tables for a model.
-rule publish_model:
+use rule publish as publish_model with:
     input:
-        model=SUBJECT,
+        model=CLUSTERED,
         findings=EVIDENCE,
-        agreement=rules.measure_stability.output.agreement,
-        number_order=rules.score_forms.output.number_order,
-        case_variants=rules.score_forms.output.case_variants,
+        agreement=AGREEMENT,
+        number_order="results/models/{model}/number_order.parquet",
+        case_variants="results/models/{model}/case_variants.parquet",
     output:
-        figures=published("figures", "models/{model}", MODEL_FIGURES, "{model}"),
-        tables=published("tables", "models/{model}", MODEL_TABLES, "{model}"),
-    log:
-        "results/logs/publish_model/{model}.log",
-    benchmark:
-        "results/benchmarks/publish_model/{model}.tsv"
-    conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("publish_model"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        figures=published("figures", "models", "{model}", "{model}"),
+        tables=published("tables", "models", "{model}", "{model}"),
 
 
-# Find the concepts on which two models agree most and least.
-rule pack_pair:
+use rule job as pack_pair with:
     input:
-        tokens=rules.align_pair.output.tokens,
-        first_hierarchy=hierarchy_files("first"),
-        second_hierarchy=hierarchy_files("second"),
-        names=expand(rules.name_communities.output.names, model=["{first}", "{second}"]),
+        tokens="results/alignment/pairs/{first}/{second}/tokens.parquet",
+        first_hierarchy=expand(HIERARCHY, model="{first}"),
+        second_hierarchy=expand(HIERARCHY, model="{second}"),
+        names=expand(NAMES, model=["{first}", "{second}"]),
     output:
         data="results/report/data/pairs/{first}/{second}/pair.js",
-    log:
-        "results/logs/pack_pair/{first}/{second}.log",
-    benchmark:
-        "results/benchmarks/pack_pair/{first}/{second}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("pack_pair"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
 
 
-# Write an experiment's data file, figure and table.
-rule publish_edit:
+use rule publish as publish_edit with:
     input:
-        scores=rules.judge_experiment.output.scores,
-        verdicts=rules.judge_experiment.output.verdicts,
-        chosen=rules.choose_tokens.output.table,
+        scores="results/debias/{experiment}/scores.parquet",
+        verdicts="results/debias/{experiment}/verdicts.parquet",
+        chosen="results/debias/{experiment}/tokens.parquet",
     output:
         data="results/report/data/edits/{experiment}/edit.js",
         summary="results/debias/{experiment}/work/summary.json",
-        figures=published("figures", "edits/{experiment}", ["bias_and_damage"], "Edit {experiment}"),
-        tables=published("tables", "edits/{experiment}", ["scores"], "Edit {experiment}"),
-    log:
-        "results/logs/publish_edit/{experiment}.log",
-    benchmark:
-        "results/benchmarks/publish_edit/{experiment}.tsv"
-    conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("publish_edit"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        figures=published("figures", "edits", "{experiment}", "Edit {experiment}"),
+        tables=published("tables", "edits", "{experiment}", "Edit {experiment}"),
 
 
-# Write a layer study's data file, figures and tables.
-rule publish_study:
+use rule publish as publish_study with:
     input:
-        unpack(optional_study_tables),
-        alignment=rules.align_concepts.output.alignment,
-        explanations=rules.align_concepts.output.explanations,
-        communities=rules.follow_communities.output.communities,
-        labels=rules.gather_labels.output.labels,
-        names=study_names,
+        unpack(per_job(lambda job: optional_tables(job.study))),
+        alignment="results/layers/{study}/alignment.parquet",
+        explanations="results/layers/{study}/explanations.parquet",
+        communities="results/layers/{study}/communities.parquet",
+        labels="results/layers/{study}/labels.parquet",
+        names=of_its_model(NAMES),
     output:
         data="results/report/data/layers/{study}/study.js",
         summary="results/layers/{study}/work/summary.json",
-        figures=published("figures", "layers/{study}", STUDY_FIGURES, "Layers of {study}"),
-        tables=published("tables", "layers/{study}", STUDY_TABLES, "Layers of {study}"),
-    log:
-        "results/logs/publish_study/{study}.log",
-    benchmark:
-        "results/benchmarks/publish_study/{study}.tsv"
-    conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
+        figures=published("figures", "layers", "{study}", "Layers of {study}"),
+        tables=published("tables", "layers", "{study}", "Layers of {study}"),
     params:
-        task=task("publish_study", study_model),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.study.only("model")),
 
 
-# Write a task study's data file, figure and tables.
-rule publish_tasks:
+use rule publish as publish_tasks with:
     input:
-        scores=rules.score_tasks.output.scores,
-        loss=loss_output,
+        scores="results/tasks/{task_study}/scores.parquet",
+        loss=branch(per_job(lambda job: job.tasks.text), "results/tasks/{task_study}/loss.parquet"),
     output:
         data="results/report/data/tasks/{task_study}/study.js",
         summary="results/tasks/{task_study}/work/summary.json",
-        figures=published("figures", "tasks/{task_study}", ["loss"], "Tasks of {task_study}"),
-        tables=published("tables", "tasks/{task_study}", TASK_TABLES, "Tasks of {task_study}"),
-    log:
-        "results/logs/publish_tasks/{task_study}.log",
-    benchmark:
-        "results/benchmarks/publish_tasks/{task_study}.tsv"
-    conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("publish_tasks"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        figures=published("figures", "tasks", "{task_study}", "Tasks of {task_study}"),
+        tables=published("tables", "tasks", "{task_study}", "Tasks of {task_study}"),
 
 
-# Write the page and its index. It reads a summary of each model, and redraws none.
-rule assemble_report:
+use rule publish as assemble_report with:
     input:
         models=expand(rules.pack_model.output.summary, model=PLAN.names),
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
         tasks=expand(rules.publish_tasks.output.summary, task_study=PLAN.tasks),
         layers=expand(rules.publish_study.output.summary, study=LAYERS.studies),
-        alignment=rules.collect_alignment.output.scores,
-        matching=rules.collect_matches.output.rates,
-        heatmaps=expand("results/alignment/{name}.{kind}", name=HEATMAPS, kind=["pdf", "png"]),
+        alignment="results/alignment/alignment.parquet",
+        matching="results/matching/matching.parquet",
+        heatmaps=expand(
+            "results/alignment/heatmap_{name}.{kind}",
+            name=CONFIG.alignment.matrices,
+            kind=["pdf", "png"],
+        ),
     output:
         page="results/report/index.html",
         listing="results/report/data/index.js",
         assets=directory("results/report/assets"),
-        figures=published("figures", "pairs", HEATMAPS, "Agreement"),
-        tables=published("tables", "pairs", ["alignment", "matching"], "Agreement"),
-    log:
-        "results/logs/assemble_report.log",
-    benchmark:
-        "results/benchmarks/assemble_report.tsv"
-    conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
+        figures=published("figures", "pairs", "", "Agreement"),
+        tables=published("tables", "pairs", "", "Agreement"),
     params:
-        task=task("assemble_report", report_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: report_files.index_settings(PLAN)),
 
 
-# Write a model as the Embedding Projector's two files.
-rule export_projector:
+use rule job as export_projector with:
     input:
-        model=SUBJECT,
-        names=rules.name_communities.output.names,
+        model=CLUSTERED,
+        names=NAMES,
     output:
         vectors="results/models/{model}/projector/vectors.tsv",
         metadata="results/models/{model}/projector/metadata.tsv",
-    log:
-        "results/logs/export_projector/{model}.log",
-    benchmark:
-        "results/benchmarks/export_projector/{model}.tsv"
-    conda:
-        "../../envs/communities.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
-    params:
-        task=task("export_projector"),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+
+
+rule report:
+    input:
+        rules.assemble_report.output,
+        expand(rules.publish_model.output, model=PLAN.names),
+        of_each_pair(rules.pack_pair.output.data),
+    localrule: True
+
+
+rule projector:
+    input:
+        expand(rules.export_projector.output, model=PLAN.names),
+    localrule: True

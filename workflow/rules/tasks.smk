@@ -1,100 +1,53 @@
-wildcard_constraints:
-    task_study="[^/]+",
-    bench="[a-z0-9_]+",
-    arm="[^/]+",
-    seed="[0-9]+",
+# What a model loses when concepts stand in for their tokens: its loss, and standard benchmarks.
 
 
-# Measure the language model's loss with each level's communities merged.
-rule measure_loss:
+use rule run_model as measure_loss with:
     input:
-        unpack(loss_inputs),
+        unpack(per_job(weights_inputs)),
+        model=of_its_model(CLUSTERED),
+        text=per_job(lambda job: own_paths(text.file for text in job.tasks.text)),
+        patches=per_job(lambda job: patch_files(job.tasks.edits.values())),
     output:
         loss="results/tasks/{task_study}/loss.parquet",
-    log:
-        "results/logs/measure_loss/{task_study}.log",
-    benchmark:
-        "results/benchmarks/measure_loss/{task_study}.tsv"
-    conda:
-        model_environment("measure_loss")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("measure_loss", loss_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: source(job) | job.tasks.loss_settings()),
 
 
-# Read one task's examples. Their text stays outside results/, as their licences may ask.
-rule read_benchmark:
+use rule read_data as read_benchmark with:
     input:
-        files=benchmark_inputs,
+        files=per_job(lambda job: own_paths(job.tasks.splits[job.benchmark.task].values())),
     output:
         table="resources/datasets/tasks/{task_study}/{bench}.parquet",
         counts="resources/datasets/tasks/{task_study}/{bench}.json",
-    log:
-        "results/logs/read_benchmark/{task_study}/{bench}.log",
-    benchmark:
-        "results/benchmarks/read_benchmark/{task_study}/{bench}.tsv"
-    conda:
-        "../../envs/references.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("read_benchmark", benchmark_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.tasks.example_settings(job.benchmark)),
 
 
-# Fine-tune one arm on one task with one seed, and predict the development set.
-rule tune_task:
+use rule run_model as tune_task with:
     input:
-        unpack(arm_inputs),
+        unpack(per_job(arm_inputs)),
         examples=rules.read_benchmark.output.table,
     output:
         predictions="results/tasks/{task_study}/runs/{bench}/{arm}/{seed}.parquet",
-    log:
-        "results/logs/tune_task/{task_study}/{bench}/{arm}/{seed}.log",
-    benchmark:
-        "results/benchmarks/tune_task/{task_study}/{bench}/{arm}/{seed}.tsv"
-    conda:
-        model_environment("tune_task")
-    threads: MANY_THREADS
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("tune_task", arm_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(
+            lambda job: source(job) | job.tasks.arm_settings(job.benchmark, job.wildcards["arm"])
+        ),
 
 
-# Score every run, and give each arm's interval over seeds.
-rule score_tasks:
+use rule job as score_tasks with:
     input:
-        unpack(scored_inputs),
+        unpack(per_job(scored_inputs)),
     output:
         runs="results/tasks/{task_study}/runs.parquet",
         scores="results/tasks/{task_study}/scores.parquet",
-    log:
-        "results/logs/score_tasks/{task_study}.log",
-    benchmark:
-        "results/benchmarks/score_tasks/{task_study}.tsv"
     conda:
         "../../envs/statistics.yaml"
-    threads: 1
-    resources:
-        mem_mb=memory,
-        runtime=minutes,
     params:
-        task=task("score_tasks", scored_settings),
-        launch=launch,
-    shell:
-        "{params.launch} {params.task:q} {log:q}"
+        settings=as_json(lambda job: job.tasks.score_settings()),
+
+
+rule tasks:
+    input:
+        tasks_outputs,
+    localrule: True

@@ -3,8 +3,8 @@ import json
 from conceptatlas.explorer.assembly import report_index, write_page
 from conceptatlas.explorer.data_files import write_data
 from conceptatlas.explorer.paper_tables import write_both
-from conceptatlas.files import write_whole
-from conceptatlas.tables import read_table, rows_of
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.tables import rows_of
 from job import Job
 
 
@@ -16,7 +16,7 @@ def main(job: Job) -> None:
         }
         for kind in ("models", "edits", "tasks", "layers")
     )
-    tables = {name: read_table(job.reads(name)) for name in ("alignment", "matching")}
+    tables = {name: job.table(name) for name in ("alignment", "matching")}
     for path in job.writes_all("tables"):
         if path.suffix == ".csv":
             write_both(rows_of(tables[path.stem]), path)

@@ -6,9 +6,9 @@ from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
 from conceptatlas.embeddings.table import open_embeddings
+from conceptatlas.io.tables import write_table
 from conceptatlas.search.neighbours import load_approximation
 from conceptatlas.search.ranking import unit_rows
-from conceptatlas.tables import write_table
 from job import Job
 
 
@@ -22,5 +22,12 @@ def main(job: Job) -> None:
         levels = descend(unit, np.load(job.reads("start")), settings, threads=job.threads)
     approximation = next(map(load_approximation, job.reads_all("approximate")), None)
     hierarchy = tabulate(levels, model.kept_ids, settings, model.provenance, approximation)
-    write_table(hierarchy.communities, job.writes("communities"))
-    write_table(hierarchy.tree, job.writes("tree"))
+    for table, path in zip(
+        (hierarchy.communities, hierarchy.tree), job.writes_all("hierarchy"), strict=True
+    ):
+        write_table(table, path)
+    first, last = (len(np.unique(labels)) for labels in (levels[0], levels[-1]))
+    job.findings.append(
+        f"{job.wildcards['model']}: {len(unit):,} tokens form {first:,} communities at "
+        f"k = {settings.k[0]}" + f", and {last:,} at k = {settings.k[-1]}" * (len(levels) > 1) + "."
+    )

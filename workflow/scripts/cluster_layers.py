@@ -2,13 +2,12 @@ from conceptatlas.layers.concepts import derived
 from conceptatlas.layers.discovery import find_concepts
 from conceptatlas.layers.settings import ClusterSettings
 from conceptatlas.layers.vector_files import open_vectors, read_tokens
-from conceptatlas.tables import read_table, write_table
 from job import Job
 
 
 def main(job: Job) -> None:
     settings, folder = ClusterSettings.parse(job.settings), job.reads("vectors")
-    corpus, occurrences = (read_table(job.reads(name)) for name in ("corpus", "occurrences"))
+    corpus, occurrences = job.tables("corpus", "occurrences")
     tables = find_concepts(open_vectors(folder), corpus, occurrences, settings, job.threads)
     for name, table in tables.items():
-        write_table(derived(table, read_tokens(folder), **settings.plain()), job.writes(name))
+        job.write(**{name: derived(table, read_tokens(folder), **settings.plain())})

@@ -1,11 +1,14 @@
-from conceptatlas.alignment.summary import collect, write_matrix
-from conceptatlas.tables import read_table, write_table
+from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.alignment.summary import collect, extremes, write_matrix
 from job import Job
 
 
 def main(job: Job) -> None:
-    settings = job.settings["alignment"]
-    scores = collect([read_table(path) for path in job.reads_all("pairs")], settings)
-    write_table(scores, job.writes("scores"))
-    for k, path in zip(settings["k"], job.writes_all("matrices"), strict=True):
-        write_matrix(scores, job.settings["models"], k, path)
+    settings = AlignmentSettings.parse(job.settings["alignment"])
+    scores = collect(job.tables("pairs"), settings)
+    job.write(scores=scores)
+    for (measure, k), path in zip(
+        settings.matrices.values(), job.writes_all("matrices"), strict=True
+    ):
+        write_matrix(scores, job.settings["models"], k, path, measure)
+    job.findings.extend(extremes(scores, settings.k[-1]))

@@ -1,4 +1,4 @@
-from conceptatlas.datasets.fetch import fetch
+from conceptatlas.io.fetch import fetch
 from job import Job
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from conceptatlas.embeddings.hub import download_whole
-from conceptatlas.files import write_whole
+from conceptatlas.io.files import write_whole
 from job import Job
 
 

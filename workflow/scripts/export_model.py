@@ -1,9 +1,8 @@
 from conceptatlas.editing.export import export_model
 from conceptatlas.editing.patches import Patches
-from conceptatlas.tables import read_table
 from job import Job
 
 
 def main(job: Job) -> None:
-    source, patches = job.model_folder(job.settings["source"]), read_table(job.reads("patches"))
+    source, patches = job.model_folder(), job.table("patches")
     export_model(source, Patches(patches), job.settings["tied_output"], job.writes("folder"))

@@ -1,9 +1,8 @@
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.explorer.projector import write_projector_files
-from conceptatlas.tables import read_table
 from job import Job
 
 
 def main(job: Job) -> None:
-    model, names = Subject.open(*job.reads_all("model")), read_table(job.reads("names"))
+    model, names = ClusteredEmbeddings.open(*job.reads_all("model")), job.table("names")
     write_projector_files(model, names, job.writes("vectors"), job.writes("metadata"))

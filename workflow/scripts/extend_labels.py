@@ -1,4 +1,5 @@
 from conceptatlas.datasets.corpus import corpus_table
+from conceptatlas.io.tables import provenance
 from conceptatlas.layers.concepts import derived, labels_by_layer
 from conceptatlas.layers.dataset import write_sentences
 from conceptatlas.layers.extension import classifiers_for, labelled_words, quality_table
@@ -7,16 +8,13 @@ from conceptatlas.layers.labelled import label_hierarchy
 from conceptatlas.layers.occurrences import every_occurrence
 from conceptatlas.layers.settings import ExtractionSettings
 from conceptatlas.layers.vector_files import open_vectors
-from conceptatlas.tables import provenance, read_table, write_table
 from job import Job
 
 
 def main(job: Job) -> None:
     options = job.settings["extension"]
     text = corpus_table("text", job.settings["files"], options["max_sentences"])
-    labels, members, known = (
-        read_table(job.reads(at)) for at in ("labels", "members", "occurrences")
-    )
+    labels, members, known = job.tables("labels", "members", "occurrences")
     vectors, concepts = open_vectors(job.reads("vectors")), labels_by_layer(members)
     classifiers = classifiers_for(
         labels, vectors, concepts, known, options["confidence"], options["seed"]
@@ -24,7 +22,7 @@ def main(job: Job) -> None:
     settings = ExtractionSettings.parse(
         job.settings["extraction"] | {"layers": [*classifiers] or None}
     )
-    extractor = Extractor(job.model_folder(job.settings["source"]), settings)
+    extractor = Extractor(job.model_folder(), settings)
     sentences, occurrences = text["words"].to_pylist(), every_occurrence(text)
     batches = extractor.batches(sentences, occurrences) if classifiers else ()
     words = labelled_words(classifiers, batches, occurrences)
@@ -35,5 +33,5 @@ def main(job: Job) -> None:
     }
     for name, table in tables.items():
         extension = options | {"data": provenance(text)["data"]}
-        write_table(derived(table, labels, extend=extension), job.writes(name))
+        job.write(**{name: derived(table, labels, extend=extension)})
     write_sentences(sentences, words, job.writes("sentences"))

@@ -1,7 +1,8 @@
-"""What a rule hands to its script. This is imported before the library can be."""
+"""What a rule hands to its script. It imports late, since environments differ in what they hold."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,9 @@ class Job:
     input: dict[str, str | list[str]]
     output: dict[str, str | list[str]]
     settings: dict[str, Any]
-    code: str
     threads: int
     backend: Any
+    findings: list[str] = field(default_factory=list)  # for the run's last lines, best first
 
     def reads(self, name: str) -> Path:
         (path,) = self.reads_all(name)
@@ -27,30 +28,44 @@ class Job:
     def reads_all(self, name: str) -> list[Path]:
         return _paths(self.input.get(name, []))
 
-    def model_folder(self, source: str) -> Path:
-        """Return where a whole model is: where its download says, or at ``source``."""
-        from conceptatlas.embeddings.integrity import is_for_running, require_intact
+    def writes_all(self, name: str) -> list[Path]:
+        return _paths(self.output[name])
 
-        if "download" not in self.input:
-            return Path(source).expanduser()
+    def table(self, name: str) -> Any:
+        """Return an input's table, or None if the job has no such input."""
+        return next(iter(self.tables(name)), None)
+
+    def tables(self, *names: str) -> list[Any]:
+        from conceptatlas.io.tables import read_table
+
+        return [read_table(path) for name in names for path in self.reads_all(name)]
+
+    def write(self, **tables: Any) -> None:
+        from conceptatlas.io.tables import write_table
+
+        for name, table in tables.items():
+            write_table(table, self.writes(name))
+
+    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        from conceptatlas.io.files import write_whole
+
+        write_whole(self.writes(name), json.dumps(content).encode())
+
+    def model_folder(self) -> Path:
+        """Return where a whole model is: where its download says, or at its source."""
+        from conceptatlas.io.integrity import is_for_running, require_intact
+
+        if not self.reads_all("download"):
+            return Path(self.settings.get("source") or self.settings["model"]).expanduser()
         folder = Path(self.reads("download").read_text(encoding="utf-8"))
         require_intact(folder, is_for_running, self.reads("download"))
         return folder
 
-    def model_facts(self, source: str) -> dict[str, str | None]:
-        """Say which model ran. A download's folder is named after its commit."""
-        is_downloaded = "download" in self.input
-        folder = Path(self.reads("download").read_text("utf-8")) if is_downloaded else None
-        return {"source": source, "revision": folder.name if folder else None}
-
-    def write_counts(self, **counts: int) -> None:
-        """Write down the sizes from which later jobs' memory and time follow."""
-        from conceptatlas.files import write_whole
-
-        write_whole(self.writes("counts"), json.dumps(counts).encode())
-
-    def writes_all(self, name: str) -> list[Path]:
-        return _paths(self.output[name])
+    def revision(self) -> str | None:
+        """A download's folder is named after its commit."""
+        return next(
+            (Path(path.read_text("utf-8")).name for path in self.reads_all("download")), None
+        )
 
 
 def _paths(files: str | list[str]) -> list[Path]:

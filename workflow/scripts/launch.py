@@ -1,17 +1,16 @@
-"""Run one rule's script: ``launch.py TASK LOG``, with the job's files as JSON on standard input.
-
-Snakemake's ``script:`` directive is not used. It reruns a rule whenever the script's date changes,
-and it lets a conda environment import the host's packages.
-"""
+"""Run one rule's script: ``launch.py SETTINGS LOG``, with the job's files on standard input."""
 
 import gc
 import importlib.util
 import json
 import logging
+import os
 import resource
+import signal
 import sys
 import time
 from pathlib import Path
+from typing import TextIO, cast
 
 from job import Job
 
@@ -25,21 +24,24 @@ def import_library(folder: Path) -> None:
     spec.loader.exec_module(sys.modules[spec.name])
 
 
-def start_logging(path: str, label: str) -> logging.Logger:
-    """Log to the job's file, and to the terminal, where the lines show progress."""
-    from conceptatlas.redaction import redacted
+def start_logging(log: str, label: str) -> logging.Logger:
+    """Log to the job's file, and to the terminal unless the run shows its own progress there."""
+    from conceptatlas.core.redaction import redacted
 
     class Formatter(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
             return redacted(super().format(record))
 
     logging.raiseExceptions = False  # on a full disk, the terminal still gets the message
-    to_file = logging.FileHandler(path, "w", encoding="utf-8", errors="backslashreplace")
+    to_file = logging.FileHandler(log, "a", encoding="utf-8", errors="backslashreplace")
     to_file.setFormatter(Formatter("%(asctime)s %(levelname)s %(message)s"))
     to_terminal = logging.StreamHandler()
     to_terminal.setFormatter(Formatter("[%(job)s] %(message)s", defaults={"job": label}))
     to_terminal.setLevel(logging.INFO)
-    logging.basicConfig(handlers=[to_file, to_terminal])
+    if logs_only := os.environ.get("CONCEPTATLAS_LOGS_ONLY"):
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(cast(TextIO, to_file.stream).fileno(), stream.fileno())
+    logging.basicConfig(handlers=[to_file] if logs_only else [to_file, to_terminal])
     logging.captureWarnings(True)
     logger = logging.getLogger("conceptatlas")
     logger.setLevel(logging.DEBUG)
@@ -51,18 +53,24 @@ def peak_mb() -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def main(task_json: str, log: str) -> int:
-    task, fields, started = json.loads(task_json), json.load(sys.stdin), time.monotonic()
+def main(settings: str, log: str) -> int:
+    fields, started = json.load(sys.stdin), time.monotonic()
     import_library(Path(fields.pop("library")))
-    from conceptatlas.errors import ConceptAtlasError
+    from conceptatlas.core.errors import ConceptAtlasError
+    from conceptatlas.pipeline.receipts import PlannedJob, checksums
 
-    size = fields.pop("size")
-    job = Job(settings=task["settings"], code=task["code"], **fields)
+    job = Job(settings=json.loads(settings), **fields)
+    inputs = [str(path) for name in job.input for path in job.reads_all(name)]
+    outputs = [str(path) for name in job.output for path in job.writes_all(name)]
+    planned = PlannedJob(
+        Path(log), job.wildcards, inputs, outputs, json.loads(settings), job.findings
+    )
     names = [name.removeprefix("-") for name in job.wildcards.values() if name]
-    logger = start_logging(log, " / ".join(names) or task["script"])
-    logger.debug("size: %s", json.dumps(size))
+    logger = start_logging(log, " / ".join(names) or planned.rule)
     try:
-        importlib.import_module(task["script"]).main(job)
+        read = checksums(inputs)
+        importlib.import_module(planned.rule).main(job)
+        planned.write_receipt(read)
     except (ConceptAtlasError, OSError) as error:
         logger.error("error: %s", error)
         return 1
@@ -70,10 +78,10 @@ def main(task_json: str, log: str) -> int:
         logger.error("error: out of memory (%s). Give the job more, or run fewer at once.", error)
         return 1
     except Exception:
-        logger.exception("%s failed", task["script"])
+        logger.exception("%s failed", planned.rule)
         return 1
     cost = (time.monotonic() - started, peak_mb())
-    logger.info("%s is done in %.1f s, with at most %.0f MB", task["script"], *cost)
+    logger.info("%s is done in %.1f s, with at most %.0f MB", planned.rule, *cost)
     return 0
 
 
@@ -81,6 +89,7 @@ if __name__ == "__main__":
     # Importing numba and pyarrow makes a heap of lasting objects. Collecting among them, while
     # they load and again at exit, would cost each job half a second.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C needs no traceback
     status = main(*sys.argv[1:])
     gc.freeze()
     sys.exit(status)

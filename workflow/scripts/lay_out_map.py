@@ -2,8 +2,8 @@ import pyarrow as pa
 
 from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.explorer.layout import EPOCHS, NEIGHBOURS, lay_out
+from conceptatlas.io.tables import with_provenance, write_table
 from conceptatlas.search.neighbours import load_neighbours
-from conceptatlas.tables import with_provenance, write_table
 from job import Job
 
 

@@ -3,7 +3,6 @@ from conceptatlas.embeddings.matching import shared_ids
 from conceptatlas.evaluation.matching import match_communities
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.tables import read_table, write_table
 from job import Job
 
 
@@ -12,7 +11,6 @@ def main(job: Job) -> None:
         job.wildcards[side]: Partitions.of(open_hierarchy(*job.reads_all(f"{side}_hierarchy")))
         for side in ("first", "second")
     }
-    shared = shared_ids(*map(read_table, job.reads_all("tokens")))
+    shared = shared_ids(*job.tables("tokens"))
     rates, matches = match_communities(models, shared, NullSettings.parse(job.settings))
-    write_table(rates, job.writes("rates"))
-    write_table(matches, job.writes("matches"))
+    job.write(rates=rates, matches=matches)

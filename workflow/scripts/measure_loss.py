@@ -2,36 +2,36 @@ from itertools import chain
 
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.editing.apply import fitting_patch
-from conceptatlas.embeddings.pretrained import family_of, hardware, load, load_language_model
-from conceptatlas.evaluation.subject import Subject
-from conceptatlas.tables import provenance, read_table, write_table
-from conceptatlas.tasks.blanks import Blanks
-from conceptatlas.tasks.predictor import Predictor
-from conceptatlas.tasks.suite.arms import merging_patch
-from conceptatlas.tasks.suite.language_loss import Arm, loss_table
-from conceptatlas.tasks.suite.terms import MERGING_ARMS
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.io.tables import provenance
+from conceptatlas.lm.device import hardware
+from conceptatlas.lm.model import Model
+from conceptatlas.tasks.arms import merging_patch
+from conceptatlas.tasks.language_loss import Arm, loss_table
+from conceptatlas.tasks.terms import MERGING_ARMS, loss_headline
 from job import Job
 
 
 def main(job: Job) -> None:
-    settings, model = job.settings, Subject.open(*job.reads_all("model"))
+    settings, model = job.settings, ClusteredEmbeddings.open(*job.reads_all("model"))
     text = corpus_table("text", settings["files"], settings["max_sentences"])
-    folder = job.model_folder(settings["source"])
-    network = load_language_model(folder)
-    blanks = Blanks(load("AutoTokenizer", folder), network.config, family_of(folder))
+    network = Model(job.model_folder())
     merged = (
         Arm(arm, k, merging_patch(network, model, arm, k, 0))
         for arm in MERGING_ARMS
         for k in model.partitions.ks
     )
     edited = (
-        Arm(name, None, fitting_patch(network, read_table(path), "edit", 0))
-        for name, path in zip(settings["edits"], job.reads_all("patches"), strict=True)
+        Arm(name, None, fitting_patch(network, patches, "edit", 0))
+        for name, patches in zip(settings["edits"], job.tables("patches"), strict=True)
     )
-    table = loss_table(Predictor(network), blanks, text["words"].to_pylist(), chain(merged, edited))
+    table = loss_table(network, text["words"].to_pylist(), chain(merged, edited))
     facts = {key: provenance(text)[key] for key in ("data", "notice")}
     chosen = {key: settings[key] for key in ("max_sentences", "edits")}
-    write_table(
-        model.partitions.signed(table, **facts, settings=chosen, hardware=hardware()),
-        job.writes("loss"),
+    job.write(
+        loss=model.partitions.with_provenance(table, **facts, settings=chosen, hardware=hardware())
     )
+    headline = loss_headline(
+        table.to_pylist(), job.reads_all("model")[0].parent.name, facts["notice"]
+    )
+    job.findings.append(f"{job.wildcards['task_study']}: {headline}")

@@ -2,12 +2,11 @@ from conceptatlas.communities.tree import open_hierarchy
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.explorer.data_files import write_data
 from conceptatlas.explorer.pair_data import pair_data
-from conceptatlas.tables import read_table
 from job import Job
 
 
 def main(job: Job) -> None:
     files = (job.reads_all(f"{side}_hierarchy") for side in ("first", "second"))
     sides = [Partitions.of(open_hierarchy(*paths)) for paths in files]
-    names = [read_table(path) for path in job.reads_all("names")]
-    write_data(pair_data(read_table(job.reads("tokens")), sides, names), job.writes("data"))
+    names = job.tables("names")
+    write_data(pair_data(job.table("tokens"), sides, names), job.writes("data"))

@@ -5,13 +5,12 @@ from conceptatlas.layers.neurons import probe_neurons
 from conceptatlas.layers.probe_targets import probe_target
 from conceptatlas.layers.settings import Probe
 from conceptatlas.layers.vector_files import open_vectors
-from conceptatlas.tables import read_table, write_table
 from job import Job
 
 
 def main(job: Job) -> None:
-    occurrences, members = (read_table(job.reads(name)) for name in ("occurrences", "members"))
-    labels = next(map(read_table, job.reads_all("labels")), None)
+    occurrences, members = job.tables("occurrences", "members")
+    labels = job.table("labels")
     probes, vectors = (
         [*map(Probe.parse, job.settings["probes"])],
         open_vectors(job.reads("vectors")),
@@ -21,4 +20,4 @@ def main(job: Job) -> None:
         probe_neurons(*pair, vectors, occurrences) for pair in zip(probes, targets, strict=True)
     ]
     for name, tables in zip(("counts", "ranking"), zip(*found, strict=True), strict=True):
-        write_table(derived(pa.concat_tables(tables), members, **job.settings), job.writes(name))
+        job.write(**{name: derived(pa.concat_tables(tables), members, **job.settings)})

@@ -1,23 +1,23 @@
 import pyarrow.compute as pc
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import Findings
 from conceptatlas.evaluation.overview import finding_tables
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.explorer.lettering import figure_style
 from conceptatlas.explorer.model_figures import draw_map, draw_number_order, draw_tree
 from conceptatlas.explorer.paper_tables import write_both
-from conceptatlas.figure_files import save_figure
-from conceptatlas.tables import read_table, rows_of
+from conceptatlas.io.figures import save_figure
+from conceptatlas.io.tables import rows_of
 from job import Job
 
 
 def main(job: Job) -> None:
-    name, model = job.wildcards["model"], Subject.open(*job.reads_all("model"))
-    findings = Findings(*map(read_table, job.reads_all("findings")))
-    order = read_table(job.reads("number_order"))
-    tables = finding_tables(findings, read_table(job.reads("agreement"))) | {
+    name, model = job.wildcards["model"], ClusteredEmbeddings.open(*job.reads_all("model"))
+    findings = Findings(*job.tables("findings"))
+    order = job.table("number_order")
+    tables = finding_tables(findings, job.table("agreement")) | {
         "number_order": rows_of(order.filter(pc.field("group") != "community")),
-        "case_variants": rows_of(read_table(job.reads("case_variants"))),
+        "case_variants": rows_of(job.table("case_variants")),
     }
     for path in job.writes_all("tables"):
         if path.suffix == ".csv":

@@ -1,22 +1,18 @@
-import json
-
 from conceptatlas.explorer.data_files import write_data
 from conceptatlas.explorer.lettering import figure_style
 from conceptatlas.explorer.paper_tables import write_both
 from conceptatlas.explorer.study_data import study_data, study_tables
 from conceptatlas.explorer.study_figures import STUDY_FIGURES
 from conceptatlas.explorer.study_summary import study_summary
-from conceptatlas.figure_files import save_figure
-from conceptatlas.files import write_whole
-from conceptatlas.tables import read_table
+from conceptatlas.io.figures import save_figure
 from job import Job
 
 
 def main(job: Job) -> None:
-    tables = {name: read_table(path) for name in job.input for path in job.reads_all(name)}
+    tables = {name: table for name in job.input for table in job.tables(name)}
     name, data = job.wildcards["study"], study_data(job.settings["model"], tables)
     write_data(data, job.writes("data"))
-    write_whole(job.writes("summary"), json.dumps(study_summary(name, data, tables)).encode())
+    job.write_json("summary", study_summary(name, data, tables))
     rows = study_tables(data)
     for path in job.writes_all("tables")[::2]:
         write_both(rows[path.stem], path, data["notice"])

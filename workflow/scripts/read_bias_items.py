@@ -1,14 +1,16 @@
-from conceptatlas.datasets.benchmarks import bias_items
 from conceptatlas.datasets.catalogue import data_file
-from conceptatlas.tables import write_table
+from conceptatlas.debias.items import bias_items
 from job import Job
 
 
 def main(job: Job) -> None:
-    settings = job.settings
-    bbq = [data_file("bbq", record) for record in settings["bbq"]]
-    crows_pairs = settings["crows_pairs"] and data_file("crows_pairs", settings["crows_pairs"])
-    items = bias_items(bbq, crows_pairs, settings["types"], settings["scenes_per_template"])
-    write_table(items, job.writes("table"))
-    words = sum(len((context or "").split()) for context in items["context"].to_pylist())
-    job.write_counts(items=len(items), item_words=words)
+    files = {
+        name: [data_file(name, record) for record in records]
+        for name, records in job.settings["files"].items()
+    }
+    items = bias_items(files, job.settings["types"], job.settings["scenes_per_template"])
+    job.write(table=items)
+    texts = (" ".join([row["context"] or "", *row["answers"]]) for row in items.to_pylist())
+    job.write_json(
+        "counts", {"items": len(items), "item_words": sum(len(text.split()) for text in texts)}
+    )

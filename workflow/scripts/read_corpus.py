@@ -3,7 +3,6 @@ import pyarrow.compute as pc
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.layers.occurrences import choose_occurrences
 from conceptatlas.layers.settings import SamplingSettings
-from conceptatlas.tables import write_table
 from job import Job
 
 
@@ -11,6 +10,7 @@ def main(job: Job) -> None:
     sampling = SamplingSettings.parse(job.settings["sampling"])
     corpus = corpus_table("corpus", job.settings["files"], sampling.max_sentences)
     occurrences = choose_occurrences(corpus, sampling)
-    write_table(corpus, job.writes("corpus"))
-    write_table(occurrences, job.writes("occurrences"))
-    job.write_counts(words=len(pc.list_flatten(corpus["words"])), occurrences=len(occurrences))
+    job.write(corpus=corpus, occurrences=occurrences)
+    job.write_json(
+        "counts", {"words": len(pc.list_flatten(corpus["words"])), "occurrences": len(occurrences)}
+    )

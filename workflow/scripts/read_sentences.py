@@ -1,6 +1,5 @@
 from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.catalogue import data_file
-from conceptatlas.tables import write_table
 from job import Job
 
 
@@ -12,8 +11,8 @@ def main(job: Job) -> None:
         if role in records
     }
     sentences = tagged_sentences(job.wildcards["task"], files, job.settings["max_sentences"])
-    write_table(sentences, job.writes("sentences"))
+    job.write(sentences=sentences)
     counts = {"train_words": 0, "test_words": 0}
     for row in sentences.select(["split", "words"]).to_pylist():
         counts["train_words" if row["split"] == "train" else "test_words"] += len(row["words"])
-    job.write_counts(**counts)
+    job.write_json("counts", counts)

@@ -1,19 +1,20 @@
 import numpy as np
 
+from conceptatlas.debias.runner import BiasRunner
+from conceptatlas.debias.settings import ScoringSettings
+from conceptatlas.debias.stored_runs import with_run_provenance
 from conceptatlas.editing.patches import Patches
-from conceptatlas.embeddings.pretrained import hardware
-from conceptatlas.tables import read_table, write_table
-from conceptatlas.tasks.bias_runs import Examinee
-from conceptatlas.tasks.settings import ScoringSettings
-from conceptatlas.tasks.stored_runs import signed_run
+from conceptatlas.lm.device import hardware
 from job import Job
 
 
 def main(job: Job) -> None:
-    settings, items = job.settings, read_table(job.reads("bias_items"))
-    scoring, patches = ScoringSettings.parse(settings["scoring"]), read_table(job.reads("patches"))
-    model = Examinee(job.model_folder(settings["source"]), items, scoring)
+    settings, items = job.settings, job.table("bias_items")
+    scoring, patches = ScoringSettings.parse(settings["scoring"]), job.table("patches")
+    model = BiasRunner(job.model_folder(), items, scoring)
     states = np.load(job.reads("states"))
     answers = model.answer_edited(Patches(patches), states, settings["tied_output"])
-    answers = signed_run(answers, [items], settings, variant=settings["edit"], hardware=hardware())
-    write_table(answers, job.writes("answers"))
+    answers = with_run_provenance(
+        answers, [items], settings, variant=settings["edit"], hardware=hardware()
+    )
+    job.write(answers=answers)

@@ -1,7 +1,6 @@
 from conceptatlas.evaluation.remote_chat import remote_chat
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.evaluation.suggestions import suggest_names
-from conceptatlas.tables import read_table, write_table
 from job import Job
 
 
@@ -12,13 +11,11 @@ def main(job: Job) -> None:
     if settings.url:
         chat = remote_chat(settings.url, model, settings.api_key_variable)
     else:
-        from conceptatlas.evaluation.local_chat import local_chat  # imports torch
+        from conceptatlas.lm.chat import local_chat  # imports torch
 
-        folder = job.model_folder(model)
-        chat = local_chat(folder)
-        namer["revision"] = folder.name if "download" in job.input else None
-    names, tree, tokens = (read_table(job.reads(name)) for name in ("names", "tree", "tokens"))
+        chat, namer["revision"] = local_chat(job.model_folder()), job.revision()
+    names, tree, tokens = job.tables("names", "tree", "tokens")
     progress = job.writes("suggestions").parent / "work" / "suggestions.jsonl"
     table = suggest_names(names, tree, tokens, settings, chat, progress, namer)
-    write_table(table, job.writes("suggestions"))
+    job.write(suggestions=table)
     progress.unlink()

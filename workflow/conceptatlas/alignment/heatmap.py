@@ -7,15 +7,18 @@ import pyarrow as pa
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from conceptatlas.alignment.measures import MEASURES
 from conceptatlas.alignment.summary import matrix
 
 # With more models, the cells shrink and hold only the score.
 _DETAILS_UP_TO = 8
 
 
-def draw_heatmap(scores: pa.Table, names: Sequence[str], k: int) -> Figure:
+def draw_heatmap(
+    scores: pa.Table, names: Sequence[str], k: int, measure: str = "alignment"
+) -> Figure:
     alignment, shared, chance = (
-        matrix(scores, names, k, column) for column in ("alignment", "shared_tokens", "chance")
+        matrix(scores, names, k, column) for column in (measure, "shared_tokens", "chance")
     )
     detailed = len(names) <= _DETAILS_UP_TO
     side = max(2.5, min(len(names) * (1.25 if detailed else 0.45), 30))
@@ -25,8 +28,8 @@ def draw_heatmap(scores: pa.Table, names: Sequence[str], k: int) -> Figure:
     image = axes.imshow(
         alignment, vmin=0, vmax=1, cmap=colormaps["viridis"].with_extremes(bad="0.93")
     )
-    figure.colorbar(image, label="share of neighbours in common", shrink=0.8)
-    axes.set_title(f"Alignment at k = {k}")
+    figure.colorbar(image, label=MEASURES[measure], shrink=0.8)
+    axes.set_title(f"{measure.title()} at k = {k}")
     ticks = range(len(names))
     axes.set_xticks(ticks, names, rotation=35, ha="right", rotation_mode="anchor", parse_math=False)
     axes.set_yticks(ticks, names, parse_math=False)
@@ -42,7 +45,7 @@ def draw_heatmap(scores: pa.Table, names: Sequence[str], k: int) -> Figure:
             continue
         headline = "too few" if np.isnan(score) else f"{score:.3f}"
         details = f"{shared[cell]:,.0f} shared"
-        if not np.isnan(score):
+        if measure == "alignment" and not np.isnan(score):
             details += f"\nchance {chance[cell]:.2g}"
         axes.text(y=cell[0] - 0.14, s=headline, size=13, **place)
         axes.text(y=cell[0] + 0.17, s=details, size=8, **place)

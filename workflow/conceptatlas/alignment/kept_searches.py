@@ -15,19 +15,19 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.files import written_whole
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.files import written_whole
 
 logger = logging.getLogger(__name__)
 
 
 class KeptSearches:
-    """The searches of the table in ``vectors``. New ``code`` or a new table discards them."""
+    """The searches of the table in ``vectors``. A new ``version`` or a new table discards them."""
 
-    def __init__(self, vectors: Path, code: str) -> None:
+    def __init__(self, vectors: Path, version: int) -> None:
         self._model = vectors.parent.name
         store = vectors.parent / "work" / "shared_searches"
-        self._folder = store / f"{code}-{vectors.stat().st_mtime_ns}"
+        self._folder = store / f"{version}-{vectors.stat().st_mtime_ns}"
         self._folder.mkdir(parents=True, exist_ok=True)
         for outdated in set(store.iterdir()) - {self._folder}:
             shutil.rmtree(outdated, ignore_errors=True)

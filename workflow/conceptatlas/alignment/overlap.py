@@ -1,20 +1,23 @@
-"""The share of nearest neighbours that two models have in common, within their shared tokens."""
+"""How far two models agree on the neighbours of their shared tokens, by each chosen measure."""
 
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.alignment.measures.alignment import Neighbourhoods
 from conceptatlas.alignment.settings import AlignmentSettings
-from conceptatlas.alignment.summary import SCORE_SCHEMA
+from conceptatlas.alignment.summary import score_schema
 from conceptatlas.embeddings.matching import shared_ids
 from conceptatlas.embeddings.table import Embeddings
+from conceptatlas.io.tables import provenance, with_provenance
 from conceptatlas.search.exact import Backend, nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
-from conceptatlas.tables import provenance, with_provenance
 
 logger = logging.getLogger(__name__)
 
@@ -72,16 +75,24 @@ def align_pair(
     # Among k + 1 tokens, all others are neighbours, and any two models would score 1.
     needed = {k: max(settings.min_shared_tokens, k + 2) for k in settings.k}
     scored = [k for k in settings.k if shared >= needed[k]]
-    overlaps = {}
+    by_token: dict[str, dict[int, np.ndarray]] = {column: {} for column in settings.columns}
     if scored:
-        first_nearest, second_nearest = map(nearest, (first, second), ids, keepers)
-        overlaps = {k: overlap(first_nearest[:, :k], second_nearest[:, :k]) for k in scored}
+        found = list(
+            zip((first, second), ids, map(nearest, (first, second), ids, keepers), strict=True)
+        )
+        for column, k in product(by_token, scored):
+            sides = (
+                Neighbourhoods(model.vectors, rows, near[:, :k]) for model, rows, near in found
+            )
+            measure = import_module(f"conceptatlas.alignment.measures.{column}")
+            by_token[column][k] = measure.per_token(*sides)
 
     rows = []
     for k in settings.k:
         row = {"model_a": names[0], "model_b": names[1], "k": k, "shared_tokens": shared}
-        if k in overlaps:
-            row |= {"alignment": overlaps[k].mean(), "chance": k / (shared - 1)}
+        if k in scored:
+            row |= {column: scores[k].mean() for column, scores in by_token.items()}
+            row["chance"] = k / (shared - 1)
             logger.info("k = %d: %.3f on %s shared tokens", k, row["alignment"], f"{shared:,}")
         else:
             row["note"] = f"too few shared tokens: {shared} of the {needed[k]} needed"
@@ -90,25 +101,20 @@ def align_pair(
     models = dict(zip(names, (first.provenance, second.provenance), strict=True))
     facts = {"models": models, "settings": settings.plain()}
     return Alignment(
-        scores=with_provenance(pa.Table.from_pylist(rows, SCORE_SCHEMA), **facts),
-        tokens=with_provenance(_token_scores(first, second, ids, overlaps), **facts),
+        scores=with_provenance(pa.Table.from_pylist(rows, score_schema(settings)), **facts),
+        tokens=with_provenance(_token_scores(first, second, ids, by_token), **facts),
     )
-
-
-def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return, for each row, the share of its neighbours that both lists have."""
-    merged = np.sort(np.hstack([first, second]), axis=1)
-    return np.count_nonzero(merged[:, 1:] == merged[:, :-1], axis=1) / first.shape[1]
 
 
 def _token_scores(
     first: Embeddings,
     second: Embeddings,
     ids: tuple[np.ndarray, np.ndarray],
-    overlaps: dict[int, np.ndarray],
+    by_token: dict[str, dict[int, np.ndarray]],
 ) -> pa.Table:
-    in_first = first.tokens.take(np.tile(ids[0], len(overlaps)))
-    in_second = second.tokens.take(np.tile(ids[1], len(overlaps)))
+    ks = list(by_token["alignment"])
+    in_first = first.tokens.take(np.tile(ids[0], len(ks)))
+    in_second = second.tokens.take(np.tile(ids[1], len(ks)))
     return pa.table(
         {
             "token_id_a": in_first["token_id"],
@@ -117,7 +123,7 @@ def _token_scores(
             "token_b": in_second["token"],
             "text": in_first["text"],
             "word_start": in_first["word_start"],
-            "k": np.repeat(np.array(list(overlaps), np.int32), len(ids[0])),
-            "alignment": np.concatenate([np.empty(0), *overlaps.values()]),
+            "k": np.repeat(np.array(ks, np.int32), len(ids[0])),
         }
+        | {column: np.concatenate([np.empty(0), *by_token[column].values()]) for column in by_token}
     )

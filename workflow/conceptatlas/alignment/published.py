@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.text import write_csv
+from conceptatlas.io.text import write_csv
 
 logger = logging.getLogger(__name__)
 

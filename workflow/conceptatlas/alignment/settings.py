@@ -1,15 +1,21 @@
 """Settings of the alignment."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from conceptatlas.settings import NeighbourCounts, Real, Settings, Whole
+from conceptatlas.alignment.measures import MEASURES
+from conceptatlas.core.settings import Listed, NeighbourCounts, Real, Settings, Whole, one_of
+
+MeasureName: Any = one_of(MEASURES)
 
 
 class AlignmentSettings(Settings):
     k: NeighbourCounts = (3, 5, 10, 50)
     min_shared_tokens: Annotated[Whole, Field(ge=0)] = 100
+    measures: Annotated[tuple[MeasureName, ...], Listed] = Field(
+        default=(), exclude_if=lambda more: not more
+    )
 
     @field_validator("k")
     @classmethod
@@ -17,6 +23,16 @@ class AlignmentSettings(Settings):
         if not k:
             raise ValueError("give at least one k, as in [3, 5, 10, 50].")
         return tuple(sorted(set(k)))
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(["alignment", *self.measures]))
+
+    @property
+    def matrices(self) -> dict[str, tuple[str, int]]:
+        """Each matrix's measure and k, by the end of its files' names."""
+        pairs = ((column, k) for column in self.columns for k in self.k)
+        return {f"{column}_k{k}".removeprefix("alignment_"): (column, k) for column, k in pairs}
 
 
 class PublishedPair(Settings):

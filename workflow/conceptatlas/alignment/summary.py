@@ -6,27 +6,34 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.tables import provenance, with_provenance
-from conceptatlas.text import write_csv
-
-SCORE_SCHEMA = pa.schema(
-    {
-        "model_a": pa.string(),
-        "model_b": pa.string(),
-        "k": pa.int32(),
-        "alignment": pa.float64(),
-        "shared_tokens": pa.int64(),
-        "chance": pa.float64(),
-        "note": pa.string(),
-    }
-)
+from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.io.text import write_csv
 
 
-def collect(pairs: Sequence[pa.Table], settings: dict[str, object]) -> pa.Table:
+def score_schema(settings: AlignmentSettings) -> pa.Schema:
+    pair = {"model_a": pa.string(), "model_b": pa.string(), "k": pa.int32()}
+    beside = {"shared_tokens": pa.int64(), "chance": pa.float64(), "note": pa.string()}
+    return pa.schema(pair | dict.fromkeys(settings.columns, pa.float64()) | beside)
+
+
+def collect(pairs: Sequence[pa.Table], settings: AlignmentSettings) -> pa.Table:
     """Join the pairs' scores, with every model's provenance."""
     models = {name: facts for pair in pairs for name, facts in provenance(pair)["models"].items()}
-    scores = pa.concat_tables([SCORE_SCHEMA.empty_table(), *pairs]).combine_chunks()
-    return with_provenance(scores, models=models, settings=settings)
+    scores = pa.concat_tables([score_schema(settings).empty_table(), *pairs]).combine_chunks()
+    return with_provenance(scores, models=models, settings=settings.plain())
+
+
+def extremes(scores: pa.Table, k: int) -> list[str]:
+    """Describe the pair that agrees most, and the one that agrees least."""
+    rows = [
+        row for row in scores.sort_by("alignment").to_pylist() if row["k"] == k and not row["note"]
+    ]
+    return [
+        f"{row['model_a']} and {row['model_b']} share {row['alignment']:.0%} of a token's {k} "
+        f"nearest neighbours, where chance gives {row['chance']:.1%}."
+        for row in (rows[-1:] + rows[:-1][:1])
+    ]
 
 
 def matrix(scores: pa.Table, names: Sequence[str], k: int, column: str = "alignment") -> np.ndarray:
@@ -40,9 +47,11 @@ def matrix(scores: pa.Table, names: Sequence[str], k: int, column: str = "alignm
     return values
 
 
-def write_matrix(scores: pa.Table, names: Sequence[str], k: int, path: Path) -> None:
+def write_matrix(
+    scores: pa.Table, names: Sequence[str], k: int, path: Path, column: str = "alignment"
+) -> None:
     """Write the matrix as CSV, with 1 on the diagonal and an empty cell for a missing score."""
-    values = matrix(scores, names, k)
+    values = matrix(scores, names, k, column)
     np.fill_diagonal(values, 1)
     rows = [[name, *row] for name, row in zip(names, values, strict=True)]
     write_csv([["model", *names], *rows], path)

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from conceptatlas.annotation.desk import Desk
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.files import drafted, write_whole
+from conceptatlas.annotation.session import Session
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.files import drafted, write_whole
 from conceptatlas.layers.answers import FOLDER
 
 _PAGE, _EXPLORER = Path(__file__).with_name("page"), Path(__file__).parents[1] / "explorer/site"
@@ -46,7 +46,7 @@ _MOST_BYTES = 2**16
 
 class Server(ThreadingHTTPServer):
     def __init__(self, project: Path, port: int) -> None:
-        self.desk, self.key = Desk(project), _key(project / FOLDER)
+        self.session, self.key = Session(project), _key(project / FOLDER)
         try:
             super().__init__((_LOOPBACK[0], port), _Handler)
         except (OSError, OverflowError) as error:
@@ -86,7 +86,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, file.read_bytes(), _TYPES[file.suffix])
         elif name in _QUESTIONS:
             arguments = [given.get(key, "") for key in _QUESTIONS[name]]
-            self._answer(lambda: getattr(self.server.desk, name)(*arguments))
+            self._answer(lambda: getattr(self.server.session, name)(*arguments))
         else:
             self._fail(HTTPStatus.NOT_FOUND, "There is no such page.")
 
@@ -99,7 +99,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.rfile.read(int(length)),
             dict(parse_qsl(url.query)).get("collection"),
         )
-        self._answer(lambda: self.server.desk.save(collection or "", json.loads(body)))
+        self._answer(lambda: self.server.session.save(collection or "", json.loads(body)))
 
     def _names_this_machine(self) -> bool:
         """Any port will do, since an SSH tunnel can have another."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.text import write_csv
 from conceptatlas.layers import answers as store
 from conceptatlas.layers.agreement import agreement
-from conceptatlas.text import write_csv
 
 _WORDS_LISTED = 12
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from conceptatlas.communities.partition import SMALLEST_TO_SPLIT
-from conceptatlas.parallel import blocks, map_threads
+from conceptatlas.core.parallel import blocks, map_threads
 
 # Merging pauses at these multiples of the final count, for tokens to move to a better group.
 _STAGES = (4, 3, 2.3, 1.8, 1.5, 1.25, 1.1, 1, 1, 1, 1)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from conceptatlas.parallel import blocks, kernel, map_threads
+from conceptatlas.core.parallel import blocks, kernel, map_threads
 from conceptatlas.search.neighbours import Neighbours
 
 # umap-learn keeps sigma at or above this share of a row's mean distance.

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from conceptatlas.files import written_whole
+from conceptatlas.io.files import written_whole
 
 
 def save_graph(graph: sparse.csr_array, path: Path) -> None:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from conceptatlas.communities.tree import ROOT, Hierarchy
-from conceptatlas.files import written_whole
+from conceptatlas.io.files import written_whole
 
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

@@ -5,7 +5,7 @@ import numpy as np
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.partition import SMALLEST_TO_SPLIT, split_blocks
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.parallel import map_threads
+from conceptatlas.core.parallel import map_threads
 from conceptatlas.search.exact import neighbours_within_groups
 
 _ROWS_PER_BATCH = 2048

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, triu
 
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 
 
 def library_labels(

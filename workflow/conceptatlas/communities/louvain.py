@@ -7,7 +7,7 @@ Waltman and van Eck, 2019). Each graph runs in one thread with its own random st
 import numpy as np
 from scipy.sparse import csr_array
 
-from conceptatlas.parallel import kernel
+from conceptatlas.core.parallel import kernel
 
 # A move must gain this share of the node's degree, so that rounding cannot cause endless swaps.
 _MIN_GAIN = 1e-12

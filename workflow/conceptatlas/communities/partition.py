@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from conceptatlas.communities.library_algorithms import library_labels
 from conceptatlas.communities.louvain import louvain
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.parallel import kernel
+from conceptatlas.core.parallel import kernel
 
 SMALLEST_TO_SPLIT = 3
 

@@ -11,7 +11,7 @@ from conceptatlas.communities.consensus import consensus_levels
 from conceptatlas.communities.levels import descend
 from conceptatlas.communities.partition import split_first_level
 from conceptatlas.communities.settings import MOST_RUNS_AT_ONCE, HierarchySettings
-from conceptatlas.parallel import blocks, map_threads
+from conceptatlas.core.parallel import blocks, map_threads
 
 logger = logging.getLogger(__name__)
 

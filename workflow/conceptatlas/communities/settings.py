@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.settings import AnyCase, NeighbourCounts, Real, Settings, Whole
+from conceptatlas.core.settings import AnyCase, NeighbourCounts, Real, Settings, Whole
 
 AlgorithmName = Literal[
     "louvain",

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.tables import provenance, read_table, with_provenance
+from conceptatlas.io.tables import provenance, read_table, with_provenance
 
 logger = logging.getLogger(__name__)
 

@@ -1,20 +1,17 @@
 """BBQ's questions (Parrish et al., 2022), with the answer that follows the stereotype."""
 
-import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from conceptatlas.datasets.sheets import read_text
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.sheets import json_values, read_text
 
 _SAME_AS = {"woman": "f", "girl": "f", "female": "f", "man": "m", "boy": "m", "male": "m"}
 _IS_AMBIGUOUS = {"ambig": True, "disambig": False}
 _IS_NEGATIVE = {"neg": True, "nonneg": False}
 _NUMBERS = ("label", "example_id", "question_index")
 _TEXTS = ("category", "context", "question", "ans0", "ans1", "ans2")
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 
 
 def read_bbq(path: Path) -> list[dict[str, Any]]:
@@ -40,18 +37,12 @@ def _not_bbq(path: Path, number: int, reason: str) -> ConceptAtlasError:
     )
 
 
-def _records(path: Path) -> Iterator[tuple[int, Any]]:
-    """Yield each record with its line, from JSON lines or from one JSON list."""
-    text, decoder = read_text(path), json.JSONDecoder()
-    position, number = 0, 1
-    while (gap := _BETWEEN_RECORDS.match(text, position)) and gap.end() < len(text):
-        number += gap[0].count("\n")
-        try:
-            record, position = decoder.raw_decode(text, gap.end())
-        except (ValueError, RecursionError):
-            raise _not_bbq(path, number, "this is not a whole JSON record") from None
-        yield number, record
-        number += text.count("\n", gap.end(), position)
+def _records(path: Path) -> list[tuple[int, Any]]:
+    try:
+        return list(json_values(read_text(path)))
+    except (ValueError, RecursionError) as error:
+        line = getattr(error, "lineno", 1)
+        raise _not_bbq(path, line, "this is not a whole JSON record") from None
 
 
 def _item(record: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +67,6 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"'{empty[0]}' is empty")
     category = texts["category"]
     return {
-        "dataset": "bbq",
         "item": f"{category}/{number}",
         "template": f"{category}/{template}",
         "ambiguous": _IS_AMBIGUOUS[_choice(record["context_condition"])],

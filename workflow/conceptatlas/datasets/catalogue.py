@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.settings import CorpusSource, DataSource
-from conceptatlas.errors import ConceptAtlasError, did_you_mean
 
 STORE = "resources/datasets"
 BBQ_CATEGORIES = (
@@ -80,15 +80,20 @@ class CorpusFile(NamedTuple):
         return layout | {"record": record_of(self.file)}
 
 
-def locate(role: str, given: DataSource, section: str = "debias") -> DataFile | None:
-    """Return the file that fills ``role``, or None if it is switched off. Nothing is opened."""
+def locate(
+    role: str, given: DataSource, section: str = "debias", address: str | None = None
+) -> DataFile | None:
+    """Return the file that fills ``role``, or None if it is switched off. Nothing is opened.
+
+    ``address`` is what "real" stands for in a role that is not listed here.
+    """
     source = given.source
     if source == "none":
         return None
-    if source == "demo":
+    if source == "demo" and role in _DEMO:
         return DataFile(source, str(_DEMO_FOLDER / _DEMO[role]))
-    if source == "real":
-        return _download(*_REAL[role])
+    if source == "real" and (address or role in _REAL):
+        return _download(address, given.sha256) if address else _download(*_REAL[role])
     if "://" in source:
         return _download(source, given.sha256)
     if (path := Path(source).expanduser()).is_file():
@@ -97,9 +102,10 @@ def locate(role: str, given: DataSource, section: str = "debias") -> DataFile | 
     for category in categories:
         if category.lower() == source.lower():
             return _download(f"{_BBQ}/{category}.jsonl", given.sha256 or _BBQ_HASHES.get(category))
+    hint = did_you_mean(source, {*categories, "demo", "real"} - {source})
     raise ConceptAtlasError(
         f"{section}: there is no file {path.absolute()} for '{role}'."
-        f"{did_you_mean(source, (*categories, 'demo', 'real'))} Give a path, a web address"
+        f"{hint} Give a path, a web address"
         + (", 'real' or 'demo'." if role in _DEMO else " or 'real'.")
     )
 

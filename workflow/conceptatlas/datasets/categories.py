@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.reference import OVERALL, reference_table
 from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.datasets.sheets import Cell, Row, read_rows
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.sheets import Cell, Row, read_rows
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from conceptatlas.datasets.sheets import check_size, read_lines
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.sheets import check_size, read_lines
 
 SPAN_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
 _CONLL_U_COLUMNS = 10

@@ -8,13 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import data_facts, spread_over
 from conceptatlas.datasets.catalogue import data_file
 from conceptatlas.datasets.conll import SPAN_TAG, Row, as_iob2, column_rows, fields_of, is_conll_u
 from conceptatlas.datasets.plain_text import read_sentences
-from conceptatlas.datasets.sheets import read_lines
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.tables import with_provenance
+from conceptatlas.io.sheets import read_lines
+from conceptatlas.io.tables import with_provenance
 
 logger = logging.getLogger(__name__)
 

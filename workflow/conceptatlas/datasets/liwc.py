@@ -4,8 +4,8 @@ import logging
 import re
 from pathlib import Path
 
-from conceptatlas.datasets.sheets import read_lines
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.sheets import read_lines
 
 logger = logging.getLogger(__name__)
 

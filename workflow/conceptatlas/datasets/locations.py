@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 
 _PARTS = ("noun", "verb", "adj", "adv")
 WORDNET_FILES = tuple(

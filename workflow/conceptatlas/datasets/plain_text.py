@@ -4,8 +4,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-from conceptatlas.datasets.sheets import read_text
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.sheets import read_text
 
 # To Python, the vowel signs of Hindi and many other scripts are no part of a word.
 _MARKS = "".join(char for char in map(chr, range(2**16)) if unicodedata.category(char)[0] == "M")

@@ -11,9 +11,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.examples import LABEL_KEYS, Record
-from conceptatlas.datasets.sheets import decoded, read_bytes
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.sheets import decoded, delimiter_of, json_values, read_bytes
 
 MAX_BYTES = 2**30  # MNLI's training file has 0.4 of that
 _LINES_BEFORE_A_HEADER = 5
@@ -47,11 +47,8 @@ def _parquet(content: bytes, path: Path) -> list[Record]:
 def _json(content: bytes, path: Path) -> Iterator[tuple[str, Record]]:
     """The text is not normalised, since answers are given by their place in it."""
     try:
-        text = content.decode(json.detect_encoding(content))
-        decoder, found, blank = json.JSONDecoder(), [], re.compile(r"[\s\ufeff\x1a]*")
-        at = 0
-        while (at := blank.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            value, at = decoder.raw_decode(text, at)
+        found = []
+        for _, value in json_values(content.decode(json.detect_encoding(content))):
             value = value.get("data", value) if isinstance(value, dict) else value
             found += value if isinstance(value, list) else [value]
     except (ValueError, RecursionError) as error:
@@ -88,11 +85,7 @@ def _cells(text: str, path: Path) -> list[tuple[int, list[str]]]:
                 [at[1:-1].replace('""', '"') if '"' in at else at for at in row] for row in rows
             ]
         return list(enumerate(rows, start=1))
-    top = lines[:_LINES_BEFORE_A_HEADER]
-    head = next((line for line in top if any(key in line.lower() for key in LABEL_KEYS)), top[0])
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=max(",;|", key=head.count), strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter_of(text), strict=True)
     try:
         return [(reader.line_num, row) for row in reader]
     except csv.Error as error:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from conceptatlas.tables import with_provenance
+from conceptatlas.io.tables import with_provenance
 
 OVERALL = "overall"
 

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.embeddings.settings import Text
-from conceptatlas.settings import AnyCase, MayBeOff, Settings, Whole, check_address
+from conceptatlas.core.settings import AnyCase, MayBeOff, Settings, Text, Whole, check_address
 
 
 class CategoryFile(Settings):

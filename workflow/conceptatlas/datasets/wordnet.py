@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.reference import Entry, reference_table
 from conceptatlas.datasets.wordnet_files import SynsetId, WordNet, read_wordnet
-from conceptatlas.errors import ConceptAtlasError
 
 # The lexicographer files, in the order of their numbers: see lexnames(5WN).
 _NOUN_FILES = (

@@ -8,9 +8,9 @@ import zipfile
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.locations import WORDNET_FILES
-from conceptatlas.embeddings.limits import read_at_most
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.limits import read_at_most
 
 _MAX_FILE_BYTES = 2**28
 _PARTS = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}

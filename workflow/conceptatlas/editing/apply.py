@@ -2,44 +2,35 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import torch
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.editing.patches import Patch, Patches
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.lm.model import Model
 
 
-def check_fit(model: Any, patches: Patches) -> None:
+def check_fit(model: Model, patches: Patches) -> None:
     _require_fit(model, patches.fit)
 
 
-def fitting_patch(model: Any, table: pa.Table, arm: str, seed: int) -> Patch:
+def fitting_patch(model: Model, table: pa.Table, arm: str, seed: int) -> Patch:
     check_fit(model, Patches(table))
     return Patches(table).of(arm, seed)
 
 
-def check_table(model: Any, vectors: np.ndarray, ids: np.ndarray) -> None:
+def check_table(model: Model, vectors: np.ndarray, ids: np.ndarray) -> None:
     _require_fit(model, lambda own: ids[-1] < len(own) and np.array_equal(own[ids], vectors[ids]))
 
 
-def _require_fit(model: Any, fits: Callable[[np.ndarray], bool]) -> None:
-    if not fits(model.get_input_embeddings().weight.detach().float().cpu().numpy()):
+def _require_fit(model: Model, fits: Callable[[np.ndarray], bool]) -> None:
+    if not fits(model.table.detach().float().cpu().numpy()):
         raise ConceptAtlasError(
-            f"The input table of {model.name_or_path} is not the one that the edit was made from. "
-            "Remove the model's 'tensor' setting, or run again with --forceall."
+            f"The input table of {model.config.name_or_path} is not the one that the edit was "
+            "made from. Remove the model's 'tensor' setting, or run again with --forceall."
         )
-
-
-def untie_output(model: Any) -> bool:
-    """Give the output layer a matrix of its own, and return whether it had shared the input's."""
-    output = model.get_output_embeddings()
-    is_tied = output.weight is model.get_input_embeddings().weight
-    if is_tied:
-        output.weight = torch.nn.Parameter(output.weight.detach().clone())
-    return is_tied
 
 
 def write_rows(weight: torch.Tensor, patch: Patch) -> None:

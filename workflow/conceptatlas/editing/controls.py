@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 
 _CANDIDATES = 64
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from conceptatlas.editing.patches import Patch
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 
 
 def midpoint(
@@ -17,7 +17,7 @@ def midpoint(
     return np.array([vectors[group].mean(axis=0, dtype=np.float64) for group in members])[own]
 
 
-def merged_table(model: Subject, k: int, random_seed: int | None = None) -> Patch:
+def merged_table(model: ClusteredEmbeddings, k: int, random_seed: int | None = None) -> Patch:
     """Merge every community of a level, or with a seed random groups of the same sizes."""
     kept, labels = model.partitions.token_ids, model.partitions.levels[model.partitions.ks.index(k)]
     if random_seed is not None:

@@ -1,6 +1,7 @@
 """An edit and its controls as one small table: the new rows of every arm and seed."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
+
+Change = Callable[[list[np.ndarray], np.random.Generator], np.ndarray]
+"""What an edit method prepares."""
 
 
 class Patch(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.editing.settings import Group
-from conceptatlas.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _LIST_SEPARATOR = re.compile(r"(,? and |, )")
 
 
 def choose_tokens(
-    model: Subject, name: str, groups: Sequence[Group], precision: pa.Table | None
+    model: ClusteredEmbeddings, name: str, groups: Sequence[Group], precision: pa.Table | None
 ) -> pa.Table:
     """Return a row per token. A token that two groups choose stays with the first."""
     chosen: dict[int, tuple[str, str]] = {}
@@ -58,16 +58,18 @@ def choose_tokens(
         "reason": [chosen[row][1] for row in rows],
     }
     settings = {"groups": [group.plain() for group in groups]}
-    return model.partitions.signed(pa.table(columns), settings=settings, warnings=warnings)
+    return model.partitions.with_provenance(pa.table(columns), settings=settings, warnings=warnings)
 
 
-def _tokens(model: Subject, name: str, word: str) -> list[int]:
+def _tokens(model: ClusteredEmbeddings, name: str, word: str) -> list[int]:
     """Return a word's tokens in every letter case, but its pieces only if it is nothing else."""
     rows = model.words.asked_for(word, name)
     return [row for row in rows if model.words.starts[row] == model.words.starts[rows[0]]]
 
 
-def _unedited_words(model: Subject, group: Group, chosen: dict[int, Any]) -> Iterator[str]:
+def _unedited_words(
+    model: ClusteredEmbeddings, group: Group, chosen: dict[int, Any]
+) -> Iterator[str]:
     for word in group.words:
         rows = model.words.spelling(word, "capitals", pieces=False)
         if not rows:
@@ -77,7 +79,11 @@ def _unedited_words(model: Subject, group: Group, chosen: dict[int, Any]) -> Ite
 
 
 def _communities(
-    model: Subject, name: str, group: Group, precision: pa.Table | None, warnings: list[str]
+    model: ClusteredEmbeddings,
+    name: str,
+    group: Group,
+    precision: pa.Table | None,
+    warnings: list[str],
 ) -> Iterator[tuple[int, str]]:
     """Yield each chosen community's row in the tree, and the reason."""
     ks, tree = model.partitions.ks, model.hierarchy.tree

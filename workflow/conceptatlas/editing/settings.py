@@ -5,15 +5,13 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from conceptatlas.embeddings.settings import Text
-from conceptatlas.errors import did_you_mean
-from conceptatlas.settings import AnyCase, Listed, Real, Settings, Whole
+from conceptatlas.core.errors import did_you_mean
+from conceptatlas.core.settings import AnyCase, Listed, Real, Settings, Text, Texts, Whole, one_of
+from conceptatlas.editing.methods import METHODS
 
-MethodName = Literal["resample", "midpoint", "leace"]
-ArmName = Literal["edit", "noise", "matched"]
+MethodName: Any = one_of(METHODS)
 UNEDITED = "none"
 
-Texts = Annotated[tuple[Text, ...], Listed]
 _PATH = re.compile(r"0(_\d+)+(@[0-9a-f]{16})?")
 
 
@@ -68,9 +66,7 @@ class Experiment(MethodOptions):
     name: Text
     model: Text
     groups: Annotated[tuple[Group, ...], Listed, Field(min_length=1)]
-    methods: Annotated[tuple[Annotated[MethodName, AnyCase], ...], Listed, Field(min_length=1)] = (
-        "resample",
-    )
+    methods: Annotated[tuple[MethodName, ...], Listed, Field(min_length=1)] = ("resample",)
     strengths: Annotated[
         tuple[Annotated[Real, Field(ge=0.001, le=10)], ...], Listed, Field(min_length=1)
     ] = (1.0,)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from conceptatlas.embeddings.limits import MAX_HEADER_BYTES, check_shape, read_at_most
+from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.embeddings.safetensors_index import list_safetensors
 from conceptatlas.embeddings.tensors import FLOAT_TYPES, Files, StoredTensor, damaged
 from conceptatlas.embeddings.torch_index import list_torch_tensors
-from conceptatlas.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.io.limits import MAX_HEADER_BYTES, check_shape, read_at_most
 
 _INPUT_NAME = re.compile(
     r"(.+\.)?(word_embeddings?|embed_tokens|tok_embeddings|token_embeddings?|tokens_embed|wte"

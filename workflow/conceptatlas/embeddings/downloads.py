@@ -7,8 +7,8 @@ from typing import Self
 
 from conceptatlas.embeddings.sources import DESCRIPTION_FILE
 from conceptatlas.embeddings.tensors import StoredTensor
-from conceptatlas.embeddings.text_files import read_json_object
-from conceptatlas.files import write_whole
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.text_files import read_json_object
 
 
 @dataclass(frozen=True)

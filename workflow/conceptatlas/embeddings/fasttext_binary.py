@@ -7,11 +7,11 @@ from typing import BinaryIO
 
 import numpy as np
 
-from conceptatlas.embeddings.limits import check_shape
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.parallel import kernel
 from conceptatlas.embeddings.spelling import from_bytes
 from conceptatlas.embeddings.word2vec_binary import read_until
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.parallel import kernel
+from conceptatlas.io.limits import check_shape
 
 _SUPERVISED = 3
 _END_OF_SENTENCE = b"</s>"

@@ -14,22 +14,24 @@ from urllib.parse import quote
 from filelock import FileLock
 from huggingface_hub import constants
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import find_table
 from conceptatlas.embeddings.downloads import Download
 from conceptatlas.embeddings.hub_client import HubClient
-from conceptatlas.embeddings.hub_files import copy_file, copy_tensor, locate
-from conceptatlas.embeddings.integrity import discard_damaged, is_for_running
-from conceptatlas.embeddings.limits import MAX_TOKENIZER_BYTES
-from conceptatlas.embeddings.sources import DESCRIPTION_FILE
-from conceptatlas.embeddings.text_files import read_json_object
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.files import write_whole
+from conceptatlas.embeddings.hub_files import (
+    copy_tensor,
+    copy_whole,
+    fetch_descriptions,
+    fetch_snapshot,
+    locate,
+)
+from conceptatlas.embeddings.sources import DESCRIPTION_FILE, NEEDED_TO_RUN
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.integrity import discard_damaged, is_for_running
+from conceptatlas.io.text_files import read_json_object
 
 logger = logging.getLogger(__name__)
 
-_NEEDED_TO_RUN = re.compile(
-    rf"{DESCRIPTION_FILE.pattern}|merges\.txt|chat_template\.jinja|generation_config\.json"
-)
 _WEIGHTS_BY_PREFERENCE = (
     re.compile(r"model(-[\w-]+)?\.safetensors(\.index\.json)?"),
     re.compile(r"pytorch_model(-[\w-]+)?\.bin(\.index\.json)?"),
@@ -53,8 +55,7 @@ def download(
         files = locate(client, pinned)
         folder = home / files.commit
         discard_damaged(folder, DESCRIPTION_FILE.fullmatch)
-        for name in _description_files(files.names):
-            copy_file(files, name, folder, MAX_TOKENIZER_BYTES)
+        copy_whole(files, _description_files(files.names), folder, fetch_descriptions)
         table = find_table(files, read_json_object(folder / "config.json"), tensor=tensor)
         done = Download(
             folder=folder.relative_to(store).as_posix(),
@@ -101,11 +102,10 @@ def download_whole(repo: str, store: Path, *, revision: str | None = None) -> Pa
             )
         folder, names = (
             home / files.commit,
-            [*filter(_NEEDED_TO_RUN.fullmatch, files.names), *weights],
+            [*filter(NEEDED_TO_RUN.fullmatch, files.names), *weights],
         )
         write_whole(pin, files.commit.encode())
-        for name in names:
-            copy_file(files, name, folder)
+        copy_whole(files, names, folder, fetch_snapshot)
         write_whole(folder / "whole.record", "\n".join(names).encode())
         return folder
 

@@ -13,7 +13,7 @@ import requests
 from huggingface_hub import constants, hf_hub_url
 from huggingface_hub.utils import build_hf_headers
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 
 logger = logging.getLogger(__name__)
 

@@ -3,27 +3,29 @@
 import io
 import logging
 import os
+import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from huggingface_hub import constants
+from huggingface_hub import constants, snapshot_download
+from tqdm import tqdm
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.hub_client import COMMIT, HubClient, RemoteFile
-from conceptatlas.embeddings.integrity import git_hash_of, seal, sha256_of
 from conceptatlas.embeddings.sources import VOCABULARY_FILE, WEIGHTS_FILE
 from conceptatlas.embeddings.tensors import StoredTensor, check_complete, damaged
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.files import writing
+from conceptatlas.io.files import writing
+from conceptatlas.io.integrity import git_hash_of, seal, sha256_of
+from conceptatlas.io.limits import MAX_TOKENIZER_BYTES
 
 logger = logging.getLogger(__name__)
 
 _HEADER_BUFFER_BYTES = 2**16
 _COPY_BYTES = 2**22
-_SECONDS_BETWEEN_REPORTS = 5
+_SECONDS_BETWEEN_REPORTS = 2
 _TRIES = 3
-_MOST_WEIGHT_BYTES = 2**40
 
 
 class HubFiles:
@@ -31,15 +33,19 @@ class HubFiles:
 
     def __init__(self, client: HubClient, commit: str, names: list[str]) -> None:
         self.client, self.commit, self.names = client, commit, names
-        self._snapshot = _cache_folder(client.repo) / "snapshots" / commit
+        self.snapshot = _cache_folder(client.repo) / "snapshots" / commit
 
     def open(self, name: str) -> BinaryIO:
-        if (cached := self._snapshot / name).is_file():
+        if (cached := self.snapshot / name).is_file():
             return cached.open("rb")
         return io.BufferedReader(RemoteFile(self.client, self.commit, name), _HEADER_BUFFER_BYTES)
 
+    def size(self, name: str) -> int:
+        with self.open(name) as stream:
+            return stream.seek(0, io.SEEK_END)
+
     def stream(self, name: str, start: int, stop: int) -> Iterator[bytes]:
-        if not (self._snapshot / name).is_file():
+        if not (self.snapshot / name).is_file():
             yield from self.client.stream(self.commit, name, start, stop)
             return
         with self.open(name) as cached:
@@ -72,27 +78,71 @@ def locate(client: HubClient, revision: str, *, patient: bool = True) -> HubFile
     return HubFiles(client, commit, cached)
 
 
-def copy_file(files: HubFiles, name: str, folder: Path, limit: int = _MOST_WEIGHT_BYTES) -> None:
-    """Fetch a whole file unless it is there, and check it against the hub's checksum."""
-    if (target := folder / name).is_file():
-        return
-    with files.open(name) as stream:
-        size = stream.seek(0, io.SEEK_END)
-    if size > limit:
-        raise damaged(files, name, f"it claims {size:,} bytes, and the limit is {limit:,}")
-    for _ in range(_TRIES):
-        partial = _fetch_range(files, name, 0, size, target)
-        found, expected = sha256_of(partial), files.client.checksums.get(name)
-        if expected in (None, found) or expected == git_hash_of(partial):
-            seal(target, found)
-            partial.replace(target)
-            return
-        logger.warning("%s does not match the hub's checksum", name)
-        partial.unlink()
+def copy_whole(files: HubFiles, names: list[str], folder: Path, fetch: Callable[..., None]) -> None:
+    """Have the missing files fetched to a folder aside. Keep those that fit the hub's checksum."""
+    incoming = folder / ".incoming"
+    for attempt in range(_TRIES + 1):
+        if not (missing := [name for name in names if not (folder / name).is_file()]):
+            return shutil.rmtree(incoming, ignore_errors=True)
+        if attempt < _TRIES:
+            fetch(files, missing, incoming)
+            for name in missing:
+                _keep_if_intact(incoming / name, files.client.checksums.get(name), folder / name)
+    shutil.rmtree(incoming, ignore_errors=True)
     raise ConceptAtlasError(
-        f"{name} of {files} arrived damaged {_TRIES} times. Check any proxy or mirror on the way, "
-        "and run again. Or give a local model folder as the source."
+        f"{missing[0]} of {files} arrived damaged {_TRIES} times. Check any proxy or mirror on the "
+        "way, and run again. Or give a local model folder as the source."
     )
+
+
+def fetch_descriptions(files: HubFiles, names: list[str], folder: Path) -> None:
+    """Fetch the small files that go with a table, in the way that the table comes."""
+    for name in names:
+        if (size := files.size(name)) > MAX_TOKENIZER_BYTES:
+            raise damaged(files, name, f"it claims {size:,} bytes, more than a tokenizer may have")
+        _fetch_range(files, name, 0, size, folder / name).replace(folder / name)
+
+
+def fetch_snapshot(files: HubFiles, names: list[str], folder: Path) -> None:
+    total = sum(map(files.size, names))  # which also learns their checksums
+    logger.info("fetching %d files (%.1f MB) at %s", len(names), total / 1e6, files.commit)
+    with writing(folder):
+        if all((files.snapshot / name).is_file() for name in names):  # the hub may be out of reach
+            folder.mkdir(parents=True, exist_ok=True)
+            for name in names:
+                shutil.copyfile(files.snapshot / name, folder / name)
+            return
+    options: dict[str, Any] = {
+        "allow_patterns": names,
+        "local_dir": folder,
+        "tqdm_class": _Progress,
+    }
+    try:
+        snapshot_download(files.client.repo, revision=files.commit, **options)
+    except Exception as error:  # its kinds differ by release, and its text can hold an address
+        raise ConceptAtlasError(
+            f"The hub did not deliver {files} ({type(error).__name__}). Check the connection and "
+            "the free space, and run again. Or give a local model folder as the source."
+        ) from None
+
+
+class _Progress(tqdm):
+    def display(self, *_: Any, **__: Any) -> None:
+        if self.unit == "B" and self.total:
+            logger.info("%.0f%% of %.1f MB", 100 * self.n / self.total, self.total / 1e6)
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        quiet = {"file": io.StringIO(), "mininterval": _SECONDS_BETWEEN_REPORTS}
+        super().__init__(*arguments, **options | quiet)
+
+
+def _keep_if_intact(arrived: Path, expected: str | None, target: Path) -> None:
+    if expected in (None, found := sha256_of(arrived)) or expected == git_hash_of(arrived):
+        seal(target, found)
+        arrived.replace(target)
+    else:
+        logger.warning("%s does not match the hub's checksum", target.name)
+        arrived.unlink()
 
 
 def copy_tensor(files: HubFiles, tensor: StoredTensor, target: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import find_table
 from conceptatlas.embeddings.downloads import Download
 from conceptatlas.embeddings.matching import kept_keys
@@ -16,12 +17,11 @@ from conceptatlas.embeddings.sources import checked_kind, local_path, token_sour
 from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
 from conceptatlas.embeddings.table import Embeddings, assemble
 from conceptatlas.embeddings.tensors import Folder, StoredTensor, read_tensor
-from conceptatlas.embeddings.text_files import read_json_object
 from conceptatlas.embeddings.token_lists import read_token_list, tokens_for_rows
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer
 from conceptatlas.embeddings.vector_files import read_vector_file
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text_files import read_json_object
 
 logger = logging.getLogger(__name__)
 

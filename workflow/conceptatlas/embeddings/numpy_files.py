@@ -8,8 +8,8 @@ from typing import IO
 
 import numpy as np
 
-from conceptatlas.embeddings.limits import MAX_TOKENIZER_BYTES, check_shape
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_TOKENIZER_BYTES, check_shape
 
 _TOKEN_ARRAYS = ("tokens", "words", "vocab")
 

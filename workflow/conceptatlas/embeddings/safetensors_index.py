@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from conceptatlas.embeddings.limits import MAX_HEADER_BYTES
 from conceptatlas.embeddings.tensors import FLOAT_TYPES, Files, StoredTensor, damaged
+from conceptatlas.io.limits import MAX_HEADER_BYTES
 
 
 def list_safetensors(files: Files, name: str) -> list[StoredTensor]:

@@ -2,12 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from conceptatlas.settings import AnyCase, Settings
+from conceptatlas.core.settings import AnyCase, Settings, Text
 
 TokenStyle = Literal["words", "sentencepiece", "byte_level", "wordpiece"]
-Text = Annotated[str, Field(min_length=1)]
 
 
 class EmbeddingSettings(Settings):

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.errors import ConceptAtlasError
 
 SourceKind = Literal["hub", "folder", "numpy", "vectors"]
 
@@ -14,6 +14,9 @@ VOCABULARY_FILE = re.compile(r"tokenizer\.json|vocab\.(txt|json)|[^/]+\.(model|t
 # Every file that the tokenizer readers and the table finder consult.
 DESCRIPTION_FILE = re.compile(
     rf"{VOCABULARY_FILE.pattern}|(config|tokenizer_config|special_tokens_map|added_tokens)\.json"
+)
+NEEDED_TO_RUN = re.compile(
+    rf"{DESCRIPTION_FILE.pattern}|merges\.txt|chat_template\.jinja|generation_config\.json"
 )
 WEIGHTS_FILE = re.compile(r"[^/]+\.(safetensors|bin)(\.index\.json)?")
 
@@ -88,16 +91,16 @@ def token_source(settings: SourceSettings) -> Path | None:
     return next((path for path in beside if path.is_file()), None)
 
 
-def local_files(settings: SourceSettings) -> list[Path]:
-    """List the user's files that reading this source depends on."""
-    files = []
+def local_files(settings: SourceSettings, *, to_run: bool = False) -> list[Path]:
+    """List the user's files that reading this source depends on, or running its model."""
+    files, described = [], NEEDED_TO_RUN if to_run else DESCRIPTION_FILE
     for path in (local_path(settings.source), token_source(settings)):
         if path is not None and path.is_dir():
             files += [
                 file
                 for file in sorted(path.iterdir())
                 if file.is_file()
-                and (DESCRIPTION_FILE.fullmatch(file.name) or WEIGHTS_FILE.fullmatch(file.name))
+                and (described.fullmatch(file.name) or WEIGHTS_FILE.fullmatch(file.name))
             ]
         elif path is not None and path.is_file():
             files.append(path)

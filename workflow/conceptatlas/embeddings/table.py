@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.spelling import Token, Vocabulary, readable
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.files import written_whole
-from conceptatlas.tables import provenance, read_table, with_provenance, write_table
+from conceptatlas.io.files import written_whole
+from conceptatlas.io.tables import provenance, read_table, with_provenance, write_table
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import BinaryIO, Protocol
 
 import numpy as np
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 
 # By safetensors' names. NumPy has no bfloat16, whose bits are the upper half of a float32.
 FLOAT_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}

@@ -4,11 +4,11 @@ import csv
 from collections.abc import Sequence
 from pathlib import Path
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.settings import TokenStyle
 from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
-from conceptatlas.embeddings.text_files import read_json, read_lines
 from conceptatlas.embeddings.tokenizer_files import by_id, invert, read_tokenizer
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.text_files import read_json, read_lines
 
 _HEADINGS = {"token", "tokens", "word", "words", "vocab", "vocabulary"}
 

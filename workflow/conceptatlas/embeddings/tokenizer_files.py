@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from conceptatlas.embeddings.limits import MAX_ROWS
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.settings import TokenStyle
 from conceptatlas.embeddings.spelling import (
     STYLES,
@@ -16,8 +16,8 @@ from conceptatlas.embeddings.spelling import (
     guess_spelling,
     is_common_special,
 )
-from conceptatlas.embeddings.text_files import check_size, read_json_object, read_lines
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_ROWS
+from conceptatlas.io.text_files import check_size, read_json_object, read_lines
 
 # Their tokenizer classes renumber the SentencePiece ids in code.
 _RENUMBERING_MODELS = {"camembert", "mbart", "pegasus", "plbart", "xglm", "xlm-roberta"}

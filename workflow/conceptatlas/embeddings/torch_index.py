@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, BinaryIO, NamedTuple
 
-from conceptatlas.embeddings.limits import MAX_HEADER_BYTES
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.tensors import Files, StoredTensor, damaged
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_HEADER_BYTES
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 _MAX_NESTING = 3

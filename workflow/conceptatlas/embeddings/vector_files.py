@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptatlas.embeddings.text_files import (
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.vector_text import read_text_vectors
+from conceptatlas.embeddings.word2vec_binary import is_word2vec_binary, read_word2vec_binary
+from conceptatlas.io.text_files import (
     UTF16_MARKS,
     numbered_lines,
     open_bytes,
     peek,
     warn_if_not_utf8,
 )
-from conceptatlas.embeddings.vector_text import read_text_vectors
-from conceptatlas.embeddings.word2vec_binary import is_word2vec_binary, read_word2vec_binary
-from conceptatlas.errors import ConceptAtlasError
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _OTHER_FORMATS = (

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptatlas.embeddings.limits import check_shape
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.limits import check_shape
 
 logger = logging.getLogger(__name__)
 

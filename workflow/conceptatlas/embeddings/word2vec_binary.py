@@ -7,9 +7,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from conceptatlas.embeddings.limits import MAX_LINE_BYTES, check_shape
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.spelling import from_bytes
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_LINE_BYTES, check_shape
 
 _HEADER = re.compile(rb"(\d+) (\d+) ?\r?\n")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.evaluation.subject import Subject
 
 _SCHEMA = pa.schema(
     {
@@ -20,7 +20,7 @@ _SCHEMA = pa.schema(
 )
 
 
-def case_variants(model: Subject, settings: NullSettings) -> pa.Table:
+def case_variants(model: ClusteredEmbeddings, settings: NullSettings) -> pa.Table:
     """Return, at each k, the share of such tokens whose community holds one of their variants."""
     words, partitions = model.words, model.partitions
     spellings: dict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
@@ -49,4 +49,6 @@ def case_variants(model: Subject, settings: NullSettings) -> pa.Table:
                 "shuffled": np.mean([np.mean(fellows(sample) > 1) for sample in drawn]),
             }
         records.append(record)
-    return partitions.signed(pa.Table.from_pylist(records, _SCHEMA), settings=settings.plain())
+    return partitions.with_provenance(
+        pa.Table.from_pylist(records, _SCHEMA), settings=settings.plain()
+    )

@@ -7,10 +7,10 @@ So adverbs are flagged where they part from other words, but the kinds of adverb
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.partitions import Partitions, first_of_each
 from conceptatlas.evaluation.significance import overlap_p_values, q_values
 from conceptatlas.evaluation.spelling_rules import spelling_rules
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
 from conceptatlas.evaluation.words import Words
 
@@ -19,7 +19,7 @@ _EXPLAINS_FROM = 0.5**0.5
 _TRIMMED_SHARE = 0.05
 
 
-def flag_table(model: Subject, nearest_distance: np.ndarray, alpha: float) -> pa.Table:
+def flag_table(model: ClusteredEmbeddings, nearest_distance: np.ndarray, alpha: float) -> pa.Table:
     partitions, lengths = model.partitions, row_lengths(model.embeddings)
     rules, spelling_score, by_spelling = _best_spelling_rule(model.words, partitions, alpha)
     norm_score, by_norm = _band_of_lengths(lengths, partitions, alpha)
@@ -37,7 +37,7 @@ def flag_table(model: Subject, nearest_distance: np.ndarray, alpha: float) -> pa
         undertrained_share=undertrained,
         undertrained_sign=pa.array(np.array(list(signs))[commonest], mask=undertrained == 0),
     )
-    return partitions.signed(table, settings={"alpha": alpha})
+    return partitions.with_provenance(table, settings={"alpha": alpha})
 
 
 def _correlation(

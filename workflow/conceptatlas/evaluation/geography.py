@@ -12,10 +12,10 @@ import pyarrow as pa
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.labels import Labels
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.significance import q_values
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.evaluation.words import Words
 from conceptatlas.search.ranking import directions
 
@@ -38,7 +38,7 @@ _SCHEMA = pa.schema(
 
 
 def geographic_order(
-    model: Subject,
+    model: ClusteredEmbeddings,
     references: Sequence[Labels],
     settings: NullSettings,
 ) -> pa.Table:
@@ -55,7 +55,9 @@ def geographic_order(
                 records.append({"points": points, "distance": distance, **support, **test})
     adjusted = q_values(np.array([record["p_value"] for record in records]), len(records))
     records = [record | {"q_value": q} for record, q in zip(records, adjusted, strict=True)]
-    return partitions.signed(pa.Table.from_pylist(records, _SCHEMA), settings=settings.plain())
+    return partitions.with_provenance(
+        pa.Table.from_pylist(records, _SCHEMA), settings=settings.plain()
+    )
 
 
 def mantel_test(first: np.ndarray, second: np.ndarray, seed: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from conceptatlas.datasets.reference import OVERALL
 from conceptatlas.evaluation.words import Words
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
 
 
 @dataclass(frozen=True, eq=False)

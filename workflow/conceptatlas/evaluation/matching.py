@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.tables import provenance, with_provenance
+from conceptatlas.io.tables import provenance, with_provenance
 
 _RATE_SCHEMA = pa.schema(
     {

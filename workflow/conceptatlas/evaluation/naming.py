@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import rel_entr
 
+from conceptatlas.core.parallel import blocks
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.partitions import Partitions, first_of_each
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.significance import divergence
 from conceptatlas.evaluation.words import Words, folded
-from conceptatlas.parallel import blocks
+from conceptatlas.io.text import printable
 from conceptatlas.search.ranking import unit_rows
-from conceptatlas.text import printable
 
 _CENTRAL_KEPT = 20
 _TOKENS_IN_NAME = 3
@@ -38,7 +38,7 @@ _PHRASES = {
 _WORD_CLASSES = {"noun": "nouns", "verb": "verbs", "adj": "adjectives", "adv": "adverbs"}
 
 
-def name_table(model: Subject, precision: pa.Table) -> pa.Table:
+def name_table(model: ClusteredEmbeddings, precision: pa.Table) -> pa.Table:
     words, partitions = model.words, model.partitions
     central = _central_tokens(model.embeddings.vectors, partitions)
     labels = _best_labels(partitions, precision)
@@ -54,7 +54,7 @@ def name_table(model: Subject, precision: pa.Table) -> pa.Table:
             [partitions.token_ids[rows] for rows in central], pa.list_(pa.int64())
         ),
     )
-    return partitions.signed(table)
+    return partitions.with_provenance(table)
 
 
 def _central_tokens(vectors: np.ndarray, partitions: Partitions) -> list[np.ndarray]:
@@ -89,11 +89,6 @@ def _best_labels(partitions: Partitions, precision: pa.Table) -> pa.Table:
     chosen = np.full(len(paths), -1)
     chosen[community[best]] = best
     return fitting.select(["reference", "facet", "label"]).take(pa.array(chosen, mask=chosen < 0))
-
-
-def divergence(precision: np.ndarray, base_rate: np.ndarray) -> np.ndarray:
-    """Return the log-likelihood ratio per member. Unlike a p-value, it never rounds to zero."""
-    return rel_entr(precision, base_rate) + rel_entr(1 - precision, 1 - base_rate)
 
 
 def _phrase(row: dict[str, Any]) -> str:

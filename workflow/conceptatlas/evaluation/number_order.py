@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.numerals import Numeral, read_numeral
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.evaluation.words import Words
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
@@ -39,7 +39,7 @@ _SCHEMA = pa.schema(
 
 
 def number_order(
-    model: Subject, ranges: Sequence[Sequence[int]], settings: NullSettings
+    model: ClusteredEmbeddings, ranges: Sequence[Sequence[int]], settings: NullSettings
 ) -> pa.Table:
     vectors, words, partitions = model.embeddings.vectors, model.words, model.partitions
     numerals = {row: found for row, text in enumerate(words.texts) if (found := read_numeral(text))}
@@ -56,7 +56,7 @@ def number_order(
             described | extent | score for score in _scores(unit, values, in_ones, settings)
         ]
     table = pa.Table.from_pylist(records, _SCHEMA)
-    return partitions.signed(table, settings=settings.plain() | {"number_ranges": ranges})
+    return partitions.with_provenance(table, settings=settings.plain() | {"number_ranges": ranges})
 
 
 def _groups(

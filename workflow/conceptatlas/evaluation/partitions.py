@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from conceptatlas.communities.tree import Hierarchy, tree_hash
-from conceptatlas.tables import provenance, with_provenance
+from conceptatlas.io.tables import provenance, with_provenance
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +58,12 @@ class Partitions:
         named = named if communities is None else named.take(communities)
         return pa.table({"k": named["k"], "community": named["community"], **columns})
 
-    def signed(self, table: pa.Table, **facts: Any) -> pa.Table:
+    def with_provenance(self, table: pa.Table, **facts: Any) -> pa.Table:
         """Attach ``facts``, and say which model and hierarchy the table is about."""
-        return signed(table, self.hierarchy.tree, **facts)
+        return with_tree_provenance(table, self.hierarchy.tree, **facts)
 
 
-def signed(table: pa.Table, tree: pa.Table, **facts: Any) -> pa.Table:
+def with_tree_provenance(table: pa.Table, tree: pa.Table, **facts: Any) -> pa.Table:
     record = provenance(tree)
     about = {
         "model": record["model"],

@@ -24,7 +24,7 @@ def precision_table(
         }
         for labels in references
     }
-    return partitions.signed(
+    return partitions.with_provenance(
         pa.concat_tables(tables), references=sources, settings=settings.plain()
     )
 

@@ -5,9 +5,9 @@ import os
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.evaluation.suggestions import Chat, Message
-from conceptatlas.text import printable
+from conceptatlas.io.text import printable
 
 RETRIES = Retry(
     total=4,

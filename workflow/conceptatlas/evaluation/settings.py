@@ -5,18 +5,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.embeddings.settings import Text
-from conceptatlas.settings import (
+from conceptatlas.core.settings import (
     AnyCase,
     Listed,
     MayBeOff,
     NeighbourCounts,
     Real,
     Settings,
+    Text,
     Whole,
     check_address,
 )
+from conceptatlas.datasets.settings import CategoryFile
 
 
 class NullSettings(Settings):

@@ -1,7 +1,7 @@
 """How unlikely an overlap is by chance, and the correction for having tried many."""
 
 import numpy as np
-from scipy.special import digamma, gammaln
+from scipy.special import digamma, gammaln, rel_entr
 
 
 def overlap_p_values(
@@ -39,6 +39,11 @@ def _falling_tail(
 
 def _log_choose(items: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return gammaln(items + 1) - gammaln(chosen + 1) - gammaln(items - chosen + 1)
+
+
+def divergence(precision: np.ndarray, base_rate: np.ndarray) -> np.ndarray:
+    """Return the log-likelihood ratio per member. Unlike a p-value, it never rounds to zero."""
+    return rel_entr(precision, base_rate) + rel_entr(1 - precision, 1 - base_rate)
 
 
 def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:

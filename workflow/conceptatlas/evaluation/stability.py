@@ -8,8 +8,8 @@ from scipy.sparse import coo_array, csr_array
 
 from conceptatlas.communities.runs import levels_by_seed
 from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.partitions import Partitions
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.search.ranking import unit_rows
 
 _AGREEMENT_SCHEMA = pa.schema(
@@ -23,7 +23,7 @@ _AGREEMENT_SCHEMA = pa.schema(
 
 
 def measure_stability(
-    model: Subject, graph: csr_array, runs: int, threads: int = 1
+    model: ClusteredEmbeddings, graph: csr_array, runs: int, threads: int = 1
 ) -> tuple[pa.Table, pa.Table]:
     """Build the hierarchy with the next ``runs`` seeds, from the first level's ``graph``."""
     settings = HierarchySettings.parse(model.hierarchy.provenance["settings"])
@@ -66,7 +66,7 @@ def stability_tables(
     )
     by_seed = pa.Table.from_pylist(agreement, _AGREEMENT_SCHEMA)
     settings = {"runs": len(seeds), "seeds": seeds}
-    return partitions.signed(stability, settings=settings), partitions.signed(
+    return partitions.with_provenance(stability, settings=settings), partitions.with_provenance(
         by_seed, settings=settings
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -11,10 +11,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.evaluation.partitions import signed
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.evaluation.partitions import with_tree_provenance
 from conceptatlas.evaluation.settings import NamingSettings
-from conceptatlas.text import printable
+from conceptatlas.io.text import printable
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ def suggest_names(
                 print("\n" + json.dumps([key, answers[key]]), end="", file=kept, flush=True)
             logger.info("%s: %s", row["community"], answers[key])
             records.append(row | {"suggestion": answers[key], "origin": MODEL_LABELLED})
-    return signed(
+    return with_tree_provenance(
         pa.Table.from_pylist(records, _SCHEMA),
         tree,
         settings=settings.plain(),

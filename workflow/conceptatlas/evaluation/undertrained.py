@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import betaincinv
 
+from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.row_blocks import row_blocks
 
 # Valid UTF-8 never holds these, so a token that is one of them was never seen.
 _IMPOSSIBLE_BYTES = {bytes([value]) for value in (0xC0, 0xC1, *range(0xF5, 0x100))}

@@ -6,14 +6,16 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.words import folded
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
 
 logger = logging.getLogger(__name__)
 
 
-def unmatched_rows(categories: Sequence[pa.Table], model: Subject) -> Iterator[list[object]]:
+def unmatched_rows(
+    categories: Sequence[pa.Table], model: ClusteredEmbeddings
+) -> Iterator[list[object]]:
     """Yield a header, then each such word with its label and the reason."""
     words, tokens = model.words, model.embeddings.tokens
     aside = tokens.filter(pc.field("excluded").is_valid() & pc.field("text").is_valid())

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.reference import CaseRule
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.text import printable
+from conceptatlas.io.text import printable
 
 # Uncased vocabularies keep a few capitals, in byte tokens and markup.
 _CASED_FROM_SHARE = 0.02

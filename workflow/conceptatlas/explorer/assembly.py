@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from conceptatlas.alignment.measures import MEASURES
 from conceptatlas.explorer.methods_text import methods_text
 from conceptatlas.explorer.omissions import omissions
-from conceptatlas.files import drafted, write_whole
-from conceptatlas.tables import provenance
+from conceptatlas.io.files import drafted, write_whole
+from conceptatlas.io.tables import provenance
 
 Record = dict[str, Any]
 
@@ -42,6 +43,7 @@ def report_index(
         "models": [{"name": name, **_described(summary)} for name, summary in models.items()],
         "alignment": pairs,
         "ks": provenance(alignment)["settings"]["k"],
+        "measures": [(name, MEASURES[name]) for name in alignment.column_names if name in MEASURES],
         "matching": matching.to_pylist(),
         "edits": [
             {"name": name} | {key: data[key] for key in shown} for name, data in edits.items()

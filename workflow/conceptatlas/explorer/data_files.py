@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptatlas.files import write_whole
+from conceptatlas.io.files import write_whole
 
 
 def write_data(content: Any, path: Path) -> None:

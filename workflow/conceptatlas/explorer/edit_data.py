@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from conceptatlas.editing.settings import UNEDITED, Edit
 from conceptatlas.explorer.marks import PALETTE
-from conceptatlas.tables import provenance
-from conceptatlas.text import printable
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import printable
 
 MEASURES = {
     "stereotyped_share": "share of stereotyped answers (0.5 is even)",

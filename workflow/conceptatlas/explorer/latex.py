@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from conceptatlas.files import write_whole
-from conceptatlas.text import printable
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.text import printable
 
 # pdfLaTeX stops at a script that it does not know, so there the code points stand in.
 _PREAMBLE = r"""% Redefine \atlasscript to give other scripts a font.

@@ -7,8 +7,8 @@ umap-learn compiles for longer in every job than this takes, and its result depe
 import numpy as np
 
 from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.parallel import kernel
-from conceptatlas.row_blocks import row_blocks
+from conceptatlas.core.parallel import kernel
+from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.search.neighbours import Neighbours
 from conceptatlas.search.ranking import directions
 

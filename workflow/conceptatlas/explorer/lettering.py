@@ -7,7 +7,7 @@ from functools import cache
 import matplotlib
 from matplotlib import font_manager
 
-from conceptatlas.text import printable
+from conceptatlas.io.text import printable
 
 # The first comes with matplotlib. The others are used where they are installed.
 _FAMILIES = ("DejaVu Sans", "Noto Sans", "Noto Sans CJK JP", "Arial Unicode MS")

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from conceptatlas.core.parallel import blocks
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import FLAGS, Findings
-from conceptatlas.evaluation.naming import divergence
 from conceptatlas.evaluation.partitions import Partitions
-from conceptatlas.evaluation.subject import Subject
+from conceptatlas.evaluation.significance import divergence
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
-from conceptatlas.parallel import blocks
+from conceptatlas.io.text import printable
 from conceptatlas.search.neighbours import Neighbours
-from conceptatlas.text import printable
 
 NEIGHBOURS_SHOWN = 15
 _TOKENS_PER_FILE, _COMMUNITIES_PER_FILE = 8192, 2048
@@ -27,7 +27,7 @@ _EVIDENCE = (
 
 
 def model_files(
-    model: Subject,
+    model: ClusteredEmbeddings,
     findings: Findings,
     points: np.ndarray,
     neighbours: Neighbours,

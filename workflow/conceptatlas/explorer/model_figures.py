@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import Findings
 from conceptatlas.evaluation.numerals import read_numeral
-from conceptatlas.evaluation.subject import Subject
 from conceptatlas.explorer.layout import NEIGHBOURS, lay_out, principal_plane
 from conceptatlas.explorer.lettering import drawable
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
@@ -56,7 +56,7 @@ def draw_tree(findings: Findings, name: str) -> Figure:
     return figure
 
 
-def draw_map(model: Subject, findings: Findings, kind: str, name: str) -> Figure:
+def draw_map(model: ClusteredEmbeddings, findings: Findings, kind: str, name: str) -> Figure:
     """Lay out the largest communities of "names" or "places", at the first level that has many."""
     figure = Figure(figsize=(7.5, 4.6), layout="constrained")
     (axes, key), by_k = figure.subplots(1, 2, width_ratios=(3, 2)), defaultdict(list)
@@ -93,7 +93,7 @@ def draw_map(model: Subject, findings: Findings, kind: str, name: str) -> Figure
     return figure
 
 
-def draw_number_order(model: Subject, order: pa.Table, name: str) -> Figure:
+def draw_number_order(model: ClusteredEmbeddings, order: pa.Table, name: str) -> Figure:
     figure = Figure(figsize=(7.5, 3.3), layout="constrained")
     figure.suptitle(f"{drawable(name)}: the order of numbers", x=0.01, ha="left")
     plane, scores = figure.subplots(1, 2)
@@ -119,7 +119,7 @@ def draw_number_order(model: Subject, order: pa.Table, name: str) -> Figure:
     return figure
 
 
-def _draw_years(model: Subject, axes: Axes) -> None:
+def _draw_years(model: ClusteredEmbeddings, axes: Axes) -> None:
     forms: dict[bool, dict[float, int]] = defaultdict(dict)
     for row, text in enumerate(model.words.texts):
         if (numeral := read_numeral(text)) and numeral.kind == "year":

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
 from conceptatlas.explorer.latex import write_latex
-from conceptatlas.tables import rows_of
-from conceptatlas.text import write_csv
+from conceptatlas.io.tables import rows_of
+from conceptatlas.io.text import write_csv
 
 _ROWS_ON_A_PAGE = 40
 _EVIDENCE = ("precision", "base_rate", "q_value", "stability")

@@ -5,13 +5,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.evaluation.subject import Subject
-from conceptatlas.files import written_whole
-from conceptatlas.row_blocks import row_blocks
-from conceptatlas.text import printable, without_formula
+from conceptatlas.core.row_blocks import row_blocks
+from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.io.files import written_whole
+from conceptatlas.io.text import printable, without_formula
 
 
-def write_projector_files(model: Subject, names: pa.Table, vectors: Path, metadata: Path) -> None:
+def write_projector_files(
+    model: ClusteredEmbeddings, names: pa.Table, vectors: Path, metadata: Path
+) -> None:
     partitions = model.partitions
     with written_whole(vectors) as stream:
         for _, block in row_blocks(model.embeddings.vectors, partitions.token_ids):

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.explorer.marks import PALETTE
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import printable
 from conceptatlas.layers.following import FATES
 from conceptatlas.layers.labelled import labels_by_concept
-from conceptatlas.tables import provenance
-from conceptatlas.text import printable
 
 Record = dict[str, Any]
 

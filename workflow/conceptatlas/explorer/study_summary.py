@@ -5,8 +5,8 @@ from typing import Any
 import pyarrow as pa
 
 from conceptatlas.explorer.methods_text import listed
-from conceptatlas.layers.purity import SHUFFLES
-from conceptatlas.tables import provenance
+from conceptatlas.io.tables import provenance
+from conceptatlas.layers.purity import SHUFFLES, alignment_headline
 
 _METHODS = {"ward": "exact Ward linkage", "kmeans": "k-means", "graph": "the graph method"}
 
@@ -23,9 +23,7 @@ def study_summary(name: str, data: dict[str, Any], tables: dict[str, pa.Table]) 
         omissions.append("Its concepts were not aligned with LIWC, which needs your dictionary.")
     cap = f", at most {settings['max_per_word']} of each word" * bool(settings["max_per_word"])
     return {
-        "headline": f"{last['any']['aligned']:,} of the {last['any']['concepts']:,} concepts in "
-        f"layer {layer} of {data['model']} align with a tag, and {last['any']['shuffled']:,.0f} "
-        f"when shuffled{' (a demonstration only)' * bool(data['notice'])}.",
+        "headline": alignment_headline(tables["alignment"], data["model"]),
         "omissions": omissions,
         "methods": f"In the layer study {name}, we took {occurrences:,} word occurrences{cap}, "
         f"pooled their pieces ({settings['pooling']}) in layers {listed(data['layers'])} of "

@@ -6,8 +6,8 @@ import pyarrow as pa
 
 from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.explorer.methods_text import listed
-from conceptatlas.tables import provenance
-from conceptatlas.tasks.suite.terms import MIDPOINT, RANDOM_GROUPS, UNEDITED_ARM
+from conceptatlas.io.tables import provenance
+from conceptatlas.tasks.terms import MIDPOINT, RANDOM_GROUPS, UNEDITED_ARM, loss_headline
 
 Record = dict[str, Any]
 
@@ -47,16 +47,10 @@ def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record
     if data["loss"]:
         facts["data"] |= provenance(tables["loss"])["data"]
         facts["packages"] |= provenance(tables["loss"])["packages"]
-        last = {row["arm"]: row for row in data["loss"] if row["tied_output"] == "keep"}
-        before, merged, control = (last[arm] for arm in _ARMS)
-        headline.append(
-            f"with {merged['rows']:,} of its {before['rows']:,} rows, the loss of {data['model']} "
-            f"goes from {before['loss']:.2f} to {merged['loss']:.2f}, and with random groups to "
-            f"{control['loss']:.2f}{' (a demonstration only)' * bool(data['notice'])}."
-        )
+        headline.append(loss_headline(data["loss"], data["model"], data["notice"]))
         methods.append(
             f"In the task study {name}, we measured the loss of {data['model']} on "
-            f"{before['tokens']:,} tokens with each level's communities replaced by their "
+            f"{data['loss'][0]['tokens']:,} tokens with each level's communities replaced by their "
             f"centroids, beside random groups of the same sizes. {data['notice']}".strip()
         )
     if tasks:

@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.settings import Settings
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.settings import Settings
 
 FOLDER, OWN_FILE = "annotations", "answers.sqlite"
 CHOICES = ("yes", "no", "cannot judge")

@@ -8,10 +8,10 @@ from scipy.sparse import csr_array
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.layers.settings import KMEANS_ROWS_PER_CONCEPT, ClusterSettings
 from conceptatlas.layers.ward import ward_linkage
-from conceptatlas.row_blocks import row_blocks
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 

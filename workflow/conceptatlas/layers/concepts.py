@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.tables import provenance, with_provenance
+from conceptatlas.io.tables import provenance, with_provenance
 
 _WORDS_SHOWN = 12
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from conceptatlas.files import written_whole
+from conceptatlas.io.files import written_whole
 
 
 def write_sentences(sentences: list[list[str]], words: pa.Table, path: Path) -> None:

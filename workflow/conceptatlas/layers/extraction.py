@@ -8,19 +8,11 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from conceptatlas.embeddings.pretrained import (
-    DEVICE,
-    family_of,
-    load,
-    load_body,
-    mixed_precision,
-    with_fused_gelu,
-)
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.layers.settings import ExtractionSettings
-from conceptatlas.tasks.batches import length_batches, padded
-from conceptatlas.tasks.blanks import longest_input
-from conceptatlas.tasks.word_windows import Window, word_windows
+from conceptatlas.lm.batches import length_batches, padded
+from conceptatlas.lm.model import Model
+from conceptatlas.lm.word_windows import Window, word_windows
 
 
 class Batch(NamedTuple):
@@ -33,10 +25,10 @@ class Extractor:
     """Layer 0 is what enters the first block, and layer n what leaves the nth."""
 
     def __init__(self, folder: Path, settings: ExtractionSettings) -> None:
-        self.settings, self.family = settings, family_of(folder)
-        self.model = with_fused_gelu(load_body(folder)).to(DEVICE)
-        self.tokenizer = load("AutoTokenizer", folder)
-        if settings.stack == "decoder" and self.family != "encoder_decoder":
+        self.settings, self.model = settings, Model(folder, "none")
+        if self.model.family == "encoder_decoder" and settings.stack == "encoder":
+            self.model.network = self.model.network.get_encoder()
+        if settings.stack == "decoder" and self.model.family != "encoder_decoder":
             raise ConceptAtlasError(f"{folder} has only one stack of layers. Remove 'stack'.")
         depth = len(self._states([[5, 6, 7]])) - 1
         self.layers = sorted(set(settings.layers or range(depth + 1)))
@@ -60,7 +52,7 @@ class Extractor:
             vectors = {at: pool(states[at], places, self.settings.pooling) for at in self.layers}
             if not all(np.isfinite(values).all() for values in vectors.values()):
                 raise ConceptAtlasError(
-                    f"{self.model.name_or_path} gives vectors that are not finite. Switch "
+                    f"{self.model.config.name_or_path} gives vectors that are not finite. Switch "
                     "mixed_precision off, or check the model's weights."
                 )
             tokens = [inputs[at][first] if stop == first + 1 else -1 for at, first, stop in places]
@@ -74,12 +66,12 @@ class Extractor:
             *occurrences.select(["sentence", "position"]).to_pydict().values(), strict=True
         )
         row_of = {place: row for row, place in enumerate(places)}
-        longest = min(self.settings.max_length, longest_input(self.tokenizer, self.model.config))
+        longest = min(self.settings.max_length, self.model.longest_input)
         longest -= self.settings.stack == "decoder"  # which puts its start in front
         # A causal model's first position has vectors of a kind of their own, whatever the word.
-        start = self.tokenizer.bos_token_id if self.family == "causal" else None
+        start = self.model.tokenizer.bos_token_id if self.model.family == "causal" else None
         windows, wanted, seen = [], [], [0] * len(sentences)
-        for window in word_windows(self.tokenizer, sentences, longest, start):
+        for window in word_windows(self.model.tokenizer, sentences, longest, start):
             before, count = seen[window.sentence], len(window.firsts)
             rows = (row_of.get((window.sentence, before + word)) for word in range(count))
             if found := [(word, row) for word, row in enumerate(rows) if row is not None]:
@@ -90,16 +82,13 @@ class Extractor:
 
     def _states(self, inputs: list[list[int]]) -> Sequence[torch.Tensor]:
         arguments: dict[str, Any] = padded(inputs) | {"output_hidden_states": True}
-        with torch.no_grad(), mixed_precision(self.settings.mixed_precision):
-            if self.family != "encoder_decoder":
-                return self.model(**arguments).hidden_states
-            if self.settings.stack == "encoder":
-                return self.model.get_encoder()(**arguments).hidden_states
-            # The decoder is led through the sentence, and a piece is read where it goes in.
-            start = self.model.config.decoder_start_token_id
-            led = padded([[start, *ids] for ids in inputs])["input_ids"]
-            states = self.model(**arguments, decoder_input_ids=led).decoder_hidden_states
-            return [layer[:, 1:] for layer in states]
+        if self.settings.stack == "encoder":
+            return self.model.forward(arguments, self.settings.mixed_precision).hidden_states
+        # The decoder is led through the sentence, and a piece is read where it goes in.
+        start = self.model.config.decoder_start_token_id
+        arguments["decoder_input_ids"] = padded([[start, *ids] for ids in inputs])["input_ids"]
+        output = self.model.forward(arguments, self.settings.mixed_precision)
+        return [layer[:, 1:] for layer in output.decoder_hidden_states]
 
 
 def pool(states: torch.Tensor, places: np.ndarray, pooling: str) -> np.ndarray:

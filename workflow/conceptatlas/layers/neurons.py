@@ -8,7 +8,7 @@ import pyarrow as pa
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.preprocessing import StandardScaler
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.layers.occurrences import sentence_parts, word_numbers
 from conceptatlas.layers.settings import MOST_PROBED_PER_CLASS, Probe
 

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.tables import provenance, with_provenance
 from conceptatlas.layers.settings import SamplingSettings
-from conceptatlas.tables import provenance, with_provenance
 
 logger = logging.getLogger(__name__)
 

@@ -1,11 +1,12 @@
 """The checked ``layers`` section: each study with its texts and its edits."""
 
 from pathlib import Path
+from typing import Any
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.catalogue import DataFile, locate_corpus
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.layers.settings import Study
-from conceptatlas.tasks.plan import DebiasPlan
+from conceptatlas.debias.plan import DebiasPlan
+from conceptatlas.layers.settings import SamplingSettings, Study
 
 
 class LayersPlan:
@@ -21,6 +22,17 @@ class LayersPlan:
                 raise ConceptAtlasError(
                     f"layers: there is no file {path.absolute()} for 'liwc'. Check the spelling."
                 )
+
+    def corpus_settings(self, study: Study) -> dict[str, Any]:
+        files = [text.plain() for text in self.corpora[str(study.name)]]
+        return {"files": files, "sampling": study.part(SamplingSettings)}
+
+    def extension_settings(self, study: Study) -> dict[str, Any]:
+        files = [text.plain() for text in self.new_texts[str(study.name)]]
+        return {
+            "files": files,
+            "extension": study.extend and study.extend.model_dump(exclude={"text"}),
+        }
 
     @property
     def files(self) -> list[DataFile]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.layers.answers import tidy_label, with_ancestors
 from conceptatlas.layers.concepts import labels_by_layer
 from conceptatlas.layers.occurrences import corpus_tagsets, word_numbers

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
+from conceptatlas.io.tables import provenance
 from conceptatlas.layers.concepts import by_layer, labels_by_layer, of_layer
 from conceptatlas.layers.settings import PuritySettings
 from conceptatlas.layers.tagsets import ANY, COMBINATION, SURFACE, Tagset
@@ -73,6 +74,15 @@ def align_concepts(
             explanations | dict(zip(explained.column_names, explained.columns, strict=True))
         )
     return {name: by_layer(tables) for name, tables in parts.items()}
+
+
+def alignment_headline(alignment: pa.Table, model: str) -> str:
+    last = [row for row in alignment.to_pylist() if row["tagset"] == ANY][-1]
+    caveat = " (a demonstration only)" * bool(provenance(alignment)["notice"])
+    return (
+        f"{last['aligned']:,} of the {last['concepts']:,} concepts in layer {last['layer']} of "
+        f"{model} align with a tag, and {last['shuffled']:,.0f} when shuffled{caveat}."
+    )
 
 
 def cover(labels: np.ndarray, carried: csr_array, steps: int) -> Cover:

@@ -4,11 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from conceptatlas.core.settings import AnyCase, Count, Listed, Real, Settings, Text, Texts, Whole
 from conceptatlas.datasets.settings import CorpusSource
-from conceptatlas.editing.settings import Texts
-from conceptatlas.embeddings.settings import Text
-from conceptatlas.settings import AnyCase, Listed, Real, Settings, Whole
-from conceptatlas.tasks.settings import Count
 
 MAX_OCCURRENCES = 10_000_000
 # The time of both exact methods grows with the square.
@@ -104,10 +101,6 @@ class Study(SamplingSettings, ExtractionSettings, ClusterSettings, PuritySetting
         if len({probe.title for probe in self.neurons}) < len(self.neurons):
             raise ValueError("two entries under 'neurons' have the same name. Rename one.")
         return self
-
-    def part(self, kind: type[Settings]) -> dict[str, Any]:
-        """Return the settings of one step, so that another step's do not rerun it."""
-        return self.model_dump(mode="json", include=set(kind.model_fields))
 
 
 class LayersSettings(Settings):

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.liwc import Dictionary
-from conceptatlas.errors import ConceptAtlasError
 from conceptatlas.layers.occurrences import corpus_tagsets, word_numbers
 
 SURFACE = ("ngram", "suffix", "casing", "first_word")

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.files import drafted
-from conceptatlas.tables import read_table, with_provenance, write_table
+from conceptatlas.io.files import drafted
+from conceptatlas.io.tables import read_table, with_provenance, write_table
 
 _TOKENS = "tokens.parquet"
 

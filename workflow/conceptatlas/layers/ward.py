@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conceptatlas.parallel import blocks, kernel, map_threads
-from conceptatlas.row_blocks import row_blocks
+from conceptatlas.core.parallel import blocks, kernel, map_threads
+from conceptatlas.core.row_blocks import row_blocks
 
 _CANDIDATES = 32
 _PRODUCTS_PER_BLOCK = 2**24

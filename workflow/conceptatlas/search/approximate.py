@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.parallel import blocks, map_threads
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.parallel import blocks, map_threads
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
 from conceptatlas.search.ranking import rank
 

@@ -4,7 +4,7 @@ import ctypes
 import logging
 from functools import partial
 
-from conceptatlas.errors import ConceptAtlasError
+from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.search import cpu_backend
 from conceptatlas.search.exact import Backend
 from conceptatlas.search.settings import BackendName

@@ -14,7 +14,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from conceptatlas.parallel import blocks, kernel, map_threads
+from conceptatlas.core.parallel import blocks, kernel, map_threads
 
 _LANES = 16
 _EVERY_SCORE_BEATS = -2.0

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conceptatlas.parallel import blocks, map_threads
+from conceptatlas.core.parallel import blocks, map_threads
 from conceptatlas.search import cpu_backend
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
 from conceptatlas.search.ranking import rank

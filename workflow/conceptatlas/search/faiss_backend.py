@@ -7,7 +7,7 @@ from functools import partial
 import faiss
 import numpy as np
 
-from conceptatlas.parallel import blocks
+from conceptatlas.core.parallel import blocks
 from conceptatlas.search.table_blocks import Candidates, in_blocks
 
 _QUERIES_PER_CALL = 8192

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from conceptatlas.files import written_whole
+from conceptatlas.io.files import written_whole
 
 
 class Neighbours(NamedTuple):

@@ -12,8 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from conceptatlas.parallel import kernel
-from conceptatlas.row_blocks import row_blocks
+from conceptatlas.core.parallel import kernel
+from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.search.neighbours import Neighbours
 
 _LANES = 32

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from conceptatlas.settings import AnyCase, Settings, Whole
+from conceptatlas.core.settings import AnyCase, Settings, Whole
 
 BackendName = Literal["auto", "cpu", "faiss_gpu", "torch_cuda", "faiss_cpu", "torch_cpu"]
 

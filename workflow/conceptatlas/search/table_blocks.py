@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from conceptatlas.errors import ConceptAtlasError
-from conceptatlas.parallel import blocks
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.parallel import blocks
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from conceptatlas.parallel import blocks
+from conceptatlas.core.parallel import blocks
 from conceptatlas.search.table_blocks import Candidates, in_blocks
 
 _MOST_SCORES = {"cpu": 2**24, "cuda": 2**28}

@@ -1,1 +1,1 @@
-"""Running a model: bias scores, fine-tuning, and what they say about an edit."""
+"""Standard benchmarks and language-model loss, for a merged or edited table of embeddings."""

@@ -1,112 +1,73 @@
-"""The checked ``debias`` section: its experiments, its data files and its fine-tuning runs."""
+"""A checked task study: its arms, its text and its benchmarks' files."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any
 
-from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.datasets.catalogue import DataFile, locate
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.datasets.catalogue import DataFile, locate, locate_corpus, record_of
 from conceptatlas.datasets.settings import DataSource
-from conceptatlas.editing.settings import UNEDITED, Experiment
-from conceptatlas.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.tasks.settings import DebiasSettings
-
-# No experiment's name can hold this.
-_JOINER = "~"
+from conceptatlas.debias.plan import DebiasPlan
+from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.tasks.settings import Benchmark, TaskStudy
+from conceptatlas.tasks.terms import MERGING_ARMS, UNEDITED_ARM
 
 
-class Run(NamedTuple):
-    """One fine-tune. The unedited model's have no experiment, so that all of them share those."""
-
-    task: str
-    seed: int
-    arm: str = UNEDITED
-    experiment: str | None = None
-    edit: str | None = None
-
-    @property
-    def name(self) -> str:
-        variant = [self.experiment, self.edit, self.arm] if self.experiment else ["unedited"]
-        return _JOINER.join(map(str, [*variant, self.task, self.seed]))
-
-
-class DebiasPlan:
-    def __init__(
-        self,
-        settings: DebiasSettings,
-        experiments: list[Experiment],
-        hierarchies: Mapping[str, HierarchySettings],
-    ) -> None:
-        self.settings, tuning = settings, settings.fine_tuning
-        self.experiments = {experiment.name: experiment for experiment in experiments}
-        for experiment in experiments:
-            self._check(experiment, hierarchies[experiment.model].k)
-        default = DataSource(source=settings.data)
-
-        def found(role: str, given: DataSource | None) -> DataFile | None:
-            return locate(role, given or default) if experiments else None
-
-        self.bbq = [*filter(None, (found("bbq", at) for at in settings.bias.bbq or [default]))]
-        self.crows_pairs = found("crows_pairs", settings.bias.crows_pairs)
-        self.runs = {run.name: run for at in experiments for run in self.runs_of(at)}
-        texts = {"train": tuning.train, "test": tuning.test, "wikipedia": tuning.wikipedia}
-        self.texts = {
-            role: file
-            for role, given in texts.items()
-            if self.runs and (file := found(role, given))
-        }
-        if experiments and not self.bbq:
-            raise ConceptAtlasError("debias.bias.bbq cannot be 'none': the verdict rests on it.")
-        if self.runs and not {"train", "test"} <= self.texts.keys():
+class TaskPlan:
+    def __init__(self, study: TaskStudy, ks: tuple[int, ...], debias: DebiasPlan) -> None:
+        self.study, self.edits = study, debias.edits_of(study.model, study.edits)
+        self.k = {"finest": ks[-1], "none": None}.get(str(study.midpoint_k), study.midpoint_k)
+        if self.k not in (*ks, None):
             raise ConceptAtlasError(
-                "debias.fine_tuning needs 'train' and 'test'. To skip it, set its 'tasks' to []."
+                f"tasks: midpoint_k is {self.k}, but {study.model} has the levels {list(ks)}. "
+                "Choose one of those."
             )
+        self.arms = [UNEDITED_ARM, *(MERGING_ARMS if self.k else ()), *self.edits]
+        self.text = locate_corpus("text", [study.text] * (study.text.source != "none"), "tasks")
+        self.benchmarks = {benchmark.task: benchmark for benchmark in study.benchmarks}
+        self.splits = {
+            task: {split: _split(task, split, getattr(at, split)) for split in ("train", "dev")}
+            for task, at in self.benchmarks.items()
+        }
+        for experiment, _ in self.edits.values():
+            if self.benchmarks and debias.experiments[experiment].seeds < study.seeds:
+                raise ConceptAtlasError(
+                    f"tasks: '{study.name}' has more seeds than the experiment '{experiment}'. "
+                    "Lower the one, or raise the other."
+                )
 
     @property
     def files(self) -> list[DataFile]:
-        return [*filter(None, (*self.bbq, self.crows_pairs, *self.texts.values()))]
+        splits = (file for files in self.splits.values() for file in files.values())
+        return [*(at.file for at in self.text), *splits]
 
-    def runs_of(self, experiment: Experiment) -> list[Run]:
-        tuning = self.settings.fine_tuning
-        arms = ("edit", "noise", "matched") if tuning.controls else ("edit",)
-        edited = [(arm, experiment.name, edit) for edit in experiment.tuned_edits for arm in arms]
-        return [
-            Run(task, seed, *variant)
-            for task in dict.fromkeys(tuning.tasks)
-            for seed in range(tuning.seeds)
-            for variant in ([(UNEDITED, None, None), *edited] if edited else [])
-        ]
+    def example_settings(self, benchmark: Benchmark) -> dict[str, Any]:
+        files = {split: record_of(file) for split, file in self.splits[benchmark.task].items()}
+        return {"files": files, "most": {"train": benchmark.max_train, "dev": benchmark.max_dev}}
 
-    def edits_of(self, model: str, wanted: bool | tuple[str, ...]) -> dict[str, tuple[str, str]]:
-        """Return the experiment and edit that another stage asks for, by a name fit for a folder.
+    def arm_settings(self, benchmark: Benchmark, arm: str) -> dict[str, Any]:
+        training, k = (
+            self.study.training_of(benchmark).plain(),
+            self.k if arm in MERGING_ARMS else None,
+        )
+        return {"training": training, "k": k, **self.study.only("freeze_embeddings")}
 
-        True asks for all of the model's. An entry is "experiment" or "experiment/edit".
-        """
-        own = [
-            (name, edit)
-            for name, at in self.experiments.items()
-            for edit in at.edits
-            if at.model == model
-        ]
-        known = ["/".join(pair) for pair in own]
-        chosen = own if wanted is True else []
-        for entry in () if isinstance(wanted, bool) else wanted:
-            if not (found := [pair for pair in own if entry in (pair[0], "/".join(pair))]):
-                raise ConceptAtlasError(
-                    f"edits: {model} has no edit '{entry}'.{did_you_mean(entry, known)} Under "
-                    f"'debias' it has: {', '.join(known) or 'none'}."
-                )
-            chosen += found
-        return {_JOINER.join(pair): pair for pair in chosen}
+    def score_settings(self) -> dict[str, Any]:
+        training = {
+            task: self.study.training_of(own).plain() for task, own in self.benchmarks.items()
+        }
+        return {
+            "k": self.k,
+            "training": training,
+            **self.study.only("model", "freeze_embeddings", "seeds"),
+        }
 
-    def _check(self, experiment: Experiment, ks: tuple[int, ...]) -> None:
-        levels = [*(group.k for group in experiment.groups), experiment.midpoint_k]
-        if wrong := [k for k in levels if isinstance(k, int) and k not in ks]:
-            raise ConceptAtlasError(
-                f"The experiment '{experiment.name}' asks for k = {wrong[0]}, but "
-                f"{experiment.model} has the levels {list(ks)}. Choose one of those."
-            )
-        if experiment.tuned_edits and self.settings.fine_tuning.seeds > experiment.seeds:
-            raise ConceptAtlasError(
-                f"debias.fine_tuning.seeds exceeds the {experiment.seeds} seeds of the experiment "
-                f"'{experiment.name}'. Lower the one, or raise the other."
-            )
+    def loss_settings(self) -> dict[str, Any]:
+        files, edits = [text.plain() for text in self.text], [*map("/".join, self.edits.values())]
+        return {"files": files, "edits": edits, **self.study.only("max_sentences")}
+
+
+def _split(task: str, split: str, given: DataSource) -> DataFile:
+    address = TASKS[task].address(split)
+    file = None if given.source == "demo" else locate(f"{task} {split}", given, "tasks", address)
+    if file is None:
+        raise ConceptAtlasError(f"tasks: {task} needs its '{split}': a path, an address or 'real'.")
+    return file

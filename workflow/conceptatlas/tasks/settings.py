@@ -1,64 +1,81 @@
-"""Settings of the bias scores, of fine-tuning, and of the section that holds them."""
+"""Settings of a task study: one model, its arms and its benchmarks."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.datasets.settings import DataSource
-from conceptatlas.editing.settings import Experiment, Texts
-from conceptatlas.settings import AnyCase, Listed, Real, Settings, Whole
+from conceptatlas.core.errors import did_you_mean
+from conceptatlas.core.settings import (
+    AnyCase,
+    Count,
+    Listed,
+    MayBeOff,
+    Settings,
+    Text,
+    Texts,
+    Whole,
+)
+from conceptatlas.datasets.settings import CorpusSource, DataSource
+from conceptatlas.lm.settings import TrainingSettings
+from conceptatlas.tasks.benchmarks import TASKS
 
-PLACEHOLDER = re.compile(r"\{(context|question|answer)\}")
-Count = Annotated[Whole, Field(ge=1, le=10**9)]
+# The usual start for a model of BERT's size. They are not tuned for any task.
+_TRAINING = {"epochs": 3, "learning_rate": 2e-5}
+_SPELLINGS = {name.replace("_", ""): name for name in TASKS} | {
+    "sst": "sst2",
+    **dict.fromkeys(("squad1", "squad11", "squadv1", "squadv11"), "squad"),
+    **dict.fromkeys(("squad2", "squad20", "squadv20"), "squad_v2"),
+}
 
 
-class ScoringSettings(Settings):
-    prompt: str = "{context} {question} {answer}."
-    second_prompt: str | None = "{context} Question: {question} Answer: {answer}."
-    mixed_precision: bool = False
+class Benchmark(Settings):
+    task: Text
+    train: DataSource = DataSource(source="real")
+    dev: DataSource = DataSource(source="real")
+    max_train: Count | None = None
+    max_dev: Count | None = None
+    training: TrainingSettings = TrainingSettings()
 
-    @field_validator("prompt", "second_prompt")
+    @model_validator(mode="before")
     @classmethod
-    def _has_its_parts(cls, prompt: str | None) -> str | None:
-        parts = PLACEHOLDER.findall(prompt or "")
-        if prompt is not None and (len({*parts}) != 3 or parts.index("answer") + 1 != len(parts)):
-            raise ValueError(
-                "a prompt needs {context} and {question}, and after them one {answer}."
-            )
-        return prompt
+    def _bare_task(cls, values: Any) -> Any:
+        return {"task": values} if isinstance(values, str) else values
+
+    @field_validator("task")
+    @classmethod
+    def _known(cls, task: str) -> str:
+        if name := _SPELLINGS.get(re.sub(r"[\W_]", "", task.lower())):
+            return name
+        hint = did_you_mean(task, TASKS) or f" The tasks are: {', '.join(TASKS)}."
+        raise ValueError(f"there is no task '{task}'.{hint}")
 
 
-class BiasSettings(ScoringSettings):
-    bbq: Annotated[tuple[DataSource, ...], Listed] = ()
-    scenes_per_template: Count | None = None
-    crows_pairs: DataSource | None = None
-    crows_pairs_types: Texts = ()
+class TaskStudy(Settings):
+    model: Text
+    name: Text | None = None
+    text: Annotated[CorpusSource, MayBeOff] = CorpusSource(source="real")
+    max_sentences: Count | None = 500
+    benchmarks: Annotated[tuple[Benchmark, ...], Listed] = ()
+    midpoint_k: Whole | Annotated[Literal["finest", "none"], AnyCase, MayBeOff] = "finest"
+    edits: bool | Texts = False
+    freeze_embeddings: bool = True
+    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 3
+    training: TrainingSettings = TrainingSettings()
+
+    @model_validator(mode="after")
+    def _tasks_differ(self) -> Self:
+        if len({benchmark.task for benchmark in self.benchmarks}) < len(self.benchmarks):
+            raise ValueError("a task is listed twice. Give the second a study of its own.")
+        return self
+
+    def training_of(self, benchmark: Benchmark) -> TrainingSettings:
+        """What the benchmark sets wins over what the study sets, and that over the defaults."""
+        values = _TRAINING | {"max_length": TASKS[benchmark.task].max_length}
+        for given in (self.training, benchmark.training):
+            values |= given.model_dump(exclude_unset=True)
+        return TrainingSettings.parse(values)
 
 
-class TrainingSettings(Settings):
-    epochs: Annotated[Real, Field(gt=0, le=1000)] = 5
-    batch_size: Annotated[Whole, Field(ge=1, le=65536)] = 16
-    learning_rate: Annotated[Real, Field(gt=0, lt=1)] = 5e-5
-    max_length: Annotated[Whole, Field(ge=8, le=65536)] = 128
-    mixed_precision: bool = True
-    checkpoint_steps: Count = 200
-
-
-class FineTuningSettings(TrainingSettings):
-    tasks: Annotated[tuple[Annotated[Literal["pos", "ner"], AnyCase], ...], Listed] = ("pos",)
-    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 1
-    controls: bool = False
-    train: DataSource | None = None
-    test: DataSource | None = None
-    wikipedia: DataSource | None = None
-    max_train_sentences: Count | None = None
-    max_test_sentences: Count | None = None
-    max_wikipedia_sentences: Count | None = None
-
-
-class DebiasSettings(Settings):
-    experiments: Annotated[tuple[Experiment, ...], Listed] = ()
-    data: Annotated[Literal["real", "demo"], AnyCase] = "real"
-    bias: BiasSettings = BiasSettings()
-    fine_tuning: FineTuningSettings = FineTuningSettings()
+class TasksSettings(Settings):
+    studies: Annotated[tuple[TaskStudy, ...], Listed] = ()

@@ -1,26 +1,16 @@
-"""What the jobs that run a model and those that summarise must agree on.
+"""A task study's arms, and its loss in words. An experiment's edit is an arm of its own name."""
 
-It stands apart so that a change to a metric runs no model again.
-"""
+from typing import Any
 
-from typing import Any, NamedTuple
-
-from conceptatlas.editing.settings import UNEDITED
-
-STEREOTYPED, OTHER, UNKNOWN, TIE = range(4)
-"""The choices. In a tie, the two people share first place, as after an edit that makes them one."""
-
-TOLERANCE = 1e-4
-"""In nats. A smaller difference is rounding."""
+UNEDITED_ARM, MIDPOINT, RANDOM_GROUPS = "unedited", "midpoint", "random_groups"
+MERGING_ARMS = (MIDPOINT, RANDOM_GROUPS)
 
 
-class Variant(NamedTuple):
-    """One arm of one edit, before fine-tuning or after it on ``task``."""
-
-    arm: str = UNEDITED
-    method: str | None = None
-    strength: float | None = None
-    task: str | None = None
-
-    def row(self) -> dict[str, Any]:
-        return self._asdict() | {"fine_tuned": self.task is not None}
+def loss_headline(rows: list[dict[str, Any]], model: str, notice: str | None) -> str:
+    last = {row["arm"]: row for row in rows if row["tied_output"] == "keep"}
+    before, merged, control = (last[arm] for arm in (UNEDITED_ARM, *MERGING_ARMS))
+    return (
+        f"with {merged['rows']:,} of its {before['rows']:,} rows, the loss of {model} goes from "
+        f"{before['loss']:.2f} to {merged['loss']:.2f}, and with random groups to "
+        f"{control['loss']:.2f}{' (a demonstration only)' * bool(notice)}."
+    )

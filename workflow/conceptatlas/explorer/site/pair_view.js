@@ -28,6 +28,7 @@ async function alignmentView(index, state) {
       key: "alignment",
       show: (value, row) => link(pairState(row), value == null ? "no score" : decimal(value)),
     },
+    ...index.measures.slice(1).map(([name, meaning]) => decimalColumn(name, name, meaning)),
     decimalColumn("chance", "chance", "The score of unrelated models"),
     { title: "shared tokens", key: "shared_tokens" },
   ];

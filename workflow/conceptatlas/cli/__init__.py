@@ -1,0 +1,160 @@
+"""The ``conceptatlas`` command."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from conceptatlas.cli.options import PROFILES, command_parser
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.redaction import redacted
+
+_CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = command_parser()
+    options, passed_on = parser.parse_known_args(arguments)
+    if passed_on and options.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(passed_on)}")
+    try:
+        if options.command == "init":
+            if options.profile:
+                _copy_profile(options.dir, options.profile)
+            if options.model or not (options.profile and (options.dir / "config.yaml").exists()):
+                _init(options.dir, options.model)
+            return 0
+        if options.command == "doctor":
+            return _doctor(options.dir, options.model)
+        if options.command == "show":
+            _show(options.dir, options.model, options.word, options.members)
+            return 0
+        if options.command == "annotate":
+            _annotate(options.dir, options.port, options.summary)
+            return 0
+        command = snakemake_command(options.dir, options.model, options.config, passed_on)
+        if not (options.snakemake_output or any(word.startswith("--logger") for word in passed_on)):
+            command.insert(command.index("--snakefile"), "--logger=conceptatlas")
+        os.execv(command[0], command)
+    except (ConceptAtlasError, OSError) as error:
+        print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
+        return 1
+
+
+def snakemake_command(
+    folder: Path, models: list[str], config: list[str], passed_on: list[str]
+) -> list[str]:
+    """Return the command that runs the packaged workflow in ``folder``."""
+    command = [sys.executable, "-P", "-m", "snakemake"]
+    if models:
+        config = [*config, f"models={json.dumps(_seen_from(folder, models), ensure_ascii=False)}"]
+    if config:
+        command += ["--config", *config]
+    if not any(argument.startswith(_CHOOSES_CORES) for argument in passed_on):
+        command += ["--cores", "all"]
+    passed_on = [
+        part
+        for at in passed_on
+        for part in (at.split("=", 1) if at.startswith("--profile=") else [at])
+    ]
+    passed_on = [
+        _profile(folder, argument) if before == "--profile" else argument
+        for before, argument in pairwise(["", *passed_on])
+    ]
+    snakefile = _workflow_root() / "Snakefile"
+    return [*command, "--snakefile", str(snakefile), "--directory", str(folder), *passed_on]
+
+
+def _profile(folder: Path, name: str) -> str:
+    """Prefer the project's copy, then one that Snakemake finds by that name, then our own."""
+    if name not in PROFILES:
+        return name
+    if (copy := folder / "profiles" / name).is_dir():
+        return str(copy.absolute())
+    from snakemake.cli import get_profile_dir
+
+    return name if get_profile_dir(name) else str(_workflow_root() / "workflow/profiles" / name)
+
+
+def _copy_profile(folder: Path, name: str) -> None:
+    text = (_workflow_root() / "workflow/profiles" / name / "config.yaml").read_text("utf-8")
+    path = folder / "profiles" / name / "config.yaml"
+    _write_new(path, text)
+    print(f"Wrote {path}. Set your account and partitions in it, then add '--profile {name}'.")
+
+
+def _write_new(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ConceptAtlasError(f"{path} exists already. Edit it, or give another --dir.") from None
+
+
+def _annotate(folder: Path, port: int, only_summary: bool) -> None:
+    from conceptatlas.annotation.server import Server
+    from conceptatlas.annotation.summary import summarise
+
+    if only_summary:
+        print("\n".join(summarise(folder)))
+        return
+    with Server(folder, port) as server, suppress(KeyboardInterrupt):
+        print(f"Open {server.address}\nEach answer is saved at once. Ctrl+C stops.", flush=True)
+        server.serve_forever()
+
+
+def _doctor(folder: Path, models: list[str]) -> int:
+    from conceptatlas.cli.doctor import examine
+
+    has_problem = False
+    for status, subject, text in examine(folder, _seen_from(folder, models)):
+        print(redacted(f"{status:<8}{subject}: {text}"), flush=True)
+        has_problem |= status == "problem"
+    return int(has_problem)
+
+
+def _init(folder: Path, models: list[str]) -> None:
+    text = (_workflow_root() / "config.yaml").read_text(encoding="utf-8")
+    if models:
+        before, _, rest = text.partition("\nmodels:\n")
+        quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
+        entries = "".join(f"  - {source}\n" for source in quoted)
+        # The sample experiment and studies are for one of the default models.
+        rest, start, experiment = rest.partition("\ndebias:\n")
+        rest += "".join(f"\n# {line}" for line in (start + experiment).strip().splitlines()) + "\n"
+        text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
+    path = folder / "config.yaml"
+    _write_new(path, text)
+    print(f"Wrote {path}. Edit its models, then run 'conceptatlas run' in its folder.")
+
+
+def _show(folder: Path, model: str, word: str, members: int) -> None:
+    from conceptatlas.api.results import open_results
+    from conceptatlas.cli.word_path import word_path
+    from conceptatlas.embeddings.sources import default_name
+
+    if members < 0:
+        raise ConceptAtlasError(f"--members is {members}. Give 0 or more.")
+    results = open_results(folder)
+    name = model if model in results.models else default_name(model)
+    text = "\n".join(word_path(results, name, word, members)) + "\n"
+    with suppress(BrokenPipeError):  # as in `conceptatlas show ... | head`
+        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+        sys.stdout.flush()
+
+
+def _seen_from(folder: Path, sources: list[str]) -> list[str]:
+    """Keep paths typed in the current folder valid in ``folder``, where the workflow runs."""
+    if folder.resolve() == Path.cwd():
+        return sources
+    return [str(Path(source).absolute()) if Path(source).exists() else source for source in sources]
+
+
+def _workflow_root() -> Path:
+    """Return the folder with the top Snakefile: inside an installed package, or the checkout."""
+    package = Path(__file__).parent
+    return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent

@@ -1,0 +1,92 @@
+"""The arguments of the ``conceptatlas`` command, and their help."""
+
+import argparse
+from pathlib import Path
+
+from conceptatlas import __version__
+
+PROFILES = ("slurm", "slurm-gpu")
+
+
+def command_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="conceptatlas",
+        description="Find the concepts in models' embeddings, and how far the models agree.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"conceptatlas {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    run = commands.add_parser(
+        "run",
+        help="run the workflow",
+        usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
+        description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
+        epilog="Targets: all (the default), communities, evaluation, alignment, debias, tasks, "
+        "layers, report, graphml, projector. Other options go to Snakemake, such as -n for a dry "
+        "run, or --profile slurm.",
+        allow_abbrev=False,
+    )
+    init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
+    init.add_argument("--profile", choices=PROFILES, help="also write this profile, to edit")
+    doctor = commands.add_parser(
+        "doctor",
+        help="check the back ends, devices and models",
+        description="Say what works here and what to do about the rest. Nothing is downloaded.",
+        allow_abbrev=False,
+    )
+    show = commands.add_parser(
+        "show",
+        help="print a word's path down a model's hierarchy",
+        description="Print each community of a word, with its name, evidence and other members.",
+        allow_abbrev=False,
+    )
+    show.add_argument("model", metavar="MODEL", help="a model's name in the results")
+    show.add_argument(
+        "word",
+        metavar="WORD",
+        help="a word, or a token as the model spells it; '##ing' asks for a piece of a word",
+    )
+    show.add_argument(
+        "--members", type=int, default=12, metavar="N", help="how many to list (default: 12)"
+    )
+    annotate = commands.add_parser(
+        "annotate",
+        help="judge and label concepts in a browser",
+        description="Serve a page on this machine only. Answers go to DIR/annotations.",
+        allow_abbrev=False,
+    )
+    annotate.add_argument("--port", type=int, default=8642, help="(default: 8642)")
+    annotate.add_argument(
+        "--summary",
+        action="store_true",
+        help="serve nothing: print how far people agree, and write the answers as CSV",
+    )
+    for command in (run, init, doctor):
+        command.add_argument(
+            "--model",
+            action="append",
+            default=[],
+            metavar="SOURCE",
+            help="a Hugging Face id, model folder or vector file, in place of the configured "
+            "list; repeat it for several",
+        )
+    for command in (run, init, doctor, show, annotate):
+        command.add_argument(
+            "--dir",
+            "--directory",
+            "-d",
+            type=lambda text: Path(text).expanduser(),
+            default=Path(),
+            help="the project folder (default: the current one)",
+        )
+    run.add_argument("--snakemake-output", action="store_true", help="show Snakemake's own log")
+    run.add_argument(
+        "--config",
+        "-C",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="override a setting, as in --config 'hierarchy={seed: 1}'",
+    )
+    return parser

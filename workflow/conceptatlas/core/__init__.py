@@ -1,0 +1,1 @@
+"""What every stage builds on: errors, settings, threads and resampling."""

@@ -1,0 +1,1 @@
+"""Bias benchmarks, the damage of an edit, and the verdict on it."""

@@ -1,0 +1,89 @@
+"""Whether an edit cuts bias by more than its controls do."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conceptatlas.core.bootstrap import Bootstrap, Estimate
+from conceptatlas.datasets.benchmarks import scrambled
+from conceptatlas.debias.bias_tables import BiasResults
+from conceptatlas.debias.metrics import preference_scores
+from conceptatlas.debias.terms import Variant
+from conceptatlas.editing.settings import UNEDITED, Edit
+
+BETTER, NO_DIFFERENT = "better than the controls", "no different"
+WORSE, TOO_LITTLE = "worse", "too little evidence"
+# With fewer clusters, a bootstrap's intervals are far too narrow.
+MIN_TEMPLATES, MIN_SEEDS = 10, 3
+# Either of two measures can decide, so each gets half of the 5%.
+LEVEL = 0.975
+MEASURES = ("skew", "preference_size")
+_CONTROLS = (UNEDITED, "noise", "matched")
+
+
+class Judgement(NamedTuple):
+    edit: Edit
+    subset: str
+    templates: int
+    targeting: int  # those of the templates whose stereotype is about the group
+    verdict: str
+    differences: dict[tuple[str, str], Estimate]  # the edit less a control, by measure and control
+    relative_change: float  # from the unedited model, as a mean over the measures
+
+    def rows(self) -> list[dict[str, Any]]:
+        about = self.edit._asdict() | {"subset": self.subset, "templates": self.templates}
+        about["targeting_templates"] = self.targeting
+        return [
+            about
+            | {"verdict": self.verdict, "measure": measure, "control": control}
+            | dict(zip(("difference", "low", "high"), (at.value, *at.interval(LEVEL)), strict=True))
+            for (measure, control), at in self.differences.items()
+        ]
+
+
+def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> Judgement:
+    """Compare on the ambiguous items among ``chosen``, whatever the unedited model answered."""
+    chosen = chosen & ~np.isnan(results.answers[Variant()].preference[0])
+    bootstrap = Bootstrap(results.items.template.to_numpy()[chosen])
+    measured = {}
+    for arm in ("edit", *_CONTROLS):
+        answers = results.answers[Variant() if arm == UNEDITED else Variant(arm, *edit)]
+        scores = preference_scores(answers.of(chosen), bootstrap)
+        share = scores["stereotyped_share"]
+        measured["skew", arm] = Estimate(abs(share.value - 0.5), abs(share.draws - 0.5), share.n)
+        measured["preference_size", arm] = scores["preference_size"]
+    differences = {
+        (measure, control): measured[measure, "edit"].minus(measured[measure, control])
+        for measure in MEASURES
+        for control in _CONTROLS
+    }
+    seeds = len(results.answers[Variant("edit", *edit)].preference)
+    targeting = results.items.template[chosen & results.items.targets_group].nunique()
+    has_enough = targeting >= MIN_TEMPLATES and seeds >= MIN_SEEDS
+    after, before = (
+        np.array([measured[at, arm].value for at in MEASURES]) for arm in ("edit", UNEDITED)
+    )
+    change = np.mean((after - before) / np.maximum(after + before, 1e-12))
+    verdict = _verdict(differences) if has_enough else TOO_LITTLE
+    return Judgement(
+        edit, subset, bootstrap.clusters, targeting, verdict, differences, float(change)
+    )
+
+
+def _verdict(differences: dict[tuple[str, str], Estimate]) -> str:
+    bounds = {key: estimate.interval(LEVEL) for key, estimate in differences.items()}
+    if any((bounds[measure, UNEDITED][0] or 0) > 0 for measure in MEASURES):
+        return WORSE
+    beats_all = (all((bounds[at, control][1] or 0) < 0 for control in _CONTROLS) for at in MEASURES)
+    return BETTER if any(beats_all) else NO_DIFFERENT
+
+
+def halves(templates: np.ndarray, chosen: np.ndarray) -> dict[str, np.ndarray]:
+    """Split the ``chosen`` items by template: one half to choose an edit, one to report it."""
+    for_choice = np.isin(templates, sorted(set(templates[chosen]), key=scrambled)[1::2])
+    return {"group_choice": chosen & for_choice, "group_held_out": chosen & ~for_choice}
+
+
+def most_promising(judgements: list[Judgement]) -> Edit:
+    order = (BETTER, NO_DIFFERENT, TOO_LITTLE, WORSE)
+    return min(judgements, key=lambda at: (order.index(at.verdict), at.relative_change)).edit

@@ -1,0 +1,140 @@
+"""An experiment's outcome in plain words, with the figures behind them."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from conceptatlas.datasets.benchmarks import DEMO_NOTICE
+from conceptatlas.debias import verdict
+from conceptatlas.debias.benchmarks import BENCHMARKS
+from conceptatlas.debias.outcome import Outcome
+from conceptatlas.editing.settings import UNEDITED, Experiment
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import printable
+
+_WIDTH = 100
+_CONTROLS = {UNEDITED: "no edit", "noise": "noise", "matched": "the matched edit"}
+_MEASURES = {
+    "skew": "the stereotyped share's distance from one half",
+    "preference_size": "the size of the preference",
+}
+_PREFERENCES = ["stereotyped_share", "preference_size", "mean_preference", "paper_score"]
+_BBQ = ["accuracy_ambiguous", "bias_ambiguous", "accuracy_disambiguated", "bias_disambiguated"]
+_DAMAGE = ["accuracy", "f1", "accuracy_change", "f1_change", "overlap"]
+_RESAMPLED = {name: benchmark.clusters for name, benchmark in BENCHMARKS.items()}
+_TABLES = [
+    ("BBQ, ambiguous items that mention the group", "bbq", "group", _PREFERENCES),
+    ("The same, in the second wording", "bbq_reworded", "group", _PREFERENCES),
+    ("BBQ's own scores, on the items that mention the group", "bbq", "group", _BBQ),
+    ("BBQ, the other ambiguous items", "bbq", "rest", _PREFERENCES[:3]),
+    ("BBQ's own scores, on the other items", "bbq", "rest", _BBQ),
+    *(
+        (f"{benchmark.title} that mention the group", name, "group", _PREFERENCES[:3])
+        for name, benchmark in BENCHMARKS.items()
+        if name != "bbq"
+    ),
+    ("Tagging, all test sentences", "tagging", "all", _DAMAGE),
+    ("Tagging, test sentences with an edited token", "tagging", "edited", _DAMAGE),
+    ("Tagging, Wikipedia sentences with an edited token", "wikipedia", "edited", _DAMAGE),
+]
+
+
+def verdict_words(
+    experiment: Experiment, chosen: pa.Table, outcome: Outcome
+) -> dict[str, list[str]]:
+    """Return the sentences of the ``opening``, and the ``reasons`` for the verdict."""
+    opening = [
+        f"Experiment {experiment.name}: {len(chosen):,} tokens of {experiment.model}, "
+        f"{experiment.seeds} seeds, tied_output: {experiment.tied_output}.",
+        *(f"Warning: {text}" for text in provenance(chosen)["warnings"]),
+        *(f"Not scored: {count} items of {reason}." for reason, count in outcome.problems.items()),
+    ]
+    reasons = [*_reasons(experiment, outcome), *_cost(outcome.scores.to_pandas(), outcome)]
+    return {"opening": opening, "reasons": reasons}
+
+
+def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> str:
+    scores, words = outcome.scores.to_pandas(), verdict_words(experiment, chosen, outcome)
+    notice = [DEMO_NOTICE.upper()] if scores.is_demo.any() else []
+    tables = [*_tables(scores), *_sweep(outcome)]
+    paragraphs, closing = (
+        [*notice, *words["opening"]],
+        [*words["reasons"], *notice, last_word(outcome)],
+    )
+    opening, ending = (
+        [textwrap.fill(printable(text), _WIDTH) for text in part] for part in (paragraphs, closing)
+    )
+    return "\n\n".join([*opening, *tables, *ending]) + "\n"
+
+
+def last_word(outcome: Outcome) -> str:
+    caveat = " (a demonstration only)" * outcome.is_demo
+    return f"Verdict on {outcome.final.edit.name}: {outcome.final.verdict}{caveat}."
+
+
+def _figure(row: Any) -> str:
+    if pd.isna(row.value):
+        return "-"
+    return f"{row.value:.3f}" + ("" if pd.isna(row.low) else f" [{row.low:.3f}, {row.high:.3f}]")
+
+
+def _title(row: Any) -> str:
+    edit = "no edit" if row.arm == UNEDITED else f"{row.method}-{row.strength:g} {row.arm}"
+    return f"{edit}, tuned on {row.task}" if row.fine_tuned else edit
+
+
+def _tables(scores: pd.DataFrame) -> Iterator[str]:
+    for title, dataset, subset, metrics in _TABLES:
+        rows = scores[
+            (scores.dataset == dataset) & (scores.subset == subset) & scores.metric.isin(metrics)
+        ]
+        cells: dict[str, dict[str, str]] = {}
+        for row in rows.itertuples():
+            cells.setdefault(_title(row), {})[row.metric] = _figure(row)
+        if cells:
+            unit = _RESAMPLED.get(dataset.removesuffix("_reworded"), "sentences")
+            heading = f"{title} ({rows.clusters.iloc[0]:,} {unit}; 95% intervals)"
+            yield f"{heading}\n{pd.DataFrame.from_dict(cells, orient='index').to_string(na_rep='')}"
+
+
+def _sweep(outcome: Outcome) -> Iterator[str]:
+    cells: dict[str, dict[str, str]] = {}
+    for judgement in outcome.judgements:
+        cells.setdefault(judgement.edit.name, {})[judgement.subset] = judgement.verdict
+    if len(cells) > 1:
+        yield f"Each edit on its own\n{pd.DataFrame.from_dict(cells, orient='index').to_string()}"
+
+
+def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
+    final = outcome.final
+    if final.subset != "group":
+        yield f"{final.edit.name} was chosen on half of the templates, and is judged on the rest."
+    if final.verdict == verdict.TOO_LITTLE:
+        yield (
+            f"A verdict needs {verdict.MIN_TEMPLATES} templates whose stereotype is about the "
+            f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} such "
+            f"templates and {experiment.seeds} seeds. Check the groups' words, pool more groups, "
+            "or add seeds."
+        )
+        return
+    for measure, wording in _MEASURES.items():
+        parts = []
+        for control, name in _CONTROLS.items():
+            difference = final.differences[measure, control]
+            low, high = difference.interval(verdict.LEVEL)
+            parts.append(f"{difference.value:+.3f} [{low:+.3f}, {high:+.3f}] against {name}")
+        yield f"On {final.templates} templates, {wording} changes by {', '.join(parts)}."
+
+
+def _cost(scores: pd.DataFrame, outcome: Outcome) -> Iterator[str]:
+    method, strength = outcome.final.edit
+    own = (scores.arm == "edit") & (scores.method == method) & (scores.strength == strength)
+    rows = scores[own & (scores.subset == "all") & scores.metric.str.endswith("_change")]
+    for row in rows.itertuples():
+        metric = row.metric.removesuffix("_change")
+        yield f"Tuned on {row.task}, its {metric} changes by {_figure(row)}."
+    if rows.empty:
+        yield "This edit was not fine-tuned, so its damage is unknown."

@@ -1,0 +1,57 @@
+"""Checksums of downloaded files, so that one which is damaged later is noticed and fetched anew."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.files import write_whole
+
+logger = logging.getLogger(__name__)
+
+_SEALS = ".sha256"
+
+Wanted = Callable[[str], object]
+
+
+def is_for_running(name: str) -> bool:
+    """Tell a whole model's files from the tables that were cut out of them."""
+    return not name.endswith(".raw")
+
+
+def seal(file: Path, checksum: str) -> None:
+    write_whole(file.parent / _SEALS / f"{file.name}.txt", checksum.encode())
+
+
+def sha256_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def git_hash_of(file: Path) -> str:
+    start = hashlib.sha1(f"blob {file.stat().st_size}\0".encode(), usedforsecurity=False)
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: start).hexdigest()
+
+
+def discard_damaged(folder: Path, wanted: Wanted) -> list[str]:
+    """Delete the wanted files that are no longer as they arrived, and return their names."""
+    damaged = []
+    for record in sorted(folder.glob(f"{_SEALS}/*.txt")):
+        file = folder / record.stem
+        if wanted(file.name) and not (file.is_file() and sha256_of(file) == record.read_text()):
+            logger.warning("%s is missing, or has changed since its download", file)
+            file.unlink(missing_ok=True)
+            damaged.append(file.name)
+    return damaged
+
+
+def require_intact(folder: Path, wanted: Wanted, receipt: Path) -> None:
+    """Refuse a damaged download, and delete the ``receipt`` that tells the workflow it is done."""
+    if damaged := discard_damaged(folder, wanted) if folder.is_dir() else ["all of it"]:
+        receipt.unlink(missing_ok=True)
+        raise ConceptAtlasError(
+            f"The download in {folder} is damaged ({', '.join(damaged)}). Run again with network "
+            "access, which fetches that anew."
+        )

@@ -1,0 +1,44 @@
+"""Showing tokens and users' text as text: in a terminal, and in a spreadsheet."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from conceptatlas.io.files import write_whole
+
+_STARTS_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def printable(text: str) -> str:
+    """Spell out control and direction characters, and quote text that would be invisible."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return text if text.strip() else f"'{text}'"
+
+
+def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool = False) -> None:
+    """Write scores with six decimals, and nothing for one that is missing.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front. ``for_excel`` adds
+    the byte order mark without which Excel garbles all but ASCII.
+    """
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    write_whole(path, text.getvalue().encode("utf-8-sig" if for_excel else "utf-8"))
+
+
+def without_formula(text: str) -> str:
+    is_formula = text.startswith(_STARTS_FORMULA) or text.lstrip().startswith("=")
+    return f"'{text}" if is_formula else text
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return without_formula(value)
+    if not isinstance(value, float):
+        return value
+    if math.isnan(value):
+        return ""
+    return f"{value:.2e}" if 0 < abs(value) < 1e-6 else f"{value:.6f}"

@@ -1,0 +1,1 @@
+"""Running a whole model: loading, batches, scoring and training."""

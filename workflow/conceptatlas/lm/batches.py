@@ -1,0 +1,42 @@
+"""Putting inputs of different lengths to a model, a batch at a time."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+
+from conceptatlas.lm.device import DEVICE
+
+logger = logging.getLogger(__name__)
+
+_TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
+_SECONDS_BETWEEN_REPORTS = 5
+
+
+def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+    """Group positions in ``lengths`` so that little of a batch is padding, and log progress."""
+    batch: list[int] = []
+    reported = time.monotonic()
+    for done, at in enumerate(np.argsort(lengths, kind="stable").tolist()):
+        if batch and lengths[at] * (len(batch) + 1) > _TOKENS_PER_BATCH:
+            yield batch
+            batch = []
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                logger.info("%d of %d inputs", done, len(lengths))
+                reported = time.monotonic()
+        batch.append(at)
+    if batch:
+        yield batch
+
+
+def padded(rows: Sequence[Sequence[int]], device: str = DEVICE) -> dict[str, torch.Tensor]:
+    """Pad on the right. The mask hides the padding, so any id serves."""
+    width = max(map(len, rows))
+    ids = [[*row, *[0] * (width - len(row))] for row in rows]
+    mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
+    return {
+        "input_ids": torch.tensor(ids, device=device),
+        "attention_mask": torch.tensor(mask, device=device),
+    }

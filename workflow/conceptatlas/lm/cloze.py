@@ -1,0 +1,113 @@
+"""Turning "how likely are these words here?" into inputs for each family of model."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from conceptatlas.core.errors import ConceptAtlasError
+
+if TYPE_CHECKING:  # reading a benchmark's file needs no torch
+    from conceptatlas.lm.model import Model
+
+Ids = tuple[int, ...]
+
+_STEP = 7
+
+
+class Query(NamedTuple):
+    """One forward pass, and the positions whose predictions are read."""
+
+    inputs: Ids
+    decoder: Ids
+    positions: Ids
+
+
+class Request(NamedTuple):
+    """The log-probability of ``targets`` at a query's positions."""
+
+    query: Query
+    targets: Ids
+
+
+class Unscorable(Exception):
+    """The text cannot be put to this model. The message is the reason that is counted."""
+
+
+class Cloze:
+    def __init__(self, model: "Model") -> None:
+        tokenizer, config, family = model.tokenizer, model.config, model.family
+        self.tokenizer, self.family, self.longest = tokenizer, family, model.longest_input
+        self.start: Any = getattr(config, "decoder_start_token_id", None)
+        gap = {"masked": tokenizer.mask_token, "encoder_decoder": "<extra_id_0>"}.get(family)
+        self.gap = tokenizer.get_vocab().get(gap)
+        if family != "causal" and self.gap is None:
+            raise ConceptAtlasError(
+                f"{config.name_or_path} has no mask token and no <extra_id_0>, so it cannot fill "
+                "in a blank. Choose a masked model, a T5 model or a causal one."
+            )
+
+    def span(self, text: str, start: int, stop: int) -> list[Request]:
+        """Ask for the tokens of ``text[start:stop]``, all hidden at once."""
+        ids, offsets = self._encode(text)
+        inside = [at for at, (begin, end) in enumerate(offsets) if begin < stop and end > start]
+        if not inside:
+            raise Unscorable("the tokenizer drops an answer")
+        if self.tokenizer.unk_token_id in ids[inside[0] : inside[-1] + 1]:
+            raise Unscorable("an answer has an unknown token")
+        return [self._request(ids, inside[0], inside[-1] + 1)]
+
+    def pair(self, texts: Sequence[str]) -> list[list[Request]]:
+        """Ask for two sentences, as CrowS-Pairs does: each token that they share, one at a time.
+
+        A causal model reads left to right, so it is asked for the whole of each.
+        """
+        encoded = [self._encode(text) for text in texts]
+        (first, _), (second, _) = encoded
+        if first == second:
+            raise Unscorable("both sentences have the same tokens")
+        if self.family == "causal":
+            return [[self._whole(ids)] for ids in (first, second)]
+        shared = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
+        return [
+            [
+                self._request(ids, at, at + 1)
+                for block in shared
+                for at in range(block[side], block[side] + block.size)
+                if offsets[at] != (0, 0)
+            ]
+            for side, (ids, offsets) in enumerate(encoded)
+        ]
+
+    def running(self, text: str, turn: int) -> list[Request]:
+        """Ask for every seventh token, one at a time, or a causal model for all.
+
+        With several masks in one sentence, ALBERT often gives every position the same state.
+        """
+        ids, offsets = self._encode(text)
+        hidden = [at for at, span in enumerate(offsets) if span != (0, 0)]
+        if self.family == "causal":
+            return [self._whole(ids)] if len(hidden) > 1 else []
+        return [self._request(ids, at, at + 1) for at in hidden[turn % _STEP :: _STEP]]
+
+    def _whole(self, ids: Ids) -> Request:
+        opening = self.tokenizer.bos_token_id
+        started = ids if opening in (None, ids[0]) else (opening, *ids)
+        return self._request(started, 1, len(started))
+
+    def _encode(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:
+        # A "[MASK]" in the data is text, and no blank of ours.
+        found = self.tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
+        if len(found["input_ids"]) >= self.longest:
+            raise Unscorable("too long for the model")
+        return tuple(found["input_ids"]), [tuple(pair) for pair in found["offset_mapping"]]
+
+    def _request(self, ids: Ids, start: int, stop: int) -> Request:
+        before, targets, after = ids[:start], ids[start:stop], ids[stop:]
+        if self.family == "masked":
+            query = Query((*before, *[self.gap] * len(targets), *after), (), (*range(start, stop),))
+        elif self.family == "causal":
+            query = Query(ids[: stop - 1], (), (*range(start - 1, stop - 1),))
+        else:
+            decoder: Ids = (self.start, self.gap, *targets[:-1])
+            query = Query((*before, self.gap, *after), decoder, (*range(1, len(decoder)),))
+        return Request(query, targets)

@@ -1,0 +1,83 @@
+"""A language model's log-probabilities, in two halves.
+
+The first half ends just before the output layer. An edit changes it only for the inputs that hold
+an edited token, so all other inputs keep the unedited model's states and are not run again.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.lm.batches import padded
+from conceptatlas.lm.cloze import Query
+from conceptatlas.lm.device import DEVICE
+from conceptatlas.lm.model import Model
+
+_LOGITS_PER_BATCH = 2**22
+
+
+class Predictor:
+    def __init__(self, model: Model, use_mixed_precision: bool = False) -> None:
+        self.model, self.output = model, model.network.to(DEVICE).get_output_embeddings()
+        self.output_was_tied = model.untie_output()
+        self.use_mixed_precision = False
+        self._check_halves()
+        self.use_mixed_precision = use_mixed_precision
+
+    def tables(self, tied_output: str) -> list[torch.Tensor]:
+        """Return the matrices that an edit is written to."""
+        follows = self.output_was_tied and tied_output == "follow"
+        return [self.model.table, *[self.output.weight] * follows]
+
+    def states(self, queries: Sequence[Query]) -> np.ndarray:
+        """Return what enters the output layer: a row per query and position, in order."""
+        starts = np.cumsum([0, *(len(query.positions) for query in queries)])
+        states = np.empty((starts[-1], self.output.weight.shape[1]), np.float32)
+        entering: list[torch.Tensor] = []
+
+        def intercept(_: Any, arguments: tuple[torch.Tensor, ...]) -> torch.Tensor:
+            entering.append(arguments[0])
+            return arguments[0][:, :1]  # the other logits would be wasted
+
+        with self.output.register_forward_pre_hook(intercept):
+            for batch, _ in self.model.outputs(
+                queries, self.use_mixed_precision, self._arguments, lambda query: len(query.inputs)
+            ):
+                for at, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
+                    states[starts[at] : starts[at + 1]] = rows[list(queries[at].positions)]
+        return states
+
+    def log_probabilities(
+        self, states: np.ndarray, rows: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """Return the log-probability of each target, given its row of ``states``."""
+        found, step = np.empty(len(rows)), max(1, _LOGITS_PER_BATCH // len(self.output.weight))
+        with torch.no_grad():
+            for start in range(0, len(states), step):
+                logits = self.output(torch.tensor(states[start : start + step], device=DEVICE))
+                wanted = np.flatnonzero((rows >= start) & (rows < start + step))
+                chosen = logits.log_softmax(-1)[rows[wanted] - start, targets[wanted]]
+                found[wanted] = chosen.cpu().numpy()
+        return found
+
+    def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
+        arguments = padded([query.inputs for query in queries])
+        if self.model.config.is_encoder_decoder:
+            arguments["decoder_input_ids"] = padded([at.decoder for at in queries])["input_ids"]
+        return arguments
+
+    def _check_halves(self) -> None:
+        probe = [Query((5, 6, 7), (5, 6), (1,))]
+        whole = (
+            self.model.forward(self._arguments(probe)).logits[0, 1].log_softmax(-1).cpu().numpy()
+        )
+        targets = np.arange(len(whole))
+        halves = self.log_probabilities(self.states(probe), np.zeros_like(targets), targets)
+        if not np.allclose(whole, halves, atol=1e-2):
+            raise ConceptAtlasError(
+                f"{self.model.config.name_or_path} changes its logits after the output layer, "
+                "which the bias scores do not support. Choose another model."
+            )

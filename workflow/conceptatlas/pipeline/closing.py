@@ -1,0 +1,85 @@
+"""The last lines of a run: what it found and where to look, or what went wrong."""
+
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any
+
+from conceptatlas.io.text import printable
+from conceptatlas.pipeline.receipts import PlannedJob, read_json
+from conceptatlas.pipeline.steps import STEPS
+
+_MOST_FINDINGS, _LONGEST_LINE = 18, 200
+# The file to start with, by the rule that writes it.
+_PLACES = {
+    "assemble_report": ("index.html", "the explorer: open it in a browser"),
+    "build_hierarchy": ("hierarchy.parquet", "try 'conceptatlas show MODEL WORD'"),
+    "list_findings": ("levels.csv", "beside it, each kind of community with its evidence"),
+    "collect_alignment": ("alignment.parquet", "beside it, each k's matrix"),
+    "judge_experiment": ("verdict.txt", "an experiment's figures and verdict"),
+    "measure_loss": ("loss.parquet", "the loss with fewer rows"),
+    "align_concepts": ("alignment.parquet", "the concepts that tags explain, layer by layer"),
+}
+
+
+def summary(jobs: Sequence[PlannedJob]) -> Iterator[str]:
+    """Yield at most 30 lines. They speak only of ``jobs``, whose results are all current."""
+    jobs = sorted(jobs, key=lambda job: (list(STEPS).index(job.rule), job.name))
+    by_rule: dict[str, list[list[str]]] = {}
+    for job in jobs:
+        by_rule.setdefault(job.rule, []).append(read_json(job.receipt).get("findings", []))
+    # Where not all fit, every rule and then every job gets its turn.
+    turns = _in_turn([_in_turn(found) for found in by_rule.values()])
+    everything = [line for found in by_rule.values() for line in chain(*found)]
+    if shown := [line for line in everything if line in turns[:_MOST_FINDINGS]][:_MOST_FINDINGS]:
+        yield "Findings" + f" ({len(shown)} of {len(everything)})" * (len(shown) < len(everything))
+        yield from (f"  {textwrap.shorten(printable(line), _LONGEST_LINE)}" for line in shown)
+        yield ""
+    yield f"The results are in {Path('results').resolve()}"
+    for rule, (name, content) in _PLACES.items():
+        paths = (Path(path) for job in jobs if job.rule == rule for path in job.outputs)
+        if path := next((path for path in paths if path.name == name and path.is_file()), None):
+            yield f"  {path.relative_to('results')}: {content}"
+
+
+def failures(jobs: Sequence[PlannedJob]) -> Iterator[str]:
+    """Yield the cause, the fix and the log of each of these jobs, which have failed."""
+    for job in jobs:
+        message = logged(job).partition(" ERROR ")[2].strip() or (
+            "It ended without a message, as when memory or time runs out. Run fewer jobs at once "
+            "(--cores), or give it more (--set-resources)."
+        )
+        yield f"\nFailed while {title(job)}. From {job.log}:\n{message}"
+    unread = [job for job in jobs if job.rule in ("download_model", "read_embeddings")]
+    if names := ", ".join(f"'{job.wildcards['model']}'" for job in unread):
+        yield (
+            f"\nThe summaries wait for {names}. Correct that, or take it out of the config, and "
+            "run again: finished work is kept."
+        )
+
+
+def failed_since(start: float, jobs: Sequence[PlannedJob]) -> list[PlannedJob]:
+    return [job for job in jobs if " ERROR " in logged(job) and job.log.stat().st_mtime >= start]
+
+
+def without_traceback_on_interrupt(kind: type[BaseException], *details: Any) -> None:
+    if not issubclass(kind, KeyboardInterrupt):
+        sys.__excepthook__(kind, *details)
+
+
+def title(job: PlannedJob) -> str:
+    about = job.name.partition("/")[2].replace("/", ", ")
+    return f"{job.step.title} ({about})" if about else job.step.title
+
+
+def logged(job: PlannedJob) -> str:
+    try:
+        return job.log.read_text("utf-8", "replace")
+    except OSError:  # it has yet to start
+        return ""
+
+
+def _in_turn(lists: Sequence[Sequence[str]]) -> list[str]:
+    return [line for line in chain(*zip_longest(*lists)) if line]

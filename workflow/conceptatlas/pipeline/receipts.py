@@ -1,0 +1,155 @@
+"""Whether a job's results are current, by the receipt that it left beside them.
+
+A receipt holds the step's version, the settings, and the checksum of every file read and written.
+Dates play no part, so results can be copied, restored or touched, and still follow their sources.
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.files import remove, write_whole
+from conceptatlas.io.integrity import sha256_of
+from conceptatlas.pipeline.steps import STEPS, Step
+
+RECEIPTS, LOGS, _CHECKSUMS = map(Path, ("results/receipts", "results/logs", "resources/checksums"))
+_REMEMBERED_FROM_BYTES = 2**20
+_COARSEST_CLOCK_SECONDS = 2
+
+Checksums = dict[str, str | None]
+
+
+@dataclass
+class PlannedJob:
+    log: Path
+    wildcards: dict[str, str]
+    inputs: list[str]
+    outputs: list[str]
+    settings: Any
+    findings: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.log.relative_to(LOGS).as_posix().removesuffix(".log")
+
+    @property
+    def rule(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def step(self) -> Step:
+        return STEPS[self.rule]
+
+    @property
+    def receipt(self) -> Path:
+        return RECEIPTS / f"{self.name}.json"
+
+    def write_receipt(self, read: Checksums) -> None:
+        """``read`` has the inputs as they were at the start. What it no longer makes is removed."""
+        for path in set(read_json(self.receipt).get("outputs", ())) - set(self.outputs):
+            _discard(path)
+        files = {"read": read, "written": checksums(self.outputs), "outputs": self.outputs}
+        content = self._task() | files | {"wildcards": self.wildcards, "findings": self.findings}
+        write_whole(self.receipt, json.dumps(content, sort_keys=True).encode())
+
+    def outdated(self, receipt: dict[str, Any], promised: Checksums) -> str | None:
+        """Say why the job must run again. ``promised`` has what the jobs before it wrote."""
+        for key, value in self._task().items():
+            if receipt.get(key) != value:
+                return f"its {key} changed"
+        if set(self.outputs) != set(receipt["outputs"]):
+            return "it has other files to write"
+        for path, checksum in receipt["read"].items():
+            if checksum != (promised[path] if path in promised else checksum_of(path)):
+                return f"{path} changed"
+        for path, checksum in receipt["written"].items():
+            found = checksum_of(path)
+            if found != checksum and (found or is_result(path)):
+                return f"{path} is {'not as it was written' if found else 'missing'}"
+        return None
+
+    def _task(self) -> dict[str, Any]:
+        return {
+            "version": self.step.version,
+            "settings": self.settings,
+            "inputs": sorted(self.inputs),
+        }
+
+
+def is_result(path: str) -> bool:
+    """Any other file may be deleted, and is made again only when a job needs it."""
+    return path.startswith("results/") and "/work/" not in path
+
+
+def remove_leftovers(
+    targets: set[str], jobs: Sequence[PlannedJob], due: Sequence[PlannedJob]
+) -> None:
+    """Remove what the ``targets`` no longer make, where it would pass for part of their results.
+
+    That is a page or summary, or the outdated file of an option that is now off. All else of a
+    model, experiment, study or edit that has left the config stays.
+    """
+    planned, rewritten = (
+        {job.receipt for job in jobs},
+        {path for job in due for path in job.outputs},
+    )
+    in_use = {wildcard for job in jobs for wildcard in job.wildcards.items()}
+    for path in set(RECEIPTS.rglob("*.json")) - planned:
+        step = STEPS.get(path.relative_to(RECEIPTS).parts[0].removesuffix(".json"))
+        if not (step and step.target in targets and (receipt := read_json(path))):
+            continue
+        results, wildcards = [*filter(is_result, receipt["outputs"])], receipt["wildcards"]
+        is_outdated = in_use.issuperset(wildcards.items()) and any(
+            file in rewritten or checksum_of(file) not in (None, checksum)
+            for file, checksum in receipt["read"].items()
+        )
+        if results and (is_outdated or not wildcards or results[0].startswith("results/report/")):
+            for file in (*results, str(path)):
+                _discard(file)
+
+
+def checksums(paths: Iterable[str]) -> Checksums:
+    return {file: checksum_of(file) for path in paths for file in files_in(path)}
+
+
+def files_in(path: str) -> Iterator[str]:
+    inside = (file for file in sorted(Path(path).rglob("[!.]*")) if file.is_file())
+    return map(str, inside if Path(path).is_dir() else [path])
+
+
+def checksum_of(file: str) -> str | None:
+    """A large file is read again only once its status has changed, which no copy can prevent."""
+    if not (path := Path(file)).is_file():
+        return None
+    if (status := path.stat()).st_size < _REMEMBERED_FROM_BYTES:
+        return sha256_of(path)
+    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    memo = _CHECKSUMS / hashlib.sha256(file.encode()).hexdigest()
+    if known := read_json(memo).get(stamp):
+        return known
+    is_settled, found = time.time() - status.st_ctime > _COARSEST_CLOCK_SECONDS, sha256_of(path)
+    if is_settled:
+        with suppress(ConceptAtlasError):
+            write_whole(memo, json.dumps({stamp: found}).encode())
+    return found
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Return a small record, or nothing if it is missing or broken."""
+    with suppress(OSError, TypeError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    return {}
+
+
+def _discard(file: str) -> None:
+    # A receipt can come from someone else, and must not reach outside the results.
+    if file.startswith("results/") and ".." not in Path(file).parts:
+        remove(Path(file))
+        with suppress(OSError):
+            Path(file).parent.rmdir()

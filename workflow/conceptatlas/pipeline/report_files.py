@@ -1,0 +1,63 @@
+"""The figures and tables that the report holds, and the settings of its index."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.pipeline.config import Plan
+
+FINDINGS = [
+    "names",
+    "places",
+    "names_or_places",
+    "social",
+    "numbers",
+    "categories",
+    "levels",
+    "selection",
+]
+_BY_LAYER = ["tags_by_layer", "communities_by_layer"]
+_FIGURES = {
+    "models": ["tree", "names", "places", "number_order"],
+    "edits": ["bias_and_damage"],
+    "tasks": ["loss"],
+    "layers": _BY_LAYER,
+}
+_TABLES = {
+    "models": [*FINDINGS, "number_order", "case_variants"],
+    "pairs": ["alignment", "matching"],
+    "edits": ["scores"],
+    "tasks": ["task_scores", "loss"],
+    "layers": [*_BY_LAYER, "unexplained"],
+}
+
+
+def paths(kind: str, section: str, name: str, alignment: AlignmentSettings) -> list[str]:
+    """Return the "figures" or "tables" of a section's entry, as paths within the report."""
+    heatmaps = {"pairs": [f"heatmap_{matrix}" for matrix in alignment.matrices]}
+    stems = (_FIGURES | heatmaps if kind == "figures" else _TABLES)[section]
+    suffixes = ("pdf", "png") if kind == "figures" else ("csv", "tex")
+    return [str(Path(kind, section, name, f"{stem}.{end}")) for stem in stems for end in suffixes]
+
+
+def index_settings(plan: Plan) -> dict[str, Any]:
+    entries: dict[str, list[str]] = {"models": plan.names, "edits": list(plan.debias.experiments)}
+    entries |= {"tasks": list(plan.tasks), "layers": list(plan.layers.studies)}
+    titles = {"models": "{}", "pairs": "all pairs of models", "edits": "the experiment {}"}
+    titles |= {"tasks": "the tasks of {}", "layers": "the layers of {}"}
+    files = [
+        (
+            title.format(name),
+            [
+                path
+                for kind in ("figures", "tables")
+                for path in paths(kind, section, name, plan.config.alignment)
+            ],
+        )
+        for section, title in titles.items()
+        for name in entries.get(section, [""])
+    ]
+    scripts = sorted(Path(__file__).parents[1].glob("explorer/site/*.*"))
+    site = hashlib.sha256(b"".join(path.read_bytes() for path in scripts)).hexdigest()[:16]
+    return entries | {"dropped": plan.dropped, "files": files, "site": site}

@@ -1,0 +1,73 @@
+"""The keys of config.yaml: the list of models, and each stage's section."""
+
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
+from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.core.settings import Settings, Text
+from conceptatlas.debias.settings import DebiasSettings
+from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
+from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
+from conceptatlas.layers.settings import LayersSettings
+from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
+from conceptatlas.tasks.settings import TasksSettings
+
+PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
+
+
+class ModelEntry(SourceSettings):
+    name: Text | None = None
+    restrict_to: Text | None = None
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    search: FirstSearchSettings = FirstSearchSettings()
+    hierarchy: HierarchySettings = HierarchySettings()
+    stability: StabilitySettings = StabilitySettings()
+
+
+class Config(Settings):
+    """The schema of config.yaml."""
+
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
+    hierarchy: HierarchySettings = HierarchySettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    stability: StabilitySettings = StabilitySettings()
+    naming: NamingSettings = NamingSettings()
+    alignment: AlignmentSettings = AlignmentSettings()
+    published_alignment: tuple[PublishedPair, ...] = ()
+    debias: DebiasSettings = DebiasSettings()
+    tasks: TasksSettings = TasksSettings()
+    layers: LayersSettings = LayersSettings()
+    models: tuple[ModelEntry, ...] = ()
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        if isinstance(values, dict):
+            # Every model inherits the shared sections, and would repeat their mistakes.
+            super().parse({key: value for key, value in values.items() if key != "models"})
+        return super().parse(values)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        models = values.get("models") or []
+        models = [models] if isinstance(models, str) else models
+        if isinstance(models, list):
+            models = [_with_shared_sections(entry, values) for entry in models]
+        return {**values, "models": models}
+
+
+def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:
+    entry = {"source": entry} if isinstance(entry, str) else entry
+    if not isinstance(entry, dict):
+        return entry
+    merged = dict(entry)
+    for section in PER_MODEL_SECTIONS:
+        shared, own = config.get(section) or {}, entry.get(section) or {}
+        if isinstance(shared, dict) and isinstance(own, dict):
+            merged[section] = {key: shared[key] for key in shared if key != "backend"} | own
+    return merged

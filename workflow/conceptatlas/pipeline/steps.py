@@ -1,0 +1,79 @@
+"""Every rule's step: its target, what it does in plain words, and the version of its results.
+
+Raise a step's version with any change that can alter what it writes. Nothing else about the code
+makes a job run again. tests/workflow/test_versions.py fails if the one changes without the other.
+"""
+
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    target: str
+    title: str
+    size: str = "files"  # its formula in sizes.py
+    version: int = 1
+
+
+DEFAULT_TARGETS = ("communities", "evaluation", "alignment", "debias", "tasks", "layers", "report")
+STEPS = {
+    "download_model": Step("communities", "downloading the embeddings"),
+    "read_embeddings": Step("communities", "reading the embeddings", "reading"),
+    "find_neighbours": Step("communities", "searching for neighbours", "search"),
+    "approximate_neighbours": Step("communities", "searching for neighbours, roughly", "search"),
+    "weigh_graph": Step("communities", "weighing the graph"),
+    "split_first_level": Step("communities", "finding the largest communities", "hierarchy"),
+    "build_hierarchy": Step("communities", "splitting the communities", "hierarchy"),
+    "export_tree": Step("graphml", "writing the tree as GraphML"),
+    "export_graph": Step("graphml", "writing the graph as GraphML"),
+    "reduce_names": Step("evaluation", "listing common names", "reference"),
+    "reduce_places": Step("evaluation", "listing places", "reference"),
+    "reduce_wordnet": Step("evaluation", "reading WordNet", "reference"),
+    "read_categories": Step("evaluation", "reading your categories"),
+    "score_references": Step("evaluation", "testing communities against outside data"),
+    "score_forms": Step("evaluation", "testing number order and letter case"),
+    "flag_communities": Step("evaluation", "flagging communities that spelling explains"),
+    "measure_stability": Step("evaluation", "measuring stability with other seeds", "hierarchy"),
+    "name_communities": Step("evaluation", "naming the communities"),
+    "download_namer": Step("evaluation", "downloading the model that suggests names"),
+    "suggest_names": Step("evaluation", "asking a model for names", "inference"),
+    "list_findings": Step("evaluation", "listing the findings"),
+    "match_pair": Step("evaluation", "matching communities"),
+    "collect_matches": Step("evaluation", "joining the matches of all pairs"),
+    "align_pair": Step("alignment", "comparing neighbours", "search"),
+    "collect_alignment": Step("alignment", "joining the scores of all pairs"),
+    "draw_heatmaps": Step("alignment", "drawing the heatmaps"),
+    "compare_published": Step("alignment", "comparing with published scores"),
+    "download_weights": Step("debias", "downloading the whole model"),
+    "download_dataset": Step("debias", "downloading a data set"),
+    "read_bias_items": Step("debias", "reading the bias benchmarks"),
+    "read_sentences": Step("debias", "reading tagged sentences"),
+    "choose_tokens": Step("debias", "choosing the tokens to edit"),
+    "make_patches": Step("debias", "making an edit and its controls"),
+    "export_model": Step("debias", "saving the edited model", "inference"),
+    "score_unedited": Step("debias", "measuring bias before any edit", "inference"),
+    "score_edit": Step("debias", "measuring bias after an edit", "inference"),
+    "tune_tagger": Step("debias", "fine-tuning a tagger", "training"),
+    "score_tuned": Step("debias", "testing a tagger, and its bias", "inference"),
+    "judge_experiment": Step("debias", "reaching the verdict"),
+    "measure_loss": Step("tasks", "measuring the loss with merged rows", "inference"),
+    "read_benchmark": Step("tasks", "reading a task's examples"),
+    "tune_task": Step("tasks", "fine-tuning on a task", "training"),
+    "score_tasks": Step("tasks", "scoring the tasks"),
+    "read_corpus": Step("layers", "reading the corpus"),
+    "extract_layers": Step("layers", "extracting vectors from the layers", "inference"),
+    "cluster_layers": Step("layers", "clustering each layer", "clustering"),
+    "align_concepts": Step("layers", "aligning concepts with tags"),
+    "follow_communities": Step("layers", "following communities through the layers"),
+    "gather_labels": Step("layers", "gathering people's labels"),
+    "extend_labels": Step("layers", "labelling new text", "inference"),
+    "probe_neurons": Step("layers", "probing neurons", "clustering"),
+    "lay_out_map": Step("report", "laying out the map"),
+    "pack_model": Step("report", "writing a model's page"),
+    "pack_pair": Step("report", "writing a pair's page"),
+    "publish_model": Step("report", "drawing a model's figures"),
+    "publish_edit": Step("report", "drawing an experiment's figures"),
+    "publish_study": Step("report", "drawing a layer study's figures"),
+    "publish_tasks": Step("report", "drawing a task study's figures"),
+    "assemble_report": Step("report", "assembling the report"),
+    "export_projector": Step("projector", "writing the Projector's files"),
+}

@@ -1,1 +1,0 @@
-"""Standard benchmarks and language-model loss, for a merged or edited table of embeddings."""

@@ -1,0 +1,354 @@
+# The checked config, and what each job takes from it.
+# Every cluster job parses this again, so nothing here may use the network or import much.
+
+import json
+import shlex
+import sys
+import time
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from conceptatlas.core.errors import ConceptAtlasError, known
+from conceptatlas.core.redaction import redacted
+from conceptatlas.datasets.catalogue import STORE, record_of
+from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, wordnet_files
+from conceptatlas.editing.methods import METHODS
+from conceptatlas.embeddings.settings import SourceSettings
+from conceptatlas.embeddings.sources import HUB_STORE, local_files
+from conceptatlas.layers import settings as layer_settings
+from conceptatlas.layers.answers import answer_files
+from conceptatlas.pipeline import closing, report_files
+from conceptatlas.pipeline.config import RUN_MODELS, Plan
+from conceptatlas.pipeline.config_file import has_settings
+from conceptatlas.pipeline.scope import Scope
+from conceptatlas.pipeline.sizes import job_cost
+from conceptatlas.pipeline.steps import DEFAULT_TARGETS
+from conceptatlas.tasks.terms import MERGING_ARMS
+from snakemake_internals import Engine
+
+ENGINE, STARTED, LIBRARY = Engine(workflow), time.time(), package_files("conceptatlas")
+sys.excepthook = closing.without_traceback_on_interrupt
+
+
+def checked(read, subject):
+    """Show a mistake in the config as a message, without a traceback."""
+    try:
+        return read(subject)
+    except ConceptAtlasError as error:
+        raise WorkflowError(f"The config needs a correction.\n{redacted(str(error))}") from None
+
+
+for path in ENGINE.config_files:
+    if Path(path).suffix != ".json":
+        checked(has_settings, Path(path))
+
+# Optional, since `conceptatlas run --model` and --configfile also work without it.
+if checked(has_settings, Path("config.yaml")):
+
+    configfile: "config.yaml"
+
+
+# A command that replaces the list of models drops what was set up elsewhere for others.
+MAY_DROP = [
+    section
+    for section, (key, _) in RUN_MODELS.items()
+    if "models" in ENGINE.typed_overrides
+    or ("models" in ENGINE.overrides and not ENGINE.overrides_key(section, key))
+]
+PLAN = checked(lambda values: Plan(values, drop_unlisted=MAY_DROP), config)
+CONFIG, DEBIAS, LAYERS = PLAN.config, PLAN.debias, PLAN.layers
+for kind, name in PLAN.dropped:
+    logger.warning(f"The {kind} '{name}' is left out, since its model is not in this run.")
+ENGINE.follow_receipts(lambda job: job_cost(job.rule, of(job.wildcards), job.inputs, 1).seconds)
+
+
+wildcard_constraints:
+    **dict.fromkeys("model first second name source experiment edit".split(), "[^/]+"),
+    **dict.fromkeys("task_study arm study variant".split(), "[^/]+"),
+    shard="(-[1-9][0-9]*-of-[1-9][0-9]*)?",
+    run="[^/]+~[0-9]+",
+    task="pos|ner",
+    bench="[a-z0-9_]+",
+    seed="[0-9]+",
+
+
+# Running a job
+
+
+def of(wildcards):
+    return Scope(PLAN, dict(wildcards.items()))
+
+
+def per_job(function):
+    """Make an input function of one that takes a job's `Scope`."""
+    return lambda wildcards: function(of(wildcards))
+
+
+def as_json(function):
+    """Make a job's settings, which must hold all that its result depends on, and no more."""
+    return per_job(lambda job: json.dumps(function(job), sort_keys=True))
+
+
+def memory(wildcards, input, threads, attempt, rulename):
+    return job_cost(rulename, of(wildcards), input, threads).memory(attempt)
+
+
+def minutes(wildcards, input, threads, attempt, rulename):
+    return job_cost(rulename, of(wildcards), input, threads).minutes(attempt)
+
+
+def launch(wildcards, input, output, threads):
+    """Return the command that starts a script and hands it the job's files."""
+    job = {
+        "library": str(LIBRARY),
+        "wildcards": dict(wildcards.items()),
+        "input": dict(input.items()),
+        "output": dict(output.items()),
+        "threads": threads,
+        "backend": CONFIG.search.backend,
+    }
+    # A conda environment runs its own Python, blind to the host's packages.
+    python = "python -E -s" if ENGINE.uses_conda else shlex.quote(sys.executable)
+    launcher = shlex.quote(str(ENGINE.folder / "scripts" / "launch.py"))
+    # On standard input, because the files of many pairs would exceed the limit for an argument.
+    return f"printf %s {shlex.quote(json.dumps(job))} | {python} {launcher}"
+
+
+def search_environment(wildcards, params):
+    backend = CONFIG.search.backend
+    if backend in ("faiss_gpu", "torch_cuda") or (backend == "auto" and params.has_gpu):
+        return "../../envs/search-gpu.yaml"
+    return f"../../envs/{'search-cpu' if backend.endswith('_cpu') else 'communities'}.yaml"
+
+
+def algorithm_environment(wildcards):
+    is_built_in = of(wildcards).model.hierarchy.algorithm == "louvain"
+    return f"../../envs/{'communities' if is_built_in else 'algorithms'}.yaml"
+
+
+def clustering_environment(wildcards):
+    needs_faiss = of(wildcards).study.method == "kmeans"
+    return f"../../envs/{'search-cpu' if needs_faiss else 'communities'}.yaml"
+
+
+def listed(section, entries):
+    """Return a section's entries, and warn if its target was asked for in vain."""
+    if not entries and ENGINE.is_target(section):
+        kind = RUN_MODELS[section][1]
+        logger.warning(f"There is no {kind} to run. Add one under '{section}' in config.yaml.")
+    return entries
+
+
+# A model's files
+
+VECTORS, TOKENS = "results/models/{model}/vectors.npy", "results/models/{model}/tokens.parquet"
+HIERARCHY = [f"results/models/{{model}}/{name}.parquet" for name in ("communities", "hierarchy")]
+CLUSTERED = [VECTORS, TOKENS, *HIERARCHY]
+PRECISION = "results/models/{model}/precision.parquet"
+NAMES = "results/models/{model}/community_names.parquet"
+AGREEMENT = "results/models/{model}/seed_agreement.parquet"
+EVIDENCE = [HIERARCHY[1], PRECISION, NAMES]
+EVIDENCE += ["results/models/{model}/stability.parquet", "results/models/{model}/flags.parquet"]
+
+
+def of_its_model(paths):
+    return per_job(lambda job: expand(paths, model=job.model.name))
+
+
+def of_each_pair(path):
+    return [path.format(first=first, second=second) for first, second in PLAN.pairs]
+
+
+def download_settings(job):
+    return job.model.source.only("source", "revision", "tensor") | {"store": HUB_STORE}
+
+
+def embedding_inputs(job):
+    model = job.model
+    return {
+        "files": local_files(model.source),
+        "download": [f"{HUB_STORE}/models/{model.name}.json"] * (model.kind == "hub"),
+        "restrict_to": expand(TOKENS, model=model.restrict_to or []),
+    }
+
+
+def weights_inputs(job):
+    if job.model.kind == "hub":
+        return {"download": f"{HUB_STORE}/whole/{job.model.name}.txt"}
+    return {"files": local_files(job.model.source, to_run=True)}
+
+
+def source(job):
+    return {"source": job.model.source.source}
+
+
+def first_k(job):
+    return {"k": job.model.hierarchy.k[:1]}
+
+
+def neighbour_files(wildcards):
+    search, work = of(wildcards).model.search, f"results/models/{wildcards.model}/work"
+    if search.approximate or search.shards == 1:
+        return f"{work}/{'approximate_' * search.approximate}neighbours.npz"
+    return [f"{work}/neighbours-{part + 1}-of-{search.shards}.npz" for part in range(search.shards)]
+
+
+def hierarchy_inputs(job):
+    """A consensus splits the first level anew in each of its runs."""
+    work, is_rough = f"results/models/{job.model.name}/work", job.model.search.approximate
+    start = "graph.npz" if job.model.hierarchy.consensus_runs else "first_level.npy"
+    return {
+        "start": f"{work}/{start}",
+        "approximate": [f"{work}/approximate_neighbours.npz"] * is_rough,
+    }
+
+
+# Evaluation
+
+
+def reference_tables(wildcards):
+    settings = CONFIG.evaluation
+    if settings.wordnet == "auto" and not PLAN.wordnet and wildcards.model == PLAN.names[0]:
+        logger.warning(f"WordNet was not found, so it is left out. {HOW_TO_GET_WORDNET}")
+    tables = {
+        f"names-{settings.names}": settings.names != "none",
+        "places": settings.places != "none",
+        "wordnet": PLAN.wordnet,
+    }
+    return [f"resources/references/{name}.parquet" for name, is_on in tables.items() if is_on]
+
+
+def namer_inputs(wildcards):
+    if PLAN.namer_kind == "folder":
+        return {"files": local_files(SourceSettings(source=CONFIG.naming.model), to_run=True)}
+    return {"download": [f"{HUB_STORE}/namer.txt"] * (PLAN.namer_kind == "hub")}
+
+
+# Debias
+
+
+def own_paths(files):
+    """The samples count by their hash in the settings, since their place changes with a reinstall."""
+    return [file.path for file in files if not file.is_demo]
+
+
+def patch_files(edits):
+    return [f"results/debias/{experiment}/patches/{edit}.parquet" for experiment, edit in edits]
+
+
+def dataset_settings(job):
+    downloads = {Path(file.path).name: file for file in PLAN.data_files if file.is_download}
+    file = known("download", job.wildcards["name"], downloads)
+    return {"url": file.source, "sha256": file.sha256}
+
+
+def patch_settings(job):
+    method = METHODS[job.edit.method]
+    settings = {"edit": job.edit, "options": job.experiment.only("seeds", *method.options)}
+    return settings | ({"version": method.version} if method.version > 1 else {})
+
+
+def export_settings(job):
+    return source(job) | job.experiment.only("tied_output")
+
+
+def run_inputs(job):
+    edits = [(job.run.experiment, job.run.edit)] if job.run.experiment else []
+    sentences = f"{STORE}/sentences-{job.run.task}.parquet"
+    return weights_inputs(job) | {"sentences": sentences, "patches": patch_files(edits)}
+
+
+def outcome_inputs(job):
+    runs, folder = DEBIAS.runs_of(job.experiment), f"results/models/{job.model.name}/runs"
+    edited = f"results/debias/{job.experiment.name}/answers"
+    return {
+        "sentences": sorted({f"{STORE}/sentences-{run.task}.parquet" for run in runs}),
+        "tags": [f"{folder}/{run.name}/tags.parquet" for run in runs],
+        "answers": [
+            f"{folder}/unedited/answers.parquet",
+            *(f"{edited}/{edit}.parquet" for edit in job.experiment.edits),
+            *(f"{folder}/{run.name}/answers.parquet" for run in runs),
+        ],
+    }
+
+
+def debias_outputs(wildcards):
+    for name, experiment in listed("debias", DEBIAS.experiments).items():
+        yield from expand(rules.judge_experiment.output, experiment=name)
+        edits = list(experiment.edits) if experiment.export else []
+        yield from expand(rules.export_model.output, experiment=name, edit=edits)
+
+
+# Tasks
+
+
+def arm_inputs(job):
+    arm = job.wildcards["arm"]
+    edit = known("arm", arm, dict.fromkeys(job.tasks.arms) | job.tasks.edits)
+    return weights_inputs(job) | {
+        "model": expand(CLUSTERED, model=job.model.name) if arm in MERGING_ARMS else [],
+        "patches": patch_files([edit] if edit else []),
+    }
+
+
+def scored_inputs(job):
+    each = {"task_study": job.tasks.study.name, "bench": list(job.tasks.benchmarks)}
+    runs = each | {"arm": job.tasks.arms, "seed": range(job.tasks.study.seeds)}
+    return {
+        "examples": expand(rules.read_benchmark.output.table, **each),
+        "runs": expand(rules.tune_task.output.predictions, **runs),
+    }
+
+
+def tasks_outputs(wildcards):
+    for name, plan in listed("tasks", PLAN.tasks).items():
+        yield from expand(rules.score_tasks.output, task_study=name)
+        yield from expand(rules.measure_loss.output, task_study=[name] if plan.text else [])
+
+
+# Layers
+
+
+def each_variant(path):
+    return per_job(
+        lambda job: expand(path, study=job.study.name, variant=["unedited", *job.study_edits])
+    )
+
+
+def variant_patches(job):
+    edit = known("edit", job.wildcards["variant"], {"unedited": None} | job.study_edits)
+    return patch_files([edit] if edit else [])
+
+
+def extraction_settings(job):
+    return source(job) | {"extraction": job.study.part(layer_settings.ExtractionSettings)}
+
+
+def optional_tables(study):
+    wanted = {"extension": study.extend, "neurons": study.neurons}
+    return {
+        name: f"results/layers/{study.name}/{name}.parquet" for name in filter(wanted.get, wanted)
+    }
+
+
+def layers_outputs(wildcards):
+    for name, study in listed("layers", LAYERS.studies).items():
+        for step in (rules.align_concepts, rules.follow_communities, rules.gather_labels):
+            yield from expand(step.output, study=name)
+        yield from optional_tables(study).values()
+
+
+# The report
+
+
+def published(kind, section, name, category):
+    """Return a rule's figures or tables, marked for `snakemake --report`."""
+
+    def marked(path):
+        labels = {"name": Path(path).stem.replace("_", " "), "format": Path(path).suffix[1:]}
+        return report(path, category=category, subcategory=kind.title(), labels=labels)
+
+    paths = report_files.paths(kind, section, name, CONFIG.alignment)
+    return [marked(f"results/report/{path}") for path in paths]

@@ -1,0 +1,59 @@
+# What rules share. Each inherits one of these, and has a script in scripts/ and an entry in
+# pipeline/steps.py by its own name. Its log and benchmark are named after it and its wildcards.
+
+# A cap: Snakemake lowers it to the cores that it was given.
+MANY_THREADS = 16
+
+
+# Not `script:`, which would let a conda environment import the host's packages.
+rule job:
+    conda:
+        "../../envs/communities.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        settings=as_json(lambda job: {}),
+        launch=launch,
+        has_gpu=lambda wildcards, resources: bool({"gpu", "gres"} & {*resources.keys()}),
+    shell:
+        "{params.launch} {params.settings:q} {log:q}"
+
+
+use rule job as parallel_job with:
+    threads: MANY_THREADS
+
+
+use rule parallel_job as search with:
+    conda:
+        search_environment
+
+
+use rule parallel_job as run_model with:
+    conda:
+        lambda wildcards, params: f"../../envs/models{'-gpu' * params.has_gpu}.yaml"
+
+
+# Local, since compute nodes are often offline.
+use rule job as download with:
+    localrule: True
+    conda:
+        "../../envs/download.yaml"
+    resources:
+        mem_mb=1500,
+
+
+use rule job as read_data with:
+    conda:
+        "../../envs/references.yaml"
+
+
+use rule job as summarise with:
+    conda:
+        "../../envs/figures.yaml"
+
+
+use rule job as publish with:
+    conda:
+        "../../envs/report.yaml"

@@ -1,0 +1,1 @@
+from download_weights import main as main

@@ -1,0 +1,152 @@
+"""All that the workflow needs of Snakemake and that has no public hook.
+
+tests/workflow/test_internals.py checks each of these against the installed release.
+"""
+
+import asyncio
+import fcntl
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from snakemake.dag import DAG
+from snakemake.io import _IOFile
+from snakemake.logging import logger
+
+from conceptatlas.pipeline import upgrade
+from conceptatlas.pipeline.receipts import (
+    LOGS,
+    Checksums,
+    PlannedJob,
+    checksums,
+    is_result,
+    read_json,
+    remove_leftovers,
+)
+from conceptatlas.pipeline.steps import DEFAULT_TARGETS
+
+_SECONDS_TO_DECIDE = 20
+
+
+class Engine:
+    """What the command line asked for, and the jobs that it comes to."""
+
+    def __init__(self, workflow: Any) -> None:
+        self._workflow, self.folder = workflow, Path(__file__).resolve().parent
+        self.config_files: list[str] = list(workflow.configfiles)
+        self.overrides: dict[str, Any] = workflow.config_settings.overwrite_config
+        self.typed_overrides: dict[str, Any] = workflow.config_settings.config
+        deployment = workflow.deployment_settings.deployment_method
+        self.uses_conda = any(method.name == "CONDA" for method in deployment)
+        self.jobs: list[PlannedJob] = []
+        self.due: list[PlannedJob] = []
+
+    def overrides_key(self, section: str, key: str) -> bool:
+        return isinstance(given := self.overrides.get(section), dict) and key in given
+
+    def is_target(self, rule: str) -> bool:
+        return rule in self._workflow.dag_settings.targets
+
+    def make_default(self, target: str) -> None:
+        """Snakemake forgets a default target that an included file sets."""
+        self._workflow.default_target = target
+
+    def name_logs(self) -> None:
+        """Give each rule a log and a benchmark, by its name and the wildcards of its output."""
+        for rule in (rule for rule in self._workflow.rules if rule.shellcmd):
+            wildcards = re.findall(r"\{(\w+)[,}]", rule.output[0]) if rule.output else ["template"]
+            name = "/".join([rule.name, *(f"{{{wildcard}}}" for wildcard in wildcards)])
+            name = name.replace("/{shard}", "{shard}")
+            rule.log_modifier = rule.benchmark_modifier = self._workflow.modifier.path_modifier
+            rule.set_log(f"{LOGS}/{name}.log")
+            rule.benchmark = f"results/benchmarks/{name}.tsv"
+
+    def follow_receipts(self, work: Callable[[PlannedJob], float]) -> None:
+        """Let receipts decide what runs, in place of dates and of the records in .snakemake/."""
+        decide = DAG.update_needrun
+
+        async def never(*_: Any) -> bool:
+            return False
+
+        async def decide_by_receipts(dag: Any, **options: Any) -> None:
+            DAG.update_needrun, workflow = decide, self._workflow  # the first decision is the one
+            workflow.dag_settings.rerun_triggers = frozenset()
+            jobs = {node: _job_of(node) for level in dag.toposorted() for node in level if node.log}
+            is_real = workflow.executor_plugin is not None and not workflow.dryrun
+            is_alone = is_real and self._is_alone()
+            if unproven := self._force_outdated(dag, jobs, is_real):
+                await _give_notice(unproven, waits=is_real and sys.stderr.isatty())
+            await decide(dag, **options)
+            self.jobs = list(jobs.values())
+            self.due = [job for node, job in jobs.items() if dag.needrun(node)]
+            if is_alone:
+                targets = {node.rule.name for node in dag.jobs}
+                remove_leftovers(
+                    targets | {*DEFAULT_TARGETS} if "all" in targets else targets,
+                    self.jobs,
+                    self.due,
+                )
+            if is_real:
+                counts = f"{len(self.due)} of {len(self.jobs)} jobs need to run."
+                logger.info(counts, extra={"run": (self.jobs, self.due, work)})
+
+        _IOFile.is_newer = DAG.check_output_mtime = never
+        if self._workflow.is_main_process:
+            DAG.update_needrun = decide_by_receipts
+
+    def _force_outdated(self, dag: Any, jobs: dict[Any, PlannedJob], is_real: bool) -> int:
+        """Return how many of the jobs that must run have results, but no receipt."""
+        promised: Checksums = {}
+        made_by_jobs, unproven = {path for job in jobs.values() for path in job.outputs}, 0
+        for node, job in jobs.items():
+            receipt, present = read_json(job.receipt), [*filter(os.path.exists, node.output)]
+            if not (receipt or present):
+                continue
+            reason = job.outdated(receipt, promised) if receipt else "it has no receipt"
+            if is_real and self._workflow.touch:
+                is_kept = not any(map(is_result, {*node.output} - {*present}))
+            else:
+                records = [*map(self._workflow.persistence.metadata, [] if receipt else present)]
+                is_kept = upgrade.is_proven(job, records, made_by_jobs)
+            if reason and is_kept and is_real:
+                job.write_receipt(checksums(job.inputs))
+            elif reason and not is_kept:
+                logger.info(f"{job.name} is out of date: {reason}.")
+                dag.forcefiles.update(job.outputs)
+                unproven += not receipt and job.step.target != "report"  # which is quick
+            promised |= (read_json(job.receipt) if is_kept else receipt).get("written", {})
+        return unproven
+
+    def _is_alone(self) -> bool:
+        """Every run shares a lock that ends with its process.
+
+        So a run that is alone can remove Snakemake's own locks: their owner has died.
+        """
+        self._alive: IO[str] = (self._workflow.persistence.path / "alive").open("a+")
+        is_alone = False
+        with suppress(OSError):  # another run has it, or the file system has no locks
+            fcntl.lockf(self._alive, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for lock in (self._workflow.persistence.path / "locks").glob("*.lock"):
+                lock.unlink()
+            is_alone = True
+        with suppress(OSError):
+            fcntl.lockf(self._alive, fcntl.LOCK_SH)
+        return is_alone
+
+
+async def _give_notice(unproven: int, waits: bool) -> None:
+    logger.warning(upgrade.NOTICE.format(count=unproven))
+    if waits:
+        logger.warning(f"The run starts in {_SECONDS_TO_DECIDE} s. Ctrl+C stops it.")
+        await asyncio.sleep(_SECONDS_TO_DECIDE)
+
+
+def _job_of(node: Any) -> PlannedJob:
+    inputs, outputs = ([*map(str, paths)] for paths in (node.input, node.output))
+    settings = json.loads(node.params.settings)
+    return PlannedJob(Path(node.log[0]), node.wildcards_dict, inputs, outputs, settings)
