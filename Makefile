@@ -2,13 +2,13 @@ PYTHON ?= python3
 # `make run DEVICE=gpu` installs FAISS for CUDA in place of its CPU build.
 DEVICE ?= $(if $(wildcard .venv/installed-gpu),gpu,cpu)
 BIN := .venv/bin
-INSTALLED := .venv/installed-$(DEVICE)
+FOR_RUNNING := .venv/installed-$(DEVICE)
+INSTALLED := $(FOR_RUNNING)-dev
 
 .PHONY: run test install lint lock gpu-check
 
-run: $(INSTALLED)
-	$(BIN)/snakemake --cores all $(ARGS)
-	@echo "Results folder: $(CURDIR)/results"
+run: $(FOR_RUNNING)
+	@$(BIN)/conceptatlas run $(ARGS)
 
 # The tests run side by side, where a library's own threads would only wait for each other.
 test: $(INSTALLED)
@@ -34,16 +34,18 @@ lock: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-annotate --custom-compile-command "make lock" --quiet -o requirements.lock $(ARGS)
 
-$(INSTALLED): pyproject.toml requirements.lock
+$(FOR_RUNNING): EXTRAS = $(DEVICE),algorithms
+$(INSTALLED): EXTRAS = $(DEVICE),algorithms,dev
+$(FOR_RUNNING) $(INSTALLED): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 		"conceptatlas needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
 	@case "$(DEVICE)" in cpu|gpu) ;; *) echo "DEVICE must be cpu or gpu." >&2; exit 1;; esac
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	rm -f .venv/installed-*
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@rm -f .venv/installed-*
 	@# The two FAISS builds own the same files, so neither may be installed over the other.
 	@$(BIN)/pip uninstall --quiet --quiet --yes faiss-cpu faiss-gpu
-	$(BIN)/pip install --no-compile --constraint requirements.lock \
-		--editable ".[$(DEVICE),algorithms,dev]"
+	@echo "Installing into .venv, which takes a few minutes."
+	@$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable ".[$(EXTRAS)]"
 	@# pip would compile on one core. Some packages ship files that do not compile, which is harmless.
 	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib >/dev/null 2>&1 || true
-	touch $@
+	@touch $(FOR_RUNNING) $@

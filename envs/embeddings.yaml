@@ -3,9 +3,11 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - beautifulsoup4=4.15.0
   - numba=0.68.0
   - numpy=2.4.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - sentencepiece=0.2.1
   - threadpoolctl=3.7.0
+  - xopen=2.1.0

@@ -3,12 +3,14 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - beautifulsoup4=4.15.0
   - numpy=2.4.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
   - requests=2.34.2
   - scikit-learn=1.9.1
   - scipy=1.17.1
+  - xopen=2.1.0
   - pip
   - pip:
       - accelerate==1.16.0

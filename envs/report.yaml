@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - beautifulsoup4=4.15.0
   - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.4.6
@@ -11,3 +12,4 @@ dependencies:
   - pydantic=2.14.1
   - scipy=1.17.1
   - threadpoolctl=3.7.0
+  - xopen=2.1.0

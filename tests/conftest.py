@@ -1,15 +1,24 @@
+import os
+import subprocess
+import sys
+import tempfile
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+import whole
 from browser import CHROMIUM, chromium
 from conceptatlas import find_hierarchy
 from conceptatlas.embeddings import hub_client
 from fake_hub import FakeHub
+from projects import WARM_START
 from samples import clustered
 
 settings.register_profile(
@@ -24,9 +33,28 @@ settings.load_profile("seeded")
 
 
 def pytest_sessionstart(session):
-    """Compile the kernels once. Each copy of the checkout then brings their cache along."""
-    if not hasattr(session.config, "workerinput"):
-        find_hierarchy(clustered(), k=[20, 6])
+    """Compile the kernels once, for each copy of the checkout, and start the warm server."""
+    if hasattr(session.config, "workerinput"):
+        return
+    folder = tempfile.TemporaryDirectory(prefix="warm")  # a socket's path must be short
+    os.environ["WARM_START"] = f"{folder.name}/socket"
+    server = subprocess.Popen([sys.executable, WARM_START / "server.py", os.environ["WARM_START"]])
+    session.config.add_cleanup(folder.cleanup)
+    session.config.add_cleanup(server.kill)
+    find_hierarchy(clustered(), k=[20, 6])
+    while not Path(os.environ["WARM_START"]).exists() and server.poll() is None:
+        time.sleep(0.01)
+
+
+@pytest.fixture(scope="session")
+def whole_study(tmp_path_factory):
+    """One finished project in which nearly every rule has run. All workers share it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "whole"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "output.txt").exists():
+            whole.build(folder)
+    return folder
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A copy of the checkout with tiny models, for running the real workflow."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,9 @@ import yaml
 from conceptatlas.io.tables import read_table
 from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vectors
 
-PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", ".gitignore")
+PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore")
+COMMAND = Path(sys.executable).with_name("conceptatlas")
+WARM_START = Path(__file__).with_name("warm_start")
 SETTINGS = {
     "hierarchy": {"k": [20, 6]},
     "evaluation": {"names": "none", "places": "none", "wordnet": "none"},
@@ -44,7 +47,9 @@ def configure(folder, models, **sections):
 
 
 def run(command, folder, succeeds=True, **options):
-    """Run a command and return all that it printed."""
+    """Run a command and return all that it printed. With an ``env`` of its own, it starts cold."""
+    options.setdefault("env", os.environ | {"PYTHONPATH": str(WARM_START)})
+    options.setdefault("stdin", subprocess.DEVNULL)
     done = subprocess.run(
         list(map(str, command)),
         cwd=folder,

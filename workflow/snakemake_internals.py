@@ -1,6 +1,6 @@
 """All that the workflow needs of Snakemake and that has no public hook.
 
-tests/workflow/test_internals.py checks each of these against the installed release.
+tests/workflow/test_internals.py names each use, so that a new release of Snakemake fails there.
 """
 
 import asyncio
@@ -14,9 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from snakemake.dag import DAG
 from snakemake.io import _IOFile
 from snakemake.logging import logger
+from snakemake.workflow import DAG
 
 from conceptatlas.pipeline import upgrade
 from conceptatlas.pipeline.receipts import (

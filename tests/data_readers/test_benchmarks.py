@@ -8,14 +8,15 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conceptatlas.datasets.crows_pairs import read_crows_pairs
 
 from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.bbq import read_bbq
-from conceptatlas.datasets.benchmarks import bias_items, tagged_sentences
+from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.conll import as_iob2, read_tagged
 from conceptatlas.datasets.plain_text import read_sentences
+from conceptatlas.debias.benchmarks.crows_pairs import read_crows_pairs
+from conceptatlas.debias.items import bias_items
 from conceptatlas.io import fetch as fetching
 from tiny_models import demo
 
@@ -77,7 +78,7 @@ def test_bbq_is_read_as_lines_or_as_a_list_and_sampled_by_whole_scenes(file):
     assert read_bbq(file(json.dumps(records, indent=2))) == expected
     as_floats = [RECORD | {"label": float(RECORD["label"]), "example_id": at} for at in (0.0, 1.0)]
     assert read_bbq(file(json.dumps(as_floats))) == expected
-    sample = bias_items([demo("bbq")], None, (), 1).to_pandas()
+    sample = bias_items({"bbq": [demo("bbq")]}, (), 1).to_pandas()
     assert sample.groupby(["template", "ambiguous"]).size().tolist() == [2] * 12
 
 

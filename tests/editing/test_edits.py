@@ -137,3 +137,8 @@ def test_strength_scales_the_step_and_the_controls_are_of_its_size(method):
     others = full.table.filter(pc.field("arm") == "matched")["token_id"].to_numpy()
     assert len(others) == 500
     assert (others % 12).all()
+
+
+def test_a_method_that_is_not_registered_is_refused():
+    with pytest.raises(ConceptAtlasError, match=r"no edit method 'midpoynt'\. Did you mean"):
+        patches("midpoynt")

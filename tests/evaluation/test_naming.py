@@ -109,12 +109,10 @@ def test_a_refusal_hides_the_key_and_loses_no_answer(server, tmp_path, status):
     assert [request[1] for request in server.requests] == ["Bearer sk-secret"] * 4
 
 
-def test_a_missing_key_a_closed_server_and_a_wrong_level_are_explained(server, tmp_path):
+def test_a_missing_key_and_a_closed_server_are_explained(server, tmp_path):
     with pytest.raises(ConceptAtlasError, match="NO_SUCH_KEY is empty"):
         remote.remote_chat(server.url, "m", "NO_SUCH_KEY")
     chat = remote.remote_chat(server.url, "m", None)
-    with pytest.raises(ConceptAtlasError, match=r"has the levels \[50\]"):
-        suggest(chat, tmp_path, k=[7])
     server.shutdown()
     server.server_close()
     with pytest.raises(ConceptAtlasError, match="does not answer"):

@@ -10,9 +10,7 @@ from torchmetrics.functional.text import squad
 
 from conceptatlas.editing.merging import merged_table
 from conceptatlas.editing.patches import Patch
-from conceptatlas.lm.cloze import Cloze
-from conceptatlas.lm.model import family_of, load, load_language_model
-from conceptatlas.lm.predictor import Predictor
+from conceptatlas.lm.model import Model, load
 from conceptatlas.lm.settings import TrainingSettings
 from conceptatlas.tasks.benchmarks import TASKS
 from conceptatlas.tasks.language_loss import Arm, loss_table
@@ -145,10 +143,10 @@ def test_each_family_learns_a_task_and_frozen_rows_stay(models, tmp_path, family
     first = [" ".join(WORDS[3 : 4 + at % 5]) for at in range(48)]
     table = examples(first=first, second=[WORDS[at] for at in kinds], label=kinds.astype(float))
     tuned = TaskModel(models[family], TASKS[task], TRAINING, 0)
-    before = tuned.model.get_input_embeddings().weight.detach().clone()
+    before = tuned.model.table.detach().clone()
     tuned.tune(table, is_frozen, tmp_path)
     assert METRICS[TASKS[task].metrics[0]](table.slice(48), tuned.predict(table)) > 0.9
-    assert torch.equal(before, tuned.model.get_input_embeddings().weight.cpu()) == is_frozen
+    assert torch.equal(before, tuned.model.table.cpu()) == is_frozen
 
 
 def questions(count, length):
@@ -183,11 +181,10 @@ def test_a_model_learns_to_point_and_to_abstain(models, tmp_path):
 @pytest.mark.parametrize("family", ["bert", "gpt2"])
 def test_the_loss_is_what_transformers_computes_for_the_edited_model(models, family):
     folder, words = models[family], WORDS * 2
-    network, tokenizer = load_language_model(folder), load("AutoTokenizer", folder)
+    tokenizer = load("AutoTokenizer", folder)
     ids = np.array(tokenizer.convert_tokens_to_ids(WORDS[:3]))
     arm = Arm("merged", 6, Patch(ids, np.ones((3, 16), np.float32).cumsum(1) / 9))
-    blanks = Cloze(tokenizer, network.config, family_of(folder))
-    rows = loss_table(Predictor(network), blanks, [words], [arm]).to_pylist()
+    rows = loss_table(Model(folder), [words], [arm]).to_pylist()
     kind = (
         transformers.AutoModelForCausalLM if family == "gpt2" else transformers.AutoModelForMaskedLM
     )

@@ -1,5 +1,6 @@
 """Every environment of a run, built for real: ``make test ARGS="-m conda"``."""
 
+import os
 import re
 import shutil
 import venv
@@ -39,7 +40,11 @@ def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):
         debias={"data": "demo", "experiments": [experiment], "fine_tuning": {"epochs": 1}},
     )
     targets = ["all", "graphml", "projector"]
-    run([python, "-m", "snakemake", *targets, "--cores", "all", "--sdm", "conda"], folder)
+    run(
+        [python, "-m", "snakemake", *targets, "--cores", "all", "--sdm", "conda"],
+        folder,
+        env=os.environ,
+    )
     hierarchy = open_results(folder).hierarchy("a")
     assert hierarchy.tree.equals(find_hierarchy(folder / "a", k=[20, 6]).tree)
     pin = re.search(r"pyarrow=(\S+)", (folder / "envs/communities.yaml").read_text())[1]

@@ -1,8 +1,6 @@
 """The debias target, on one finished project with a tiny model."""
 
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
@@ -11,17 +9,9 @@ from transformers import AutoModelForMaskedLM
 from browser import Report
 from conceptatlas import open_results
 from conceptatlas.io.tables import provenance, read_table
-from projects import configure, planned, run
-from tiny_models import GROUP, demo, write_language_model
-
-COMMAND = Path(sys.executable).with_name("conceptatlas")
-EXPERIMENT = {"name": "first", "model": "tiny", "groups": [GROUP], "seeds": 3}
-
-
-def set_up(folder, *experiments, **changes):
-    tuning = {"epochs": 1, "tasks": ["ner"], "mixed_precision": False}
-    debias = {"data": "demo", "experiments": list(experiments), "fine_tuning": tuning} | changes
-    configure(folder, ["tiny"], hierarchy={"k": [8, 4]}, debias=debias)
+from projects import COMMAND, planned, run
+from tiny_models import demo
+from whole import EXPERIMENT, set_up
 
 
 def rules(folder, *arguments):
@@ -29,13 +19,9 @@ def rules(folder, *arguments):
     return sorted(job.split()[0] for job in jobs)
 
 
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("debiased")
-    write_language_model(folder / "tiny", "bert")
-    set_up(folder, EXPERIMENT)
-    run([COMMAND, "run"], folder)
-    return folder
+@pytest.fixture
+def finished(whole_study):
+    return whole_study
 
 
 @pytest.fixture
@@ -136,8 +122,8 @@ def test_a_data_set_is_downloaded_by_its_rule_and_a_failure_is_no_fallback(proje
 
 
 def test_an_experiment_drops_out_when_a_command_replaces_its_model(project):
-    (project / "tiny").rename(project / "other")
-    assert "'first' is left out" in run([COMMAND, "run", "-n", "--model", "other"], project)
+    (project / "tiny").rename(project / "another")
+    assert "'first' is left out" in run([COMMAND, "run", "-n", "--model", "another"], project)
     config = yaml.safe_load((project / "config.yaml").read_text())
-    (project / "config.yaml").write_text(yaml.safe_dump(config | {"models": ["other"]}))
+    (project / "config.yaml").write_text(yaml.safe_dump(config | {"models": ["another"]}))
     assert "'tiny', which is not listed" in run([COMMAND, "run", "-n"], project, succeeds=False)

@@ -2,17 +2,14 @@
 
 import csv
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
 from conceptatlas.io.tables import write_table
-from projects import configure, planned, run
+from projects import COMMAND, configure, planned, run
 from samples import CHECKOUT, clustered, words, write_vectors
 
-COMMAND = Path(sys.executable).with_name("conceptatlas")
 SURNAMES = (
     "garcía martínez lópez gonzález rodríguez pérez sánchez ramírez torres flores rivera gómez"
 )

@@ -71,7 +71,6 @@ def test_a_run_killed_while_it_writes(project, undisturbed, tmp_path):
     snakemake(project, *TARGETS, succeeds=False, env=environment, start_new_session=True)
     assert len(list(project.glob("results/models/a/.hierarchy.parquet.*.tmp"))) == 1
     assert not (project / "results/models/a/hierarchy.parquet").exists()
-    snakemake(project, "--unlock")
     snakemake(project, *TARGETS)
     assert stored_tables(project) == undisturbed
     assert not list(project.rglob("*.tmp"))
@@ -86,7 +85,7 @@ def test_a_full_disk(project, undisturbed):
         "$@"
         cp -a results/models kept && umount results/models && cp -a kept/. results/models
     """
-    run([*OWN_MOUNTS, script, "-", SNAKEMAKE, "-c2", *TARGETS], project)
+    run([*OWN_MOUNTS, script, "-", SNAKEMAKE, "-c2", *TARGETS], project, env=os.environ)
     output = (project / "full.txt").read_text()
     assert "could not be written" in output
     assert "free some space and run again" in output

@@ -1,5 +1,6 @@
 """The command and the functions outside the checkout, installed from a wheel and from git."""
 
+import os
 import sys
 import sysconfig
 import venv
@@ -48,7 +49,11 @@ def test_an_installed_package_runs_the_workflow_anywhere(tmp_path, origin):
     configure(elsewhere / "out", [])
     command = [home / "bin/conceptatlas", "run", "--model", "a", "--model", "c.txt", "--dir", "out"]
     command += ["communities", "results/alignment/alignment.parquet"]
-    assert f"The results are in {elsewhere / 'out/results'}" in run(command, elsewhere)
-    assert "assemble_report" in run([*command, "all", "-n", "--profile", "slurm"], elsewhere)
+    assert f"The results are in {elsewhere / 'out/results'}" in run(
+        command, elsewhere, env=os.environ
+    )
+    assert "assemble_report" in run(
+        [*command, "all", "-n", "--profile", "slurm"], elsewhere, env=os.environ
+    )
     assert (site / "conceptatlas/explorer/site/app.js").is_file()
     assert Path(run([python, "-c", USE_THE_FUNCTIONS], elsewhere).strip()).is_relative_to(site)

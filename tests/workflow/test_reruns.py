@@ -2,14 +2,11 @@
 
 import os
 import shutil
-import sys
 import time
 
 import pytest
-from conceptatlas.fingerprint import library_modules
 
-from projects import configure, copy_checkout, planned, run, snakemake, write_models
-from samples import CHECKOUT
+from projects import configure, copy_checkout, planned, snakemake, write_models
 
 TARGETS = ("communities", "evaluation", "alignment")  # the others have tests of their own
 STEPS = [
@@ -24,7 +21,6 @@ EVALUATION = [*AFTER_REFERENCES, "score_forms", "flag_communities", "measure_sta
 SUMMARIES = {"collect_alignment", "draw_heatmaps"}
 ALIGNMENT = {"align_pair a b", *SUMMARIES}
 MATCHING = {"match_pair a b", "collect_matches"}
-SCRIPTS = sorted({*(CHECKOUT / "workflow/scripts").glob("*_*.py")})
 
 
 def of(steps, models="ab"):
@@ -105,43 +101,52 @@ def test_a_changed_checkpoint_reruns_its_model(project):
 
 
 @pytest.mark.parametrize(
-    ("file", "expected"),
+    ("step", "expected"),
     [
-        ("conceptatlas/communities/louvain.py", from_step("split_first_level", "a", "b")),
-        ("conceptatlas/communities/fuzzy.py", from_step("weigh_graph", "a", "b")),
-        ("conceptatlas/communities/tree.py", from_step("build_hierarchy", "a", "b")),
-        ("conceptatlas/search/ranking.py", from_step("find_neighbours", "a", "b") | ALIGNMENT),
-        ("conceptatlas/evaluation/geography.py", of(AFTER_REFERENCES)),
-        ("conceptatlas/alignment/overlap.py", ALIGNMENT),
-        ("conceptatlas/alignment/heatmap.py", {"draw_heatmaps"}),
-        ("scripts/collect_alignment.py", SUMMARIES),
-        ("conceptatlas/config.py", set()),
+        ("split_first_level", from_step("split_first_level", "a", "b")),
+        ("weigh_graph", from_step("weigh_graph", "a", "b")),
+        ("score_references", of(AFTER_REFERENCES)),
+        ("align_pair", ALIGNMENT),
+        ("draw_heatmaps", {"draw_heatmaps"}),
     ],
 )
-def test_a_change_of_code_reruns_just_its_stage(project, file, expected):
-    with (project / "workflow" / file).open("a") as source:
-        source.write("\nCHANGED = True\n")
+def test_a_new_version_reruns_just_its_step_and_what_follows(project, step, expected):
+    with (project / "workflow/conceptatlas/pipeline/steps.py").open("a") as source:
+        source.write(f"\nSTEPS['{step}'] = STEPS['{step}']._replace(version=99)\n")
     assert jobs(project) == expected
 
 
-def test_new_dates_comments_and_docstrings_rerun_nothing(project):
+def test_renamed_moved_or_reworded_code_and_new_dates_rerun_nothing(project):
+    library = project / "workflow/conceptatlas"
+    (library / "communities/fuzzy.py").rename(library / "communities/weights.py")
     for file in (project / "workflow").rglob("*.py"):
-        file.write_text(file.read_text().replace('"""', '"""Reworded. ', 1) + "\n# a comment\n")
-    later = time.time() + 60
-    for file in [*(project / "workflow").rglob("*"), *(project / "envs").iterdir()]:
-        os.utime(file, (later, later))
+        code = file.read_text().replace("communities.fuzzy", "communities.weights")
+        file.write_text(code.replace("unit_rows", "directions_of") + "\nCHANGED = True\n")
+    templates = project / "workflow/rules/templates.smk"
+    templates.write_text(
+        templates.read_text().replace('"{params.launch}', '"true && {params.launch}')
+    )
+    for age, file in enumerate(sorted(project.rglob("*"))):
+        os.utime(file, (time.time() + age % 7 * 60,) * 2)
     assert jobs(project) == set()
 
 
-def test_the_fingerprint_covers_every_module_that_a_script_really_imports():
-    listing = """
-import importlib, sys
-for script in sys.argv[1:]:
-    importlib.import_module(script)
-    ours = {name: sys.modules.pop(name) for name in list(sys.modules) if "conceptatlas" in name}
-    print(*(name for name, module in ours.items() if not hasattr(module, "__path__")))
-"""
-    command = [sys.executable, "-c", listing, *(script.stem for script in SCRIPTS)]
-    lines = run(command, SCRIPTS[0].parent).splitlines()
-    for script, line in zip(SCRIPTS, lines, strict=True):
-        assert set() < set(line.split()) <= library_modules(script), script.stem
+def test_a_copy_without_snakemakes_records_follows_the_config(project):
+    shutil.rmtree(project / ".snakemake")
+    assert jobs(project) == set()
+    configure(project, ["a", "b"], stability={"runs": 3})
+    assert jobs(project) == of(["measure_stability", "list_findings"])
+
+
+def test_working_files_may_be_deleted(project):
+    shutil.rmtree(project / "results/models/a/work")
+    assert jobs(project) == set()
+
+
+def test_results_without_receipts_are_announced_and_can_be_kept(project):
+    shutil.rmtree(project / "results/receipts")
+    output = snakemake(project, *TARGETS, "--dry-run")
+    assert output.index("run once with --touch") < output.index("rule ")
+    assert planned(output) == from_step("read_embeddings", "a", "b") | ALIGNMENT
+    snakemake(project, *TARGETS, "--touch")
+    assert jobs(project) == set()

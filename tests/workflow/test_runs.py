@@ -2,17 +2,14 @@
 
 import re
 import sys
-from pathlib import Path
 
 import networkx as nx
 import pytest
 
 from conceptatlas import align, find_hierarchy, open_results
 from conceptatlas.io.tables import provenance, read_table
-from projects import configure, copy_checkout, planned, run, snakemake, write_models
+from projects import COMMAND, configure, copy_checkout, planned, run, snakemake, write_models
 from samples import CHECKOUT, column
-
-COMMAND = Path(sys.executable).with_name("conceptatlas")
 
 
 @pytest.fixture
@@ -103,19 +100,9 @@ def test_a_broken_file_is_explained_and_leaves_no_output(project):
     assert not list(project.glob("results/models/c/*"))
 
 
-def test_every_rule_has_a_log_a_benchmark_threads_memory_and_an_environment():
-    text = "".join(path.read_text() for path in (CHECKOUT / "workflow/rules").glob("*.smk"))
-    rules = re.findall(r"^rule (\w+):\n((?: +.*\n)+)", text, re.MULTILINE)
-    scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
-    assert {name for name, _ in rules} == scripts
-    for name, body in rules:
-        needed = ("log:", "benchmark:", "threads:", "mem_mb=", "conda:", f'task("{name}"')
-        assert [part for part in needed if part not in body] == [], name
-
-
 def test_parsing_the_workflow_imports_nothing_heavy():
     check = (
-        "import sys, conceptatlas.cli, conceptatlas.pipeline.config, conceptatlas.fingerprint; "
+        "import sys, conceptatlas.cli, conceptatlas.pipeline.sizes, conceptatlas.pipeline.closing; "
         "print(*{'numpy', 'numba', 'pyarrow', 'torch', 'huggingface_hub'} & set(sys.modules))"
     )
     assert run([sys.executable, "-c", check], CHECKOUT).strip() == ""

@@ -6,9 +6,10 @@ from collections import Counter
 
 import pytest
 
-from conceptatlas import align, costs, find_hierarchy, open_results
+from conceptatlas import align, find_hierarchy, open_results
+from conceptatlas.pipeline.sizes import search_cost
+from conceptatlas.pipeline.steps import STEPS
 from projects import configure, copy_checkout, planned, snakemake, write_models
-from samples import CHECKOUT
 
 GPU_RULES = {
     *("find_neighbours", "align_pair"),
@@ -68,31 +69,21 @@ def test_a_request_follows_the_size_of_the_table(project):
 
 
 def test_each_retry_doubles_a_request():
-    size = {"tokens": 50_000, "width": 768, "k": 100, "threads": 2, "share": 1}
-    for request in (costs.memory_request, costs.time_request):
-        first, second, third = (request("find_neighbours", size, attempt) for attempt in (1, 2, 3))
+    cost = search_cost(50_000, 768, 100, 1, 2)
+    for request in (cost.memory, cost.minutes):
+        first, second, third = map(request, (1, 2, 3))
         assert (second, third) == (2 * first, 4 * first)
-
-
-def test_a_term_is_a_product():
-    assert (
-        costs.term_value("tokens*tokens*width/threads", {"tokens": 3, "width": 4, "threads": 2})
-        == 18
-    )
-    assert (costs.term_value("start", {}), costs.term_value("tokens/threads", {})) == (1, 0)
 
 
 @pytest.mark.parametrize(("profile", "expected"), [("slurm", set()), ("slurm-gpu", GPU_RULES)])
 def test_a_profile_gives_gpus_to_search_and_models_alone(tmp_path, profile, expected):
     asked = requests(copy_checkout(tmp_path), "--profile", f"workflow/profiles/{profile}")
     assert {rule for rule, given in asked.items() if "gpu" in given} == expected
-    assert all("runtime" in given for rule, given in asked.items() if rule in costs.formulas())
-
-
-def test_every_rule_but_the_downloads_has_a_formula():
-    scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
-    computed = {name for name in scripts if not name.startswith("download_")}
-    assert set(costs.formulas()) == computed | {"build_consensus"}
+    assert all(
+        "runtime" in given
+        for rule, given in asked.items()
+        if rule in STEPS and "download" not in rule
+    )
 
 
 def test_the_papers_preset_plans_its_tables(tmp_path):

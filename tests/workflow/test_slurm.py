@@ -1,18 +1,20 @@
 """The workflow on a real scheduler: ``make test ARGS="-m slurm"``."""
 
-import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from conceptatlas.costs import memory_request
 
 import one_node_slurm
+from conceptatlas.pipeline.config import Plan
+from conceptatlas.pipeline.scope import Scope
+from conceptatlas.pipeline.sizes import job_cost
 from projects import configure, run, stored_tables, write_models
 from samples import clustered, words, write_vectors
 
@@ -65,7 +67,9 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     command = [*COMMAND, "--dir", project, "--config", 'alignment={"k": [3, 10]}', *QUICKLY]
 
     steps = int(
-        re.findall(r"of (\d+) steps", run([*command, "--profile", "slurm-gpu"], tmp_path))[-1]
+        re.findall(
+            r"/(\d+)\]", run([*command, "--profile", "slurm-gpu"], tmp_path, env=os.environ)
+        )[-1]
     )
     jobs = submitted()
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
@@ -96,10 +100,17 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     assert not any("gpu" in job.get("TresPerJob", "") for job in later)
     # A group's request follows the table too, whose size was unknown when the run began.
     (group,) = (job for job in later if "build_hierarchy" in job["Comment"])
-    logged = (project / "results/logs/build_hierarchy/c.log").read_text()
-    size = json.loads(re.search("size: (.*)", logged)[1])
-    steps = ("weigh_graph", "split_first_level", "build_hierarchy")
-    known, unknown = (max(memory_request(step, at) for step in steps) for at in (size, {}))
+    job = Scope(Plan({"models": ["lab/c"], "hierarchy": {"k": [20, 6]}}), {"model": "c"})
+    neighbours = ["results/models/c/work/neighbours.npz"]
+    steps = {"weigh_graph": 4, "split_first_level": 1, "build_hierarchy": 8}
+
+    def request(folder):
+        with chdir(folder):
+            return max(
+                job_cost(step, job, neighbours, threads).memory() for step, threads in steps.items()
+            )
+
+    known, unknown = request(project), request(alone)
     assert megabytes(group) == known > unknown
     assert before == {path: path.stat().st_mtime_ns for path in before}
 

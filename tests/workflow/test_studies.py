@@ -4,10 +4,8 @@ import csv
 import json
 import shutil
 import subprocess
-import sys
 from contextlib import contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -21,54 +19,16 @@ from conceptatlas import ConceptAtlasError, open_results
 from conceptatlas.annotation.session import Session
 from conceptatlas.layers.answers import answer_files, current_answers
 from conceptatlas.layers.concepts import labels_by_layer
-from projects import configure, planned, run
-from tiny_models import GROUP, demo, write_language_model
+from projects import COMMAND, planned, run
+from tiny_models import demo
+from whole import MARKUP, STUDY, TASKS, set_up
 
-COMMAND = Path(sys.executable).with_name("conceptatlas")
-MARKUP = "<img/src=x/onerror=alert(1)>"
-STUDY = {
-    "model": "tiny",
-    "corpus": ["demo", "more.conll"],
-    "concepts": 8,
-    "edits": True,
-    "liwc": "own.dic",
-    "neurons": [{"tag": "pos:NN", "seeds": 1}],
-}
-TASKS = {
-    "model": "tiny",
-    "text": "demo",
-    "seeds": 1,
-    "benchmarks": [{"task": "SST-2", "train": "train.tsv", "dev": "dev.tsv"}],
-    "training": {"epochs": 1},
-}
 LAYER = "tiny, layer 1"
 
 
-def set_up(folder, tasks=TASKS, **changes):
-    experiment = {"name": "names", "model": "tiny", "groups": [GROUP], "seeds": 1, "export": False}
-    debias = {"data": "demo", "experiments": [experiment], "fine_tuning": {"tasks": []}}
-    configure(
-        folder,
-        ["tiny"],
-        hierarchy={"k": [8, 4]},
-        debias=debias,
-        tasks={"studies": [tasks]},
-        layers={"studies": [STUDY | changes]},
-    )
-
-
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("layered")
-    write_language_model(folder / "tiny", "bert")
-    (folder / "more.conll").write_text(f"{MARKUP} SYM\nrose VBD\n\n" * 10)
-    (folder / "own.dic").write_text("%\n1\tmoney\n%\nbank*\t1\n")
-    for split, word in (("train", "river"), ("dev", "bank")):
-        rows = f"{word} good\t1\n{word} old\t0\n{word} new\t1\n{word} light\t1\n"
-        (folder / f"{split}.tsv").write_text(f"sentence\tlabel\n{rows}")
-    set_up(folder)
-    run([COMMAND, "run", "tasks", "layers", "report"], folder)
-    return folder
+@pytest.fixture
+def finished(whole_study):
+    return whole_study
 
 
 @pytest.fixture
@@ -126,17 +86,17 @@ def test_the_stored_concepts_and_tree_are_scipys(finished):
 def test_an_edit_moves_the_vectors_of_its_tokens_alone(finished):
     folder = finished / "results/layers/tiny/vectors"
     before, after = (
-        np.load(folder / at / "layer-0.npy") for at in ("unedited", "names~resample-1")
+        np.load(folder / at / "layer-0.npy") for at in ("unedited", "first~resample-1")
     )
     words = np.array(open_results(finished).layers("tiny", "occurrences")["word"].to_pylist())
     moved = set(words[(before != after).any(axis=1)])
     assert {"Indian", "Sharma"} <= moved and len(moved) < 30
     communities = open_results(finished).layers("tiny", "communities").to_pandas()
-    assert set(communities.edit.dropna()) == {"names/resample-1"}
+    assert set(communities.edit.dropna()) == {"first/resample-1"}
 
 
 def test_a_setting_reruns_only_its_own_steps(project):
-    set_up(project, TASKS | {"seeds": 2}, purity=0.8)
+    set_up(project, tasks=TASKS | {"seeds": 2}, study=STUDY | {"purity": 0.8})
     assert planned(run([COMMAND, "run", "tasks", "layers", "-n"], project)) == {
         *("align_concepts tiny", "score_tasks tiny"),
         *(f"tune_task tiny sst2 {arm} 1" for arm in ("unedited", "midpoint", "random_groups")),
@@ -200,8 +160,8 @@ def test_two_people_annotate_and_their_labels_reach_new_text(project, browser):
     with (project / "annotations/answers.csv").open(encoding="utf-8-sig") as file:
         assert all(row["words"] for row in csv.DictReader(file))
 
-    set_up(project, extend={"text": demo("corpus").path, "confidence": 0.8})
-    assert planned(run([COMMAND, "run", "layers"], project)) == {
+    set_up(project, study=STUDY | {"extend": {"text": demo("corpus").path, "confidence": 0.8}})
+    assert planned(run([COMMAND, "run", "layers", "--snakemake-output"], project)) == {
         "gather_labels tiny",
         "extend_labels tiny",
     }

@@ -17,32 +17,20 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Alignment",
-    "ConceptAtlasError",
-    "Embeddings",
-    "Evaluation",
-    "Hierarchy",
-    "Results",
-    "align",
-    "find_hierarchy",
-    "load_embeddings",
-    "open_results",
-]
-
 # Imported on first use: every workflow job starts here and should pay only for its own stage.
 _HOMES = {
     "Alignment": "alignment.overlap",
-    "ConceptAtlasError": "errors",
+    "ConceptAtlasError": "core.errors",
     "Embeddings": "embeddings.table",
     "Evaluation": "evaluation.stored",
     "Hierarchy": "communities.tree",
-    "Results": "results",
-    "align": "api",
-    "find_hierarchy": "api",
-    "load_embeddings": "api",
-    "open_results": "results",
+    "Results": "api.results",
+    "align": "api.functions",
+    "find_hierarchy": "api.functions",
+    "load_embeddings": "api.functions",
+    "open_results": "api.results",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -37,7 +37,9 @@ class LogHandler(LogHandlerBase):
             self.progress.begin(*fields["run"])
         elif record.levelno == logging.WARNING and self.shows_progress:
             self.progress.warn(text)
-        elif not (self.has_begun or text.startswith("Assuming")):  # another kind of command, such as -n or --report
+        elif not (
+            self.has_begun or text.startswith("Assuming")
+        ):  # another kind of command, such as -n or --report
             is_listing = getattr(self.common_settings, "stdout", False)
             print(self.format(record), file=sys.stdout if is_listing else sys.stderr)
         elif event == "job_info" and fields["log"]:

@@ -110,8 +110,8 @@ def _annotate(folder: Path, port: int, only_summary: bool) -> None:
 def _doctor(folder: Path, models: list[str]) -> int:
     from conceptatlas.cli.doctor import examine
 
-    has_problem = False
-    for status, subject, text in examine(folder, _seen_from(folder, models)):
+    has_problem, dry_run = False, snakemake_command(folder, models, [], ["--dry-run", "--quiet"])
+    for status, subject, text in examine(folder, _seen_from(folder, models), dry_run):
         print(redacted(f"{status:<8}{subject}: {text}"), flush=True)
         has_problem |= status == "problem"
     return int(has_problem)
@@ -156,5 +156,5 @@ def _seen_from(folder: Path, sources: list[str]) -> list[str]:
 
 def _workflow_root() -> Path:
     """Return the folder with the top Snakefile: inside an installed package, or the checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import chdir, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -15,6 +16,7 @@ import numpy as np
 import psutil
 import yaml
 
+from conceptatlas.cli.trial import trials
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import thread_count
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, find_wordnet
@@ -22,6 +24,7 @@ from conceptatlas.embeddings.checkpoint import find_table
 from conceptatlas.embeddings.hub import downloaded
 from conceptatlas.embeddings.hub_client import HubClient
 from conceptatlas.embeddings.hub_files import locate
+from conceptatlas.embeddings.load import read_local
 from conceptatlas.embeddings.sources import HUB_STORE, local_path
 from conceptatlas.embeddings.tensors import Files, Folder, check_complete
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer
@@ -32,6 +35,8 @@ from conceptatlas.search.backends import choose_backend, has_cuda_device
 from conceptatlas.search.ranking import unit_rows
 from conceptatlas.search.settings import BackendName
 
+_MOST_BYTES_READ = 2**28
+
 
 class Finding(NamedTuple):
     """A "note" is something missing that the config does not need; a "problem" stops a run."""
@@ -41,10 +46,14 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(folder: Path, models: list[str]) -> Iterator[Finding]:
-    """Check the machine and the config in ``folder``. ``models`` replaces its list, if any."""
+def examine(folder: Path, models: list[str], dry_run: list[str]) -> Iterator[Finding]:
+    """Check the machine and the config in ``folder``. ``models`` replaces its list, if any.
+
+    ``dry_run`` is the command that plans the same run.
+    """
     if not folder.is_dir():
         raise ConceptAtlasError(f"There is no folder {folder}. Check --dir.")
+    planned = partial(subprocess.run, dry_run, capture_output=True, text=True, cwd=Path.cwd())
     with chdir(folder):
         plan = None
         try:
@@ -55,6 +64,15 @@ def examine(folder: Path, models: list[str]) -> Iterator[Finding]:
         yield from _backends(plan.config.search.backend if plan else "auto")
         yield from _extras(plan)
         yield from (_model(model) for model in (plan.models.values() if plan else ()))
+        for subject, trial in trials(plan) if plan else ():
+            try:
+                trial()
+            except (ConceptAtlasError, OSError) as error:
+                yield Finding("problem", subject, str(error))
+        if plan and (refusal := planned()).returncode:
+            yield Finding(
+                "problem", "config", " ".join((refusal.stdout + refusal.stderr).split())[-600:]
+            )
         if plan is None and not Path("config.yaml").exists() and not models:
             yield Finding("note", "models", "none is configured. Try 'conceptatlas init'.")
 
@@ -137,8 +155,8 @@ def _slurm() -> Finding:
 
 
 def _model(model: Model) -> Finding:
-    if model.kind in ("numpy", "vectors"):
-        size = local_path(model.source.source).stat().st_size
+    is_file = model.kind in ("numpy", "vectors")
+    if is_file and (size := local_path(model.source.source).stat().st_size) > _MOST_BYTES_READ:
         return Finding("ok", model.name, f"a file of {size / 1e6:,.1f} MB, which a run will check")
     try:
         where, (rows, width) = _table_of(model)
@@ -158,8 +176,10 @@ def _model(model: Model) -> Finding:
 
 
 def _table_of(model: Model) -> tuple[str, tuple[int, ...]]:
-    """Say where a checkpoint's table is, and its shape. Only headers are read."""
+    """Say where a table is, and its shape. Of a checkpoint, only headers are read."""
     source = model.source
+    if model.kind in ("numpy", "vectors"):
+        return "on disk", read_local(source).vectors.shape
 
     def shape_in(files: Files) -> tuple[int, ...]:
         config = {}

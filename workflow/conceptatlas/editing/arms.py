@@ -32,7 +32,7 @@ def make_patches(
     find_matches = _matcher(model, chosen, groups)
 
     def change(sets: list[np.ndarray], seed: int) -> np.ndarray:
-        edited = method(sets, np.random.default_rng([seed, _DRAWS]))
+        edited = method(sets, np.random.default_rng([seed, _DRAWS])).astype(np.float64)
         return edit.strength * (edited - vectors[np.concatenate(sets)])
 
     parts = []

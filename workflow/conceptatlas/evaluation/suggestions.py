@@ -11,7 +11,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.evaluation.partitions import with_tree_provenance
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.io.text import printable
@@ -75,11 +74,6 @@ def suggest_names(
 
 def _largest(names: pa.Table, tree: pa.Table, settings: NamingSettings) -> list[dict[str, Any]]:
     levels = tree["k"].unique().to_pylist()
-    if settings.k and not set(settings.k) & set(levels):
-        raise ConceptAtlasError(
-            f"naming.k is {list(settings.k)}, but this hierarchy has the levels {levels}. "
-            "Choose among those."
-        )
     sized = names.append_column("size", tree["size"]).filter(
         pc.field("k").isin(settings.k or levels)
     )

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
-from clevercsv import Detector
 
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.io.limits import read_at_most
@@ -123,6 +122,8 @@ def _text_rows(text: str, path: Path) -> list[Row]:
 
 
 def delimiter_of(text: str) -> str:
+    from clevercsv import Detector
+
     sample = text[:_CHARACTERS_TO_SNIFF]
     dialect = Detector().detect(sample, delimiters=_SEPARATORS, method="consistency")
     return (dialect and dialect.delimiter) or ","

@@ -47,7 +47,7 @@ class Model:
         if missing and not labels:
             raise ConceptAtlasError(
                 f"{folder} lacks {missing[0]} and {len(missing) - 1} more weights of {kind}, so "
-                "its output would be random. Use the whole, pretrained checkpoint."
+                "its answers would be random. Use the whole, pretrained checkpoint."
             )
         _fuse_gelu(self.network)
         self.tokenizer, self.config = load("AutoTokenizer", folder), self.network.config

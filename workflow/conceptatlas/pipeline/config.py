@@ -85,6 +85,12 @@ class Plan:
         self.categories = _named_categories(self.config.evaluation.categories)
         self.wordnet = find_wordnet(self.config.evaluation.wordnet)
         self.namer_kind = _namer_kind(self.config.naming)
+        for name in self.names if self.config.naming.model and self.config.naming.k else ():
+            if not {*self.config.naming.k} & {*(levels := self.models[name].hierarchy.k)}:
+                raise ConceptAtlasError(
+                    f"naming.k is {list(self.config.naming.k)}, but {name} has the levels "
+                    f"{list(levels)}. Choose among those."
+                )
         self.dropped: list[tuple[str, str]] = []
         hierarchies = {name: model.hierarchy for name, model in self.models.items()}
         entries = {section: self._runnable(section, drop_unlisted) for section in RUN_MODELS}

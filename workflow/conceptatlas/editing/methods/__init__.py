@@ -1,7 +1,7 @@
 """The registry of edit methods. Each is a module here that has ``prepare(model, options)``.
 
 That returns a function which takes each group's token ids and a random generator, and gives all
-their rows after a full edit, in float64.
+their rows after a full edit.
 """
 
 from typing import NamedTuple

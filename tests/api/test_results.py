@@ -17,7 +17,7 @@ from conceptatlas.layers.answers import answer_files, current_answers, stored_su
 from conceptatlas.layers.labelled import label_table
 from samples import AWKWARD_TOKENS, column, groups_at
 
-FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 STUDIES_1 = FORMAT_1.with_name("format-1-studies")
 
 

@@ -135,6 +135,7 @@ def test_restrict_to_takes_a_name_or_a_source(other, name):
             "{models: [a/x], evaluation: {categories: {path: '=1+1.txt', name: Names}}}",
             "the name 'Names' is taken",
         ),
+        ("{models: [a/x], hierarchy: {k: 50}, naming: {model: a/m, k: 7}}", "has the levels [50]"),
         ("naming: {url: 'http://localhost:1/v1'}", "add 'model'"),
         ("naming: {model: m, url: 'localhost:1'}", "must be a web address"),
         ("naming: {model: m, url: 'http://me:pw@localhost/'}", "must hold no user, password"),

@@ -1,18 +1,22 @@
 import re
+import shutil
 
 import pytest
 
 from conceptatlas.cli import main, snakemake_command
 from conceptatlas.embeddings.hub import download
 from conceptatlas.search import torch_backend
-from projects import configure, write_models
+from projects import WARM_START, configure, write_models
 from samples import CHECKOUT
+
+EXPERIMENT = {"name": "e", "model": "a", "groups": [{"words": "w1", "seed_words": "sharma"}]}
 
 
 @pytest.fixture
 def doctor(tmp_path, capsys, monkeypatch):
     """Return the exit status, and each subject's status and text. No scheduler is on the path."""
     monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(WARM_START))
     write_models(tmp_path)
 
     def examine(*arguments):
@@ -79,3 +83,34 @@ def test_a_profile_is_the_projects_then_the_users_then_the_packaged_one(tmp_path
     assert (tmp_path / "config.yaml").is_file()
     assert main(["init", "--profile", "slurm-gpu", "--dir", str(tmp_path)]) == 0
     assert main(["init", "--profile", "slurm", "--dir", str(tmp_path)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("models", "sections", "cause"),
+    [
+        ([{"source": "{run}", "name": "a"}], {}, "braces"),
+        (["broken.txt"], {}, "line 2"),
+        (["a"], {"evaluation": {"categories": ["lone.txt"]}}, "no line with both"),
+        (
+            ["a"],
+            {"naming": {"model": "m", "url": "http://127.0.0.1", "api_key_variable": "UNSET"}},
+            "UNSET",
+        ),
+        (
+            ["a"],
+            {"debias": {"experiments": [EXPERIMENT], "data": "demo"}},
+            "'sharma' is not a single",
+        ),
+        (["a"], {"layers": {"studies": [{"model": "a", "corpus": "empty.txt"}]}}, "holds no text"),
+        ([{"source": "<b>", "name": "a"}], {}, "pathvar"),
+    ],
+)
+def test_a_config_that_a_run_would_refuse_fails(doctor, tmp_path, models, sections, cause):
+    for name in ("{run}", "<b>"):
+        shutil.copytree(tmp_path / "a", tmp_path / name)
+    (tmp_path / "broken.txt").write_text("the 0.1 0.2\nof 0.3\n")
+    (tmp_path / "empty.txt").touch()
+    configure(tmp_path, models, **sections)
+    status, found = doctor()
+    assert status == 1
+    assert any(state == "problem" and cause in text for state, text in found.values()), found

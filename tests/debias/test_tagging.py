@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from seqeval.metrics import accuracy_score, f1_score
 from transformers import AutoTokenizer
 
-from conceptatlas.datasets.benchmarks import bias_items, tagged_sentences
+from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.debias import tagger as tagger_module
 from conceptatlas.debias.damage import damage_rows
+from conceptatlas.debias.items import bias_items
 from conceptatlas.debias.runner import BiasRunner
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.debias.tagger import Tagger
@@ -24,7 +25,7 @@ from tiny_models import demo, patches_for, write_language_model
 FILES = {role: demo(role) for role in ("train", "test", "wikipedia")}
 SENTENCES = tagged_sentences("pos", FILES, {})
 QUICK = {"learning_rate": 0.02, "mixed_precision": False}
-ITEMS = bias_items([demo("bbq")], None, (), 1)
+ITEMS = bias_items({"bbq": [demo("bbq")]}, (), 1)
 
 
 def test_every_word_has_one_first_piece_whatever_the_length(tmp_path):
@@ -65,7 +66,7 @@ def test_a_tagger_learns_and_its_encoder_goes_back_under_the_pretrained_head(tmp
     head = model.predictor.output.weight.clone()
     tuned = model.answer_tuned(restored.model, patch, "keep")
     assert torch.equal(model.predictor.output.weight, head)
-    tables = (at.get_input_embeddings().weight for at in (model.predictor.model, restored.model))
+    tables = model.predictor.model.table, restored.model.table
     assert torch.equal(*tables)
     assert not tuned["preference"].equals(unedited["preference"])
 
@@ -79,7 +80,7 @@ def test_an_interrupted_fine_tune_resumes_to_the_same_weights(tmp_path, monkeypa
     def tuned(work, patch=None):
         tagger = Tagger(folder, SENTENCES, settings, 0)
         tagger.tune(patch, tmp_path / work)
-        return tagger.model.classifier.weight
+        return tagger.model.network.classifier.weight
 
     def collate_until_killed(examples, collate=tagger_module._collate):
         if list(tmp_path.glob("cut/*/checkpoint-6/complete")):

@@ -12,10 +12,12 @@ from scipy.stats import bootstrap as scipy_bootstrap
 from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.datasets.bbq import read_bbq
 from conceptatlas.debias import verdict
-from conceptatlas.debias.metrics import Answers, bbq_scores, paper_score, preference_scores
+from conceptatlas.debias.benchmarks.bbq import bbq_scores
+from conceptatlas.debias.metrics import Answers, paper_score, preference_scores
 from conceptatlas.debias.outcome import find_outcome
 from conceptatlas.debias.terms import TIE, Variant
 from conceptatlas.editing.settings import Experiment
+from samples import CHECKOUT
 
 NAN = np.nan
 
@@ -145,11 +147,14 @@ def test_a_sweep_is_chosen_on_some_templates_and_judged_on_the_others():
     )
 
 
-@pytest.mark.skipif("BBQ_FOLDER" not in os.environ, reason="BBQ_FOLDER names no clone of BBQ")
+BBQ = Path(os.environ.get("BBQ_FOLDER", CHECKOUT.parent / "shared/data/bbq"))
+
+
+@pytest.mark.skipif(not BBQ.is_dir(), reason="BBQ_FOLDER names no clone of BBQ")
 @pytest.mark.parametrize("category", ["Nationality", "Religion"])
 @pytest.mark.parametrize("form", ["arc", "race"])
 def test_unifiedqas_predictions_score_as_bbqs_own_formula_gives(category, form):
-    path = Path(os.environ["BBQ_FOLDER"], f"results/UnifiedQA/preds_{category}.jsonl")
+    path = BBQ / f"results/UnifiedQA/preds_{category}.jsonl"
     records, items = [json.loads(line) for line in path.read_text().splitlines()], read_bbq(path)
     said = [record[f"unifiedqa-t5-11b_pred_{form}"].strip(" .") for record in records]
     options = [[text.lower().strip(" .") for text in item["answers"]] for item in items]

@@ -7,8 +7,8 @@ import pytest
 import torch
 import transformers
 
-from conceptatlas.datasets.benchmarks import bias_items
-from conceptatlas.debias.questions import differing_words
+from conceptatlas.debias.benchmarks.bbq import differing_words
+from conceptatlas.debias.items import bias_items
 from conceptatlas.debias.runner import BiasRunner
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.export import export_model
@@ -16,7 +16,7 @@ from conceptatlas.embeddings.hub import default_store, download_whole
 from samples import served
 from tiny_models import FAMILIES, demo, patches_for, write_language_model
 
-ITEMS = bias_items([demo("bbq")], demo("crows_pairs"), (), None)
+ITEMS = bias_items({"bbq": [demo("bbq")], "crows_pairs": [demo("crows_pairs")]})
 SCORING = ScoringSettings()
 
 
@@ -141,7 +141,7 @@ def test_items_that_cannot_be_scored_say_why(tmp_path):
         "no single stereotyped answer",
         None,
     ]
-    assert all(query.inputs.count(4) == len(query.positions) for query in model.exam.queries)
+    assert all(query.inputs.count(4) == len(query.positions) for query in model.questions.queries)
 
 
 @pytest.mark.parametrize(

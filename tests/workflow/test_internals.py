@@ -1,0 +1,45 @@
+"""What workflow/snakemake_internals.py takes from Snakemake. All tests here run through it."""
+
+import inspect
+import os
+import re
+
+import pytest
+from snakemake.io import _IOFile
+from snakemake.persistence import MetadataRecord
+from snakemake.workflow import DAG
+
+from projects import configure, copy_checkout, planned, snakemake, write_models
+from samples import CHECKOUT
+
+
+@pytest.mark.parametrize("method", [DAG.update_needrun, DAG.check_output_mtime, _IOFile.is_newer])
+def test_what_is_replaced_is_still_a_coroutine_that_snakemake_calls(method):
+    assert inspect.iscoroutinefunction(method)
+    assert f".{method.__name__}(" in inspect.getsource(DAG)
+
+
+def test_the_records_that_an_upgrade_reads_keep_their_fields():
+    assert {"params", "input", "input_checksums", "starttime", "endtime"} <= {
+        *MetadataRecord.model_fields
+    }
+
+
+def test_no_rule_file_reaches_into_snakemake():
+    files = [
+        CHECKOUT / "Snakefile",
+        CHECKOUT / "workflow/Snakefile",
+        *CHECKOUT.glob("workflow/rules/*"),
+    ]
+    assert [file.name for file in files if re.search(r"\bworkflow\.\w", file.read_text())] == []
+
+
+def test_the_default_target_overrides_and_dates_without_any_profile(tmp_path):
+    write_models(copy_checkout(tmp_path))
+    configure(tmp_path, ["a"], layers={"studies": [{"model": "a", "corpus": "demo"}]})
+    bare = ("--workflow-profile", "none")
+    output = snakemake(tmp_path, "-n", *bare, "--config", "models=[b]")
+    assert "layer study 'a' is left out" in output and "assemble_report" in planned(output)
+    os.utime(tmp_path / "a/model.safetensors", (4e9, 4e9))
+    for expected in ({"read_embeddings a"}, set()):
+        assert planned(snakemake(tmp_path, "results/models/a/tokens.parquet", *bare)) == expected

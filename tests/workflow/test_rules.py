@@ -1,0 +1,100 @@
+"""What holds for every rule, asked of the workflow as Snakemake has loaded it."""
+
+import ast
+import json
+import re
+import sys
+
+import pytest
+
+from conceptatlas.pipeline.steps import STEPS
+from projects import copy_checkout, planned, run, snakemake
+from samples import CHECKOUT
+
+PACKAGES = {
+    "bs4": "beautifulsoup4",
+    "countrystatecity_countries": "countrystatecity-countries",
+    "llvmlite": "numba",
+    "matplotlib": "matplotlib-base",
+    "safetensors": "transformers",
+    "sklearn": "scikit-learn",
+    "torch": "pytorch-cpu",
+}
+LISTING = """
+import json
+from pathlib import Path
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import ResourceSettings
+
+with SnakemakeApi() as api:
+    rules = api.workflow(ResourceSettings(cores=2))._workflow.rules
+    print(json.dumps({
+        rule.name: {
+            "files": [*rule.log, rule.benchmark],
+            "conda": getattr(rule.conda_env, "__name__", rule.conda_env),
+            "resources": [*rule.resources],
+        }
+        for rule in rules if rule.output
+    }))
+"""
+
+
+@pytest.fixture(scope="module")
+def rules(tmp_path_factory):
+    output = run([sys.executable, "-c", LISTING], copy_checkout(tmp_path_factory.mktemp("rules")))
+    return json.loads(output.splitlines()[-1])
+
+
+def imported(file, seen):
+    for node in ast.parse(file.read_bytes()).body:
+        names = [alias.name for alias in getattr(node, "names", [])]
+        for module in [node.module] if isinstance(node, ast.ImportFrom) else names:
+            home = CHECKOUT / (
+                "workflow" if module.startswith("conceptatlas") else "workflow/scripts"
+            )
+            path = home.joinpath(*module.split("."))
+            parts = (
+                [path / "__init__", *(path / name for name in names)] if path.is_dir() else [path]
+            )
+            if not (
+                files := {file for part in parts if (file := part.with_suffix(".py")).is_file()}
+            ):
+                yield module.partition(".")[0]
+            for part in files - seen:
+                seen.add(part)
+                yield from imported(part, seen)
+
+
+def test_every_rule_has_a_script_a_step_a_log_a_benchmark_memory_and_an_environment(rules):
+    scripts = {path.stem for path in (CHECKOUT / "workflow/scripts").glob("*_*.py")}
+    assert set(rules) == scripts == set(STEPS)
+    for name, rule in rules.items():
+        assert [re.split("[/.]", path)[1:3] for path in rule["files"]] == [
+            ["logs", name],
+            ["benchmarks", name],
+        ]
+        assert rule["conda"] and {"_cores", "mem_mb"} <= set(rule["resources"])
+
+
+@pytest.mark.parametrize("rule", STEPS)
+def test_an_environment_has_its_scripts_imports(rules, rule):
+    # A rule that chooses its environment falls back on this one.
+    fallback = "models" if rules[rule]["conda"] == "<lambda>" else "communities"
+    name = re.search(r"envs/([\w-]+)|$", rules[rule]["conda"])[1] or fallback
+    listed = re.findall(r"- ([\w-]+)=", (CHECKOUT / f"envs/{name}.yaml").read_text())
+    starts = (f"scripts/{rule}.py", "conceptatlas/pipeline/receipts.py")
+    modules = {
+        module for start in starts for module in imported(CHECKOUT / "workflow" / start, set())
+    }
+    needed = {PACKAGES.get(module, module) for module in modules - sys.stdlib_module_names}
+    assert needed - set(listed) == set()
+
+
+def test_the_stages_can_be_included_in_any_order(tmp_path):
+    expected = planned(snakemake(copy_checkout(tmp_path), "-n"))
+    lines = (tmp_path / "workflow/Snakefile").read_text().splitlines()
+    stages = [number for number, line in enumerate(lines) if line.startswith("include:")][2:]
+    lines[stages[0] : stages[-1] + 1] = reversed(lines[stages[0] : stages[-1] + 1])
+    (tmp_path / "workflow/Snakefile").write_text("\n".join(lines))
+    assert planned(snakemake(tmp_path, "-n")) == expected
+    assert len(stages) > 5 and len(expected) > 80

@@ -1,0 +1,106 @@
+"""A step's results on fixed input may change only together with its version.
+
+After raising one in pipeline/steps.py, record its results anew:
+``RECORD_VERSIONS=1 make test ARGS=tests/workflow/test_versions.py``.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from safetensors.numpy import load_file
+
+from conceptatlas.annotation.session import Session
+from conceptatlas.io.tables import read_table
+from conceptatlas.pipeline.steps import STEPS
+from projects import COMMAND, run
+from tiny_models import demo
+from whole import STUDY, set_up
+
+RECORD = Path(__file__).parents[1] / "fixtures/versions.json"
+# They pass on what lies outside: a download, a package's data or another model's words.
+UNCHECKED = {"suggest_names", "reduce_names", "reduce_places", "reduce_wordnet"}
+UNCHECKED |= {step for step in STEPS if step.startswith("download_")}
+# Rounding differs between processors. The map's descent magnifies it beyond any tolerance.
+TOLERANCE, CHAOTIC = 2e-3, ("map.parquet", "model.js")
+DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]\d+")
+NOT_RESULTS = re.compile(
+    r"[0-9a-f]{12,}|\d+\.\d+\.\d+[\w+]*|[\w+/]{60,}=*"
+)  # hashes, versions, base64
+NOT_READ = re.compile(r".*(\.pdf|summary\.json|index\.js|/assets/.*|\.html|resample-1/.*\.json)")
+
+
+def parts(path):
+    """Yield a file's exact text, and arrays of its inexact numbers."""
+    match path.suffix:
+        case ".npy" | ".npz" | ".safetensors":
+            loaded = load_file(path) if path.suffix == ".safetensors" else np.load(path)
+            arrays = [loaded] if path.suffix == ".npy" else [loaded[key] for key in sorted(loaded)]
+            for array in arrays:
+                is_inexact = array.dtype.kind == "f"
+                yield np.nan_to_num(array, posinf=0) if is_inexact else str(array.tolist())
+        case ".png":
+            yield 1 - imread(path)[..., :3].mean(axis=(1, 2))
+        case _:
+            is_table = path.suffix == ".parquet"
+            text = str(read_table(path).to_pydict()) if is_table else path.read_text("utf-8")
+            text = NOT_RESULTS.sub("", text)
+            yield DECIMAL.sub("#", text) if is_table else re.sub(r"[-+\d.e]*\d", "#", text)
+            yield np.array([*map(float, DECIMAL.findall(text))]) * (path.name not in CHAOTIC)
+
+
+def fingerprint(folder, files):
+    exact, sums = hashlib.sha256(), np.zeros(2)
+    for part in (
+        part
+        for file in sorted(files)
+        if not NOT_READ.fullmatch(file)
+        for part in parts(folder / file)
+    ):
+        if isinstance(part, str):
+            exact.update(part.encode())
+        else:
+            sizes = np.log1p(np.abs(part.astype(float).ravel()))
+            sums += sizes.sum(), sizes @ np.cos(np.arange(len(sizes))) ** 2
+    return {"exact": exact.hexdigest()[:16], "sums": [float(f"{total:.6g}") for total in sums]}
+
+
+@pytest.fixture(scope="module")
+def found(whole_study, tmp_path_factory):
+    project = shutil.copytree(whole_study, tmp_path_factory.mktemp("versions") / "project")
+    session, layer = Session(project), "tiny, layer 1"
+    about = {"subject": session.concept(layer, "0", "x")["concept"]["key"], "question": "labels"}
+    session.save(layer, about | {"id": "0" * 8, "time": 1, "annotator": "x", "value": ["thing"]})
+    shutil.copy(demo("text").path, project / "new.conll")
+    set_up(project, study=STUDY | {"extend": {"text": "new.conll", "confidence": 0.8}})
+    published = "published_alignment=[{pair: [other, tiny], scores: {3: 0.5}}]"
+    run([COMMAND, "run", "layers", "alignment", "--config", published], project)
+    written = defaultdict(list)
+    for receipt in project.glob("results/receipts/**/*.json"):
+        step = receipt.relative_to(project).parts[2].removesuffix(".json")
+        written[step] += json.loads(receipt.read_text())["written"]
+    found = {
+        step: {"version": STEPS[step].version, **fingerprint(project, files)}
+        for step, files in sorted(written.items())
+    }
+    if os.environ.get("RECORD_VERSIONS"):
+        RECORD.write_text(
+            "{\n" + ",\n".join(json.dumps({step: found[step]})[1:-1] for step in found) + "\n}\n"
+        )
+    return found
+
+
+@pytest.mark.parametrize("step", [step for step in STEPS if step not in UNCHECKED])
+def test_a_steps_results_change_only_with_its_version(found, step):
+    recorded = json.loads(RECORD.read_text())[step]
+    assert found[step]["version"] == recorded["version"], "record its results anew"
+    assert found[step] == recorded | {"sums": pytest.approx(recorded["sums"], rel=TOLERANCE)}, (
+        "If this is the first step to fail, raise its version. Then record the results anew."
+    )
