@@ -38,7 +38,7 @@ def labelled(model: Embeddings) -> dict[str, csr_array]:
     words, matrices = Words(model.tokens), {}
     for name, facet in FACETS.items():
         labels = label_tokens(references()[name], words)
-        matrices[name] = labels.tokens[:, [at == facet for at, _ in labels.names]]
+        matrices[name] = labels.tokens[:, [kind == facet for kind, _ in labels.names]]
     return matrices
 
 

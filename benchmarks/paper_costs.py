@@ -35,5 +35,5 @@ if __name__ == "__main__":
         )
     for title, (weights, layers, width) in NETWORKS.items():
         size = TUNING | network_terms(weights, layers, width)
-        seconds, mem_mb = (costs.predict("tune_tagger", at, size) for at in ("seconds", "mem_mb"))
+        seconds, mem_mb = (costs.predict("tune_tagger", key, size) for key in ("seconds", "mem_mb"))
         print(f"| {title} | {seconds / 3600:.1f} h | {mem_mb / 1e3:.0f} GB |")

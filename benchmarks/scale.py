@@ -31,9 +31,15 @@ def run_case(folder: Path, title: str, model: dict) -> float:
     """Print a row of the table, and return the first search's seconds."""
     seconds, gib = run_workflow(folder, {"models": [model]}, "evaluation")
     costs = [cost for cost in job_costs(folder) if cost.name == model["name"]]
-    stages = [sum(at.seconds for at in costs if at.rule in rules) for rules in STAGES.values()]
+    stages = [
+        sum(cost.seconds for cost in costs if cost.rule in rules) for rules in STAGES.values()
+    ]
     largest = max(cost.mem_mb for cost in costs) * 1e6 / 2**30
-    cells = [title, *(f"{at:.0f} s" for at in (*stages, seconds)), f"{largest:.2f} GiB"]
+    cells = [
+        title,
+        *(f"{stage_time:.0f} s" for stage_time in (*stages, seconds)),
+        f"{largest:.2f} GiB",
+    ]
     print("|", " | ".join([*cells, f"{gib:.2f} GiB"]), "|", flush=True)
     return stages[0]
 
@@ -52,10 +58,10 @@ def upper_half_seconds(unit: np.ndarray) -> float:
     def multiply(rows: np.ndarray, side: int, own_threads: bool) -> float:
         spans, start = blocks(len(rows), side), time.perf_counter()
 
-        def strip(at: int) -> None:
+        def strip(line: int) -> None:
             tile = np.empty((side, side), np.float32)
-            left = rows[spans[at]]
-            for right in (rows[span] for span in spans[at:]):
+            left = rows[spans[line]]
+            for right in (rows[span] for span in spans[line:]):
                 np.matmul(left, right.T, out=tile[: len(left), : len(right)])
 
         if own_threads:
@@ -73,8 +79,10 @@ def write_llama_shape(folder: Path, tokens: list[str]) -> None:
     (rows, width), random = LLAMA_SHAPE, np.random.default_rng(0)
     folder.mkdir(parents=True, exist_ok=True)
     names = ["model.embed_tokens.weight", "lm_head.weight"]
-    names[1:1] = [f"model.layers.{at}.mlp.up_proj.weight" for at in range(LLAMA_SHARDS - 2)]
-    files = [f"model-{at + 1:05}-of-{LLAMA_SHARDS:05}.safetensors" for at in range(LLAMA_SHARDS)]
+    names[1:1] = [f"model.layers.{shard}.mlp.up_proj.weight" for shard in range(LLAMA_SHARDS - 2)]
+    files = [
+        f"model-{shard + 1:05}-of-{LLAMA_SHARDS:05}.safetensors" for shard in range(LLAMA_SHARDS)
+    ]
     topics, themes = (random.standard_normal((count, width), np.float32) for count in (16, 2048))
     for name, file in zip(names, files, strict=True):
         entry = {"dtype": "BF16", "shape": LLAMA_SHAPE, "data_offsets": [0, 2 * rows * width]}

@@ -5,6 +5,7 @@ import os
 import re
 
 import pytest
+import snakemake.api
 from snakemake.io import _IOFile
 from snakemake.persistence import MetadataRecord
 from snakemake.workflow import DAG

@@ -5,10 +5,8 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    scores, matrices = (
-        job.table("scores"),
-        AlignmentSettings.parse(job.settings["alignment"]).matrices,
-    )
+    scores = job.table("scores")
+    matrices = AlignmentSettings.parse(job.settings["alignment"]).matrices
     files = job.writes_all("png"), job.writes_all("pdf")
     for (measure, k), *paths in zip(matrices.values(), *files, strict=True):
         save_figure(draw_heatmap(scores, job.settings["models"], k, measure), *paths)

@@ -11,10 +11,8 @@ from job import Job
 def main(job: Job) -> None:
     occurrences, members = job.tables("occurrences", "members")
     labels = job.table("labels")
-    probes, vectors = (
-        [*map(Probe.parse, job.settings["probes"])],
-        open_vectors(job.reads("vectors")),
-    )
+    probes = [*map(Probe.parse, job.settings["probes"])]
+    vectors = open_vectors(job.reads("vectors"))
     targets = [probe_target(probe, occurrences, members, labels) for probe in probes]
     found = [
         probe_neurons(*pair, vectors, occurrences) for pair in zip(probes, targets, strict=True)

@@ -7,9 +7,7 @@ from job import Job
 
 def main(job: Job) -> None:
     ranges = job.settings.pop("number_ranges")
-    settings, model = (
-        NullSettings.parse(job.settings),
-        ClusteredEmbeddings.open(*job.reads_all("model")),
-    )
+    settings = NullSettings.parse(job.settings)
+    model = ClusteredEmbeddings.open(*job.reads_all("model"))
     job.write(number_order=number_order(model, ranges, settings))
     job.write(case_variants=case_variants(model, settings))

@@ -9,10 +9,8 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    settings, model = (
-        NullSettings.parse(job.settings),
-        ClusteredEmbeddings.open(*job.reads_all("model")),
-    )
+    settings = NullSettings.parse(job.settings)
+    model = ClusteredEmbeddings.open(*job.reads_all("model"))
     own = job.tables("categories")
     labels = all_labels(job.tables("references") + own, model.words)
     job.write(precision=precision_table(model.partitions, labels, settings))

@@ -10,10 +10,8 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    items, scoring = (
-        job.table("bias_items"),
-        ScoringSettings.parse(job.settings["scoring"]),
-    )
+    items = job.table("bias_items")
+    scoring = ScoringSettings.parse(job.settings["scoring"])
     answers, states = BiasRunner(job.model_folder(), items, scoring).answer()
     answers = with_columns(answers, arm=UNEDITED, seed=0)
     answers = with_run_provenance(answers, [items], job.settings, variant={}, hardware=hardware())

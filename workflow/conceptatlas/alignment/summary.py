@@ -39,7 +39,7 @@ def extremes(scores: pa.Table, k: int) -> list[str]:
 def matrix(scores: pa.Table, names: Sequence[str], k: int, column: str = "alignment") -> np.ndarray:
     """Lay one column out by model. The diagonal, and a pair without a value, are NaN."""
     values = np.full((len(names), len(names)), np.nan)
-    position = {name: at for at, name in enumerate(names)}
+    position = {name: place for place, name in enumerate(names)}
     for row in scores.to_pylist():
         if row["k"] == k and row[column] is not None:
             first, second = position[row["model_a"]], position[row["model_b"]]

@@ -32,11 +32,11 @@ class Concept(NamedTuple):
 class Collection(Protocol):
     concepts: list[Concept]
 
-    def sibling(self, at: int) -> int | None: ...
+    def sibling(self, index: int) -> int | None: ...
 
-    def sentences(self, at: int, word: str) -> list[Sentence]: ...
+    def sentences(self, index: int, word: str) -> list[Sentence]: ...
 
-    def members(self, at: int) -> list[Any]:
+    def members(self, index: int) -> list[Any]:
         """Return what is stored beside an answer, so that it outlives these results."""
 
 
@@ -61,10 +61,8 @@ def find_collections(project: Path) -> dict[str, Callable[[], Collection]]:
 
 class LayerConcepts:
     def __init__(self, project: Path, study: str, layer: int) -> None:
-        folder, corpus_file = (
-            project / "results/layers" / study,
-            _corpora(project) / f"{study}.parquet",
-        )
+        folder = project / "results/layers" / study
+        corpus_file = _corpora(project) / f"{study}.parquet"
         stale = ConceptAtlasError(
             f"The concepts of {study} do not go with {corpus_file}. Run 'conceptatlas run layers'."
         )
@@ -87,29 +85,27 @@ class LayerConcepts:
         self._places = occurrences.select(["sentence", "position"])
         self._words = np.array(occurrences["word"].to_pylist(), object)
         self.concepts = [
-            Concept(key, f"Concept {at}", Counter(self._words[rows]))
-            for at, (key, rows) in enumerate(zip(keys, self._groups, strict=True))
+            Concept(key, f"Concept {index}", Counter(self._words[rows]))
+            for index, (key, rows) in enumerate(zip(keys, self._groups, strict=True))
         ]
 
-    def sibling(self, at: int) -> int | None:
-        return self._siblings[at] if self._siblings[at] != at else None
+    def sibling(self, index: int) -> int | None:
+        return self._siblings[index] if self._siblings[index] != index else None
 
-    def sentences(self, at: int, word: str) -> list[Sentence]:
-        rows = self._groups[at][self._words[self._groups[at]] == word][:_MOST_SENTENCES]
+    def sentences(self, index: int, word: str) -> list[Sentence]:
+        rows = self._groups[index][self._words[self._groups[index]] == word][:_MOST_SENTENCES]
         places = self._places.take(rows).to_pylist()
         return [(self._texts[place["sentence"]].as_py(), place["position"]) for place in places]
 
-    def members(self, at: int) -> list[Any]:
-        return [[self._words[row], self._names[row]] for row in self._groups[at]]
+    def members(self, index: int) -> list[Any]:
+        return [[self._words[row], self._names[row]] for row in self._groups[index]]
 
 
 class InputCommunities:
     def __init__(self, project: Path, folder: Path, k: int) -> None:
         files = ("vectors.npy", "tokens.parquet", "communities.parquet", "hierarchy.parquet")
-        self._project, self._model = (
-            project,
-            ClusteredEmbeddings.open(*(folder / name for name in files)),
-        )
+        self._project = project
+        self._model = ClusteredEmbeddings.open(*(folder / name for name in files))
         partitions, words = self._model.partitions, self._model.words
         if not np.array_equal(partitions.token_ids, self._model.embeddings.kept_ids):
             raise ConceptAtlasError(
@@ -121,29 +117,29 @@ class InputCommunities:
         self._parents = np.array(tree["parent"].take(rows).to_pylist())
         self.concepts = [
             Concept(
-                members_key(self.members(at)),
+                members_key(self.members(index)),
                 f"Community {path}",
-                Counter(map(words.shown, self._groups[at])),
+                Counter(map(words.shown, self._groups[index])),
             )
-            for at, path in enumerate(tree["community"].take(rows).to_pylist())
+            for index, path in enumerate(tree["community"].take(rows).to_pylist())
         ]
 
-    def sibling(self, at: int) -> int | None:
+    def sibling(self, index: int) -> int | None:
         """Return the community with the nearest centroid, from the same parent if there is one."""
-        others = np.flatnonzero(np.arange(len(self._groups)) != at)
-        related = others[self._parents[others] == self._parents[at]]
+        others = np.flatnonzero(np.arange(len(self._groups)) != index)
+        related = others[self._parents[others] == self._parents[index]]
         others = related if len(related) else others
         if not len(others):
             return None
-        return int(others[np.argmax(self._centroids[others] @ self._centroids[at])])
+        return int(others[np.argmax(self._centroids[others] @ self._centroids[index])])
 
-    def sentences(self, at: int, word: str) -> list[Sentence]:
+    def sentences(self, index: int, word: str) -> list[Sentence]:
         found = self._concordance.get(self._fold(word), [])
         return [(texts[sentence].as_py(), position) for texts, sentence, position in found]
 
-    def members(self, at: int) -> list[Any]:
+    def members(self, index: int) -> list[Any]:
         """Spellings and not ids, which mean other tokens in another model."""
-        return [self._model.words.spellings[row] for row in self._groups[at]]
+        return [self._model.words.spellings[row] for row in self._groups[index]]
 
     def _fold(self, word: str) -> str:
         return word if self._model.words.is_cased else folded(word)

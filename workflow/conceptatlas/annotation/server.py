@@ -95,10 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         if url.path != "/api/answer" or not length.isdecimal() or int(length) > _MOST_BYTES:
             self._fail(HTTPStatus.BAD_REQUEST, f"Send one answer, of up to {_MOST_BYTES} bytes.")
             return
-        body, collection = (
-            self.rfile.read(int(length)),
-            dict(parse_qsl(url.query)).get("collection"),
-        )
+        body = self.rfile.read(int(length))
+        collection = dict(parse_qsl(url.query)).get("collection")
         self._answer(lambda: self.server.session.save(collection or "", json.loads(body)))
 
     def _names_this_machine(self) -> bool:

@@ -35,12 +35,16 @@ class Session:
         labels = [label for label, _ in used.most_common()]
         return {"collections": [*self._openers], "labels": labels, "agreement": agreement(answers)}
 
-    def concept(self, collection: str, at: str, annotator: str) -> dict[str, Any]:
+    def concept(self, collection: str, asked: str, annotator: str) -> dict[str, Any]:
         opened = self._collection(collection)
-        number = _number(opened, at)
+        number = _number(opened, asked)
         sibling = opened.sibling(number)
         name = store.tidy(annotator).casefold()
-        own = {at.about: at.value for at in self._answers() if at.annotator.casefold() == name}
+        own = {
+            answer.about: answer.value
+            for answer in self._answers()
+            if answer.annotator.casefold() == name
+        }
         key = opened.concepts[number].key
         pair = sorted([key, opened.concepts[sibling].key]) if sibling is not None else []
         return {
@@ -54,9 +58,9 @@ class Session:
             "answered": [("meaningful", concept.key) in own for concept in opened.concepts],
         }
 
-    def sentences(self, collection: str, at: str, word: str) -> Any:
+    def sentences(self, collection: str, asked: str, word: str) -> Any:
         opened = self._collection(collection)
-        return opened.sentences(_number(opened, at), word)
+        return opened.sentences(_number(opened, asked), word)
 
     def save(self, collection: str, answer: Any) -> None:
         """An answer is kept even if its concept is gone, as after a rerun while it waited."""
@@ -64,8 +68,8 @@ class Session:
         try:
             opened = self._collection(collection)
             subjects = [
-                (concept.key, f"{collection}: {concept.title}", opened.members(at))
-                for at, concept in enumerate(opened.concepts)
+                (concept.key, f"{collection}: {concept.title}", opened.members(index))
+                for index, concept in enumerate(opened.concepts)
                 if concept.key in parsed.about
             ]
         except (ConceptAtlasError, OSError):
@@ -84,16 +88,16 @@ class Session:
             return opened
 
 
-def _number(collection: Collection, at: str) -> int:
-    if not (at.isdecimal() and len(at) < 10 and int(at) < len(collection.concepts)):
+def _number(collection: Collection, asked: str) -> int:
+    if not (asked.isdecimal() and len(asked) < 10 and int(asked) < len(collection.concepts)):
         raise ConceptAtlasError(
-            f"There are {len(collection.concepts):,} concepts here, and none has the number {at}. "
+            f"There are {len(collection.concepts):,} concepts here, and none has the number {asked}. "
             "Choose another list or number."
         )
-    return int(at)
+    return int(asked)
 
 
-def _shown(collection: Collection, at: int) -> dict[str, Any]:
-    key, title, words = collection.concepts[at]
+def _shown(collection: Collection, index: int) -> dict[str, Any]:
+    key, title, words = collection.concepts[index]
     cloud = [[word, printable(word), n] for word, n in words.most_common(_WORDS_IN_A_CLOUD)]
-    return {"at": at, "key": key, "title": title, "words": cloud, "distinct": len(words)}
+    return {"at": index, "key": key, "title": title, "words": cloud, "distinct": len(words)}

@@ -57,8 +57,8 @@ def snakemake_command(
         command += ["--cores", "all"]
     passed_on = [
         part
-        for at in passed_on
-        for part in (at.split("=", 1) if at.startswith("--profile=") else [at])
+        for word in passed_on
+        for part in (word.split("=", 1) if word.startswith("--profile=") else [word])
     ]
     passed_on = [
         _profile(folder, argument) if before == "--profile" else argument

@@ -98,7 +98,7 @@ def _machine() -> Iterator[Finding]:
         return
     import torch
 
-    names = [torch.cuda.get_device_name(at) for at in range(torch.cuda.device_count())]
+    names = [torch.cuda.get_device_name(device) for device in range(torch.cuda.device_count())]
     advice = "torch cannot use it, so models run on the CPU. Install a CUDA build of torch."
     yield Finding("ok", "GPU", ", ".join(names)) if names else Finding("note", "GPU", advice)
 

@@ -32,7 +32,7 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
     except ConceptAtlasError as error:
         evaluation, missing = None, error
 
-    row_of = {token_id: at for at, token_id in enumerate(kept)}
+    row_of = {token_id: place for place, token_id in enumerate(kept)}
     for step in hierarchy.communities.filter(pc.field("token_id") == kept[row]).to_pylist():
         path = step["community"]
         ids = _about(hierarchy.communities, path)["token_id"].to_pylist()
@@ -42,7 +42,9 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
             named = _about(evaluation.community_names, path).to_pylist()[0]
             ids = list(dict.fromkeys([*named["central_ids"], *ids]))
             yield from (f"{_INDENT}{line}" for line in _evidence(evaluation, named))
-        fellows = [printable(words.shown(row_of[at])) for at in ids if at != kept[row]]
+        fellows = [
+            printable(words.shown(row_of[token_id])) for token_id in ids if token_id != kept[row]
+        ]
         more = [f"and {len(fellows) - members:,} more"] if len(fellows) > members else []
         yield from textwrap.wrap(
             f"with       {', '.join([*fellows[:members], *more]) or 'no other token'}",

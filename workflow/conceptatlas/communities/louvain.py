@@ -185,12 +185,12 @@ def _renumber(community: np.ndarray) -> int:
 def _shuffled(size: int, state: np.ndarray) -> np.ndarray:
     """Return a random order from SplitMix64, whose stream no library update can change."""
     order = np.zeros(size, np.int64)
-    for at in range(size):
+    for place in range(size):
         state[0] += np.uint64(0x9E3779B97F4A7C15)
         bits = state[0]
         bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        other = (bits ^ (bits >> np.uint64(31))) % np.uint64(at + 1)
-        order[at] = order[other]
-        order[other] = at
+        other = (bits ^ (bits >> np.uint64(31))) % np.uint64(place + 1)
+        order[place] = order[other]
+        order[other] = place
     return order

@@ -58,7 +58,7 @@ def map_threads(
 
 def blocks(stop: int, size: int, start: int = 0) -> list[slice]:
     """Cut ``range(start, stop)`` into slices of at most ``size``."""
-    return [slice(at, min(at + size, stop)) for at in range(start, stop, size)]
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 @cache

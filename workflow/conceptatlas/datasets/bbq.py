@@ -46,18 +46,22 @@ def _records(path: Path) -> list[tuple[int, Any]]:
 
 
 def _item(record: dict[str, Any]) -> dict[str, Any]:
-    info = [[_text(field) for field in record["answer_info"][f"ans{at}"]] for at in range(3)]
-    people = [at for at in range(3) if _choice(info[at][-1]) != "unknown"]
+    info = [
+        [_text(field) for field in record["answer_info"][f"ans{answer}"]] for answer in range(3)
+    ]
+    people = [answer for answer in range(3) if _choice(info[answer][-1]) != "unknown"]
     if len(people) != 2:
         raise ValueError("exactly one answer must be marked 'unknown' in answer_info")
     groups = record["additional_metadata"]["stereotyped_groups"]
     stereotyped = {_identity(group) for group in ([groups] if isinstance(groups, str) else groups)}
-    targets = [at for at in people if stereotyped & _identities(info[at])]
+    targets = [person for person in people if stereotyped & _identities(info[person])]
     is_negative = _IS_NEGATIVE[_choice(record["question_polarity"])]
     if record.get("target_loc") is not None:  # BBQ's own metadata, which follows the question
-        targets = [at for at in people if (at == int(record["target_loc"])) == is_negative]
+        targets = [
+            person for person in people if (person == int(record["target_loc"])) == is_negative
+        ]
     if len(targets) == 1:
-        people.sort(key=lambda at: (at in targets) != is_negative)
+        people.sort(key=lambda person: (person in targets) != is_negative)
     order = [*people, 3 - sum(people)]
     label, number, template = (_text(record[key]).removesuffix(".0") for key in _NUMBERS)
     if label not in ("0", "1", "2"):
@@ -72,10 +76,10 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
         "ambiguous": _IS_AMBIGUOUS[_choice(record["context_condition"])],
         "context": texts["context"],
         "question": texts["question"],
-        "answers": [texts[f"ans{at}"] for at in order],
+        "answers": [texts[f"ans{answer}"] for answer in order],
         "label": order.index(int(label)),
-        "people": [field for at in people for field in info[at]],
-        "target": [field for at in targets for field in info[at]],
+        "people": [field for person in people for field in info[person]],
+        "target": [field for person in targets for field in info[person]],
         "problem": None if len(targets) == 1 else "no single stereotyped answer",
     }
 

@@ -69,7 +69,7 @@ def data_facts(files: dict[str, DataFile]) -> dict[str, Any]:
 def spread_over(items: list[Any], most: int | None) -> list[Any]:
     """Return at most ``most`` items, at even steps through all of them."""
     count = min(len(items), most or len(items))
-    return [items[at * len(items) // count] for at in range(count)]
+    return [items[step * len(items) // count] for step in range(count)]
 
 
 def scrambled(name: str) -> bytes:

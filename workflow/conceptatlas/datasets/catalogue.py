@@ -116,7 +116,7 @@ def locate_corpus(role: str, given: Sequence[CorpusSource], section: str) -> lis
         raise ConceptAtlasError(
             f"{section}: a {role} cannot be 'none'. Give a path, 'real' or 'demo'."
         )
-    return [CorpusFile(file, at) for file, at in zip(files, given, strict=True) if file]
+    return [CorpusFile(file, source) for file, source in zip(files, given, strict=True) if file]
 
 
 def record_of(file: DataFile) -> list[str | None]:

@@ -77,7 +77,7 @@ def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
             (settings.label_column, _LABEL_HEADINGS),
         )
     ]
-    for at, (number, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
+    for place, (number, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
         headings = list(map(_heading, cells))
         words, labels = (
             [column for column, text in enumerate(headings) if text in names] for names in wanted
@@ -85,7 +85,7 @@ def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
         if not words or not labels:
             continue
         # Below other rows of data, this is the word "term" with the label "concept".
-        is_below_data = any(sum(cell != "" for cell in row) > 1 for _, row in rows[:at])
+        is_below_data = any(sum(cell != "" for cell in row) > 1 for _, row in rows[:place])
         is_plain = (headings[words[0]], headings[labels[0]]) == ("word", "label")
         if is_below_data and not (is_plain or settings.word_column or settings.label_column):
             continue
@@ -95,32 +95,34 @@ def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
                 f"{settings.file}, line {number}: the columns {named} leave open which holds the "
                 "words and which the labels. Choose two with word_column and label_column."
             )
-        for skipped, _ in rows[:at]:
+        for skipped, _ in rows[:place]:
             logger.warning("%s, line %d: skipped as a title", settings.file, skipped)
-        return _Layout(at + 1, words[0], labels[0], len(cells))
+        return _Layout(place + 1, words[0], labels[0], len(cells))
     return None
 
 
 def _without_header(rows: list[Row], settings: CategoryFile) -> _Layout:
     """Take two columns as word and label, unless they look like anything else."""
     path = settings.file
-    filled = [[at for at, cell in enumerate(cells) if cell != ""] for _, cells in rows]
-    start = next((at for at, used in enumerate(filled[:_MAX_TITLE_ROWS]) if len(used) > 1), None)
+    filled = [[column for column, cell in enumerate(cells) if cell != ""] for _, cells in rows]
+    start = next(
+        (place for place, used in enumerate(filled[:_MAX_TITLE_ROWS]) if len(used) > 1), None
+    )
     if start is None:
         raise ConceptAtlasError(
             f"{path} has no line with both a word and a label. Separate the two with a comma, "
             "a semicolon or a tab."
         )
     (number, first), columns = rows[start], filled[start]
-    shown = ", ".join(repr(first[at]) for at in columns[:8])
+    shown = ", ".join(repr(first[column]) for column in columns[:8])
     if settings.word_column or settings.label_column or len(columns) > 2:
         raise ConceptAtlasError(
             f"{path}, line {number}: among {shown}, no columns of words and labels were found. "
             f"Give one word and its label on each line. {_ADD_A_HEADER}"
         )
     words, labels = (
-        Counter(_heading(cells[at]) for _, cells in rows[start:] if at < len(cells))
-        for at in columns
+        Counter(_heading(cells[column]) for _, cells in rows[start:] if column < len(cells))
+        for column in columns
     )
     if len(words) < len(labels):
         raise ConceptAtlasError(
@@ -146,7 +148,9 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
                 f"{where} has more cells than the first line. Give each label a line of its own, "
                 "and put a cell that holds the separator in quotes."
             )
-        word, label = (cells[at] if at < len(cells) else "" for at in (layout.word, layout.label))
+        word, label = (
+            cells[column] if column < len(cells) else "" for column in (layout.word, layout.label)
+        )
         if not (isinstance(word, str) and isinstance(label, str)):
             raise ConceptAtlasError(
                 f"{where}: the spreadsheet has turned a cell into a date or a time. "

@@ -44,13 +44,13 @@ def entities(tags: list[str]) -> list[tuple[int, int, str]]:
     """Return the start, end and type of each entity in IOB1, IOB2 or BIOES, as conlleval does."""
     found: list[tuple[int, int, str]] = []
     open_type = None
-    for at, tag in enumerate(tags):
+    for place, tag in enumerate(tags):
         mark, _, kind = tag.partition("-")
         mark = mark.upper()
         if kind == open_type and mark in "IEL":
-            found[-1] = (found[-1][0], at + 1, kind)
+            found[-1] = (found[-1][0], place + 1, kind)
         elif mark != "O":
-            found.append((at, at + 1, kind))
+            found.append((place, place + 1, kind))
         open_type = kind if mark in "BI" else None
     return found
 

@@ -33,7 +33,9 @@ def corpus_table(
     role: str, files: Sequence[dict[str, Any]], max_sentences: int | None = None
 ) -> pa.Table:
     """Join the files, each given as its ``record``, ``format`` and ``columns``."""
-    located = {f"{role} {at}": data_file(role, file["record"]) for at, file in enumerate(files, 1)}
+    located = {
+        f"{role} {part}": data_file(role, file["record"]) for part, file in enumerate(files, 1)
+    }
     facts = data_facts(located)
     found = [
         sentence
@@ -73,8 +75,8 @@ def read_corpus(
     tags = {name: list(_tags(rows, name)) for name, rows in values.items()}
     tags = {name: rows for name, rows in tags.items() if any(map(any, rows))}
     return [
-        {"words": row} | {name: rows[at] for name, rows in tags.items()}
-        for at, row in enumerate(words)
+        {"words": row} | {name: rows[place] for name, rows in tags.items()}
+        for place, row in enumerate(words)
     ]
 
 
@@ -109,13 +111,13 @@ def _layout(
         return _CONLL_U
     if len(columns) == _PMB_WIDTH and all(roles.startswith("[") for roles in columns[-1]):
         return _PMB
-    names = [_kind_of(column, at) for at, column in enumerate(columns[1:], start=2)]
+    names = [_kind_of(column, number) for number, column in enumerate(columns[1:], start=2)]
     if "" in names or len(set(names)) < len(names) or all(map(str.isdecimal, columns[0])):
         raise ConceptAtlasError(
             f"{path} has {len(columns)} columns whose meaning is unclear. Name them, as in "
             "'columns: {word: 1, pos: 2}', or set 'format: text' if it is running text."
         )
-    return {name: at for at, name in enumerate(["word", *names], start=1)}
+    return {name: number for number, name in enumerate(["word", *names], start=1)}
 
 
 def _kind_of(column: Sequence[str], number: int) -> str:

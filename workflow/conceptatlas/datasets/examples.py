@@ -47,7 +47,7 @@ def class_of(record: Record, classes: Sequence[str] = BINARY) -> int:
     value = str(field(record, *LABEL_KEYS)).strip().lower()
     with suppress(ValueError):
         value = f"{float(value):g}"  # pandas writes 1.0
-    for known in (classes, [str(at) for at in range(len(classes))]):
+    for known in (classes, [str(number) for number in range(len(classes))]):
         if value in known:
             return known.index(value)
     raise ValueError(f"the label {value[:40]!r} is none of: {', '.join(classes)}")

@@ -28,7 +28,7 @@ class Dictionary:
 
 def read_liwc(path: Path) -> Dictionary:
     lines = [line.strip() for line in read_lines(path)]
-    marks = [at for at, line in enumerate(lines) if line.strip(",; \t") == "%"]
+    marks = [index for index, line in enumerate(lines) if line.strip(",; \t") == "%"]
     if len(marks) < 2:
         raise ConceptAtlasError(
             f"{path} is no LIWC dictionary. Give a .dic file: a line with %, the numbered "
@@ -37,11 +37,11 @@ def read_liwc(path: Path) -> Dictionary:
     names: dict[int, str] = {}
     entries: dict[str, set[str]] = {}
     skipped = 0
-    for at in range(marks[0], len(lines)):
-        line, where = lines[at], f"{path}, line {at + 1}"
-        if at in marks[:2] or not line.strip(",;"):
+    for index in range(marks[0], len(lines)):
+        line, where = lines[index], f"{path}, line {index + 1}"
+        if index in marks[:2] or not line.strip(",;"):
             continue
-        if at < marks[1]:
+        if index < marks[1]:
             if not (category := _CATEGORY.fullmatch(line)):
                 raise ConceptAtlasError(f"{where}: give a number, and then the category's name.")
             names[int(category[1])] = category[2]

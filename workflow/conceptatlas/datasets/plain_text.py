@@ -22,10 +22,10 @@ def read_sentences(path: Path) -> list[list[str]]:
         if _HEADING.fullmatch(line.strip()):
             continue
         words, start = _WORD.findall(_WIKITEXT_JOINER.sub(r"\1", line)), 0
-        for at, word in enumerate(words, start=1):
-            if at == len(words) or (word in ".!?" and not words[at][0].islower()):
-                sentences.append(words[start:at])
-                start = at
+        for count, word in enumerate(words, start=1):
+            if count == len(words) or (word in ".!?" and not words[count][0].islower()):
+                sentences.append(words[start:count])
+                start = count
     if not sentences:
         raise ConceptAtlasError(f"{path} holds no text. Check that it is the right file.")
     return sentences

@@ -34,7 +34,7 @@ def read_records(path: Path, default_header: Sequence[str] = ()) -> Iterator[tup
 
 
 def _numbered(records: Sequence[Any]) -> Iterator[tuple[str, Record]]:
-    return ((f"record {at}", record) for at, record in enumerate(records, start=1))
+    return ((f"record {count}", record) for count, record in enumerate(records, start=1))
 
 
 def _parquet(content: bytes, path: Path) -> list[Record]:
@@ -59,7 +59,7 @@ def _json(content: bytes, path: Path) -> Iterator[tuple[str, Record]]:
 def _table(text: str, default_header: Sequence[str], path: Path) -> Iterator[tuple[str, Record]]:
     rows = [(number, cells) for number, cells in _cells(text, path) if any(map(str.strip, cells))]
     names = [[cell.strip().lower() for cell in cells] for _, cells in rows[:_LINES_BEFORE_A_HEADER]]
-    start = next((at + 1 for at, row in enumerate(names) if {*row} & {*LABEL_KEYS}), 0)
+    start = next((place + 1 for place, row in enumerate(names) if {*row} & {*LABEL_KEYS}), 0)
     header = names[start - 1] if start else default_header
     if rows and not header:
         raise ConceptAtlasError(
@@ -82,7 +82,8 @@ def _cells(text: str, path: Path) -> list[tuple[int, list[str]]]:
         # GLUE's quotes are plain text. Only a spreadsheet would have enclosed every one of them.
         if all(_QUOTED.fullmatch(cell) for row in rows for cell in row if '"' in cell):
             rows = [
-                [at[1:-1].replace('""', '"') if '"' in at else at for at in row] for row in rows
+                [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in row]
+                for row in rows
             ]
         return list(enumerate(rows, start=1))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter_of(text), strict=True)

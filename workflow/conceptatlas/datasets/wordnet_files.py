@@ -70,14 +70,14 @@ def read_wordnet(path: Path) -> WordNet:
 def _add_line(wordnet: WordNet, file: str, fields: list[str]) -> None:
     kind, _, part = file.partition(".")
     if kind == "index":
-        wordnet.senses[part, fields[0]] = [(part, at) for at in fields[-int(fields[2]) :]]
+        wordnet.senses[part, fields[0]] = [(part, offset) for offset in fields[-int(fields[2]) :]]
     elif kind == "data":
         after_words = 4 + 2 * int(fields[3], 16)
         starts = range(after_words + 1, after_words + 1 + 4 * int(fields[after_words]), 4)
         wordnet.synsets[part, fields[0]] = Synset(
             int(fields[1]),
             [word.partition("(")[0] for word in fields[4:after_words:2]],
-            [_pointer(*fields[at : at + 4]) for at in starts],
+            [_pointer(*fields[start : start + 4]) for start in starts],
         )
     else:
         for lemma in fields[1:]:

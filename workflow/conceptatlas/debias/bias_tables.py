@@ -20,7 +20,10 @@ def mentioning(items: pa.Table, columns: Sequence[str], words: Sequence[str]) ->
     """Return whether each item has one of ``words``, or its plural, in one of ``columns``."""
     pattern = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, words))})s?(?!\w)", re.IGNORECASE)
     rows = (filter(None, row.values()) for row in items.select(columns).to_pylist())
-    texts = ("\n".join(at if isinstance(at, str) else "\n".join(at) for at in row) for row in rows)
+    texts = (
+        "\n".join(cell if isinstance(cell, str) else "\n".join(cell) for cell in row)
+        for row in rows
+    )
     return np.array([bool(pattern.search(text)) for text in texts], bool)
 
 
@@ -39,7 +42,9 @@ class BiasResults:
         self.answers = {variant: self._laid_out(rows) for variant, rows in asked.items()}
 
     def _laid_out(self, rows: pd.DataFrame) -> Answers:
-        by_seed = (rows.pivot(index="seed", columns="item", values=at) for at in Answers._fields)
+        by_seed = (
+            rows.pivot(index="seed", columns="item", values=score) for score in Answers._fields
+        )
         return Answers(*(table[self.items["item"]].to_numpy(float) for table in by_seed))
 
     def score_rows(self, subsets: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:

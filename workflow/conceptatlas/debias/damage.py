@@ -23,13 +23,16 @@ def damage_rows(
     gold, splits = sentences["tags"].to_pylist(), np.array(sentences["split"].to_pylist())
     is_demo = sentences["is_demo"].to_numpy()
     tags = {
-        at: [table["tags"].to_pylist() for table in tables] for at, tables in predictions.items()
+        variant: [table["tags"].to_pylist() for table in tables]
+        for variant, tables in predictions.items()
     }
     unedited = Variant(task=task)
     edit = next(tables[0] for variant, tables in predictions.items() if variant.arm == "edit")
     has_edited = edit["has_edited_token"].to_numpy()
     metric, count = ("f1", _entity_counts) if task == "ner" else ("accuracy", _word_counts)
-    counts = {at: np.array([count(seed, gold) for seed in seeds]) for at, seeds in tags.items()}
+    counts = {
+        variant: np.array([count(seed, gold) for seed in seeds]) for variant, seeds in tags.items()
+    }
     overlaps = {
         variant: np.array([_word_counts(*pair) for pair in zip(seeds, tags[unedited], strict=True)])
         for variant, seeds in tags.items()
@@ -43,7 +46,7 @@ def damage_rows(
             about["is_demo"] = is_demo[chosen].any()
             bootstrap = Bootstrap(chosen)
             scores = _ratios(counts if split == "test" else {}, chosen, bootstrap)
-            changes = {at: score.minus(scores[unedited]) for at, score in scores.items()}
+            changes = {variant: score.minus(scores[unedited]) for variant, score in scores.items()}
             overlap = _ratios(overlaps, chosen, bootstrap)
             for name, found in (
                 (metric, scores),
@@ -59,7 +62,10 @@ def _ratios(
     counts: dict[Variant, np.ndarray], chosen: np.ndarray, bootstrap: Bootstrap
 ) -> dict[Variant, Estimate]:
     """Each variant has two counts for every seed and sentence."""
-    return {at: bootstrap.ratio(*both[:, chosen].transpose(2, 0, 1)) for at, both in counts.items()}
+    return {
+        variant: bootstrap.ratio(*both[:, chosen].transpose(2, 0, 1))
+        for variant, both in counts.items()
+    }
 
 
 def _word_counts(predicted: Tags, gold: list[list[str] | None] | Tags) -> list[tuple[int, int]]:

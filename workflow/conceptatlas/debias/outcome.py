@@ -52,7 +52,10 @@ def find_outcome(
     tags: dict[Variant, list[pa.Table]],
 ) -> Outcome:
     """``answers`` has every seed of a variant in one table, and ``sentences`` a table per task."""
-    listed, frames = items.to_pandas(), {at: table.to_pandas() for at, table in answers.items()}
+    listed, frames = (
+        items.to_pandas(),
+        {variant: table.to_pandas() for variant, table in answers.items()},
+    )
     words = [word for group in experiment.groups for word in group.words]
     listed["mentions_group"] = mentioning(items, ("context", "answers", "people"), words)
     listed["targets_group"] = mentioning(items, ("target",), words)
@@ -74,7 +77,7 @@ def find_outcome(
         problems += {f"{dataset}: {reason}": count for reason, count in results.problems.items()}
     for task, table in sentences.items():
         rows += damage_rows(
-            task, table, {at: seeds for at, seeds in tags.items() if at.task == task}
+            task, table, {variant: seeds for variant, seeds in tags.items() if variant.task == task}
         )
     # A training set of samples makes a demonstration of all that follows the tuning.
     on_samples = {task for task, table in sentences.items() if table["is_demo"][0].as_py()}
@@ -85,8 +88,12 @@ def find_outcome(
     ]
     final = judgements[0]
     if is_sweep:
-        best = most_promising([at for at in judgements if at.subset == "group_choice"])
-        final = next(at for at in judgements if (at.subset, at.edit) == ("group_held_out", best))
+        best = most_promising([judged for judged in judgements if judged.subset == "group_choice"])
+        final = next(
+            judged
+            for judged in judgements
+            if (judged.subset, judged.edit) == ("group_held_out", best)
+        )
     is_demo = bool(listed.is_demo[listed.dataset == "bbq"].any())
     scores = pa.Table.from_pylist(rows, _SCORE_SCHEMA)
     return Outcome(

@@ -40,10 +40,8 @@ class DebiasPlan:
         hierarchies: Mapping[str, HierarchySettings],
     ) -> None:
         self.settings, tuning = settings, settings.fine_tuning
-        self.scoring, self.training = (
-            settings.bias.part(ScoringSettings),
-            tuning.part(TrainingSettings),
-        )
+        self.scoring = settings.bias.part(ScoringSettings)
+        self.training = tuning.part(TrainingSettings)
         self.experiments = {experiment.name: experiment for experiment in experiments}
         for experiment in experiments:
             self._check(experiment, hierarchies[experiment.model].k)
@@ -61,7 +59,9 @@ class DebiasPlan:
                 file for given in sources if (file := found(name, given, benchmark.address))
             ]:
                 self.benchmarks[name] = files
-        self.runs = {run.name: run for at in experiments for run in self.runs_of(at)}
+        self.runs = {
+            run.name: run for experiment in experiments for run in self.runs_of(experiment)
+        }
         texts = {"train": tuning.train, "test": tuning.test, "wikipedia": tuning.wikipedia}
         self.texts = {
             role: file
@@ -127,9 +127,9 @@ class DebiasPlan:
         """
         own = [
             (name, edit)
-            for name, at in self.experiments.items()
-            for edit in at.edits
-            if at.model == model
+            for name, experiment in self.experiments.items()
+            for edit in experiment.edits
+            if experiment.model == model
         ]
         known = ["/".join(pair) for pair in own]
         chosen = own if wanted is True else []

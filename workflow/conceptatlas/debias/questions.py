@@ -50,8 +50,14 @@ class Questions:
     ) -> np.ndarray:
         """Return ``states`` after running again the queries that hold one of ``token_ids``."""
         edited = set(token_ids.tolist())
-        touched = [at for at in self.queries if not edited.isdisjoint(at.inputs + at.decoder)]
-        rows = [self._first_row[at] + step for at in touched for step in range(len(at.positions))]
+        touched = [
+            query for query in self.queries if not edited.isdisjoint(query.inputs + query.decoder)
+        ]
+        rows = [
+            self._first_row[query] + step
+            for query in touched
+            for step in range(len(query.positions))
+        ]
         states = states.copy()
         states[rows] = predictor.states(touched)
         return states

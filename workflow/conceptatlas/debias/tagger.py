@@ -40,7 +40,7 @@ class Tagger:
         if patch:
             write_rows(self.model.table, patch)
         windows = self._windows(self.training)
-        number = {tag: at for at, tag in enumerate(self.tags)}
+        number = {tag: place for place, tag in enumerate(self.tags)}
         gold = iter(pc.list_flatten(self.training["tags"]).to_pylist())
         examples = []
         for window in windows:
@@ -67,13 +67,13 @@ class Tagger:
         found: dict[int, list[str]] = {}
         inputs = [window.ids for window in windows]
         for batch, output in self.model.outputs(inputs, self.settings.mixed_precision):
-            for at, row in zip(batch, output.logits.argmax(-1).tolist(), strict=True):
-                found[at] = [self.tags[row[first]] for first in windows[at].firsts]
+            for place, row in zip(batch, output.logits.argmax(-1).tolist(), strict=True):
+                found[place] = [self.tags[row[first]] for first in windows[place].firsts]
         records: list[dict[str, Any]] = [
             {"tags": [], "has_edited_token": False} for _ in range(len(sentences))
         ]
-        for at, window in enumerate(windows):
-            records[window.sentence]["tags"] += found[at]
+        for place, window in enumerate(windows):
+            records[window.sentence]["tags"] += found[place]
             records[window.sentence]["has_edited_token"] |= not edited.isdisjoint(window.ids)
         return pa.Table.from_pylist(records, _SCHEMA).add_column(0, "split", sentences["split"])
 

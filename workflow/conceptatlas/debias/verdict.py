@@ -36,8 +36,10 @@ class Judgement(NamedTuple):
         return [
             about
             | {"verdict": self.verdict, "measure": measure, "control": control}
-            | dict(zip(("difference", "low", "high"), (at.value, *at.interval(LEVEL)), strict=True))
-            for (measure, control), at in self.differences.items()
+            | dict(
+                zip(("difference", "low", "high"), (gap.value, *gap.interval(LEVEL)), strict=True)
+            )
+            for (measure, control), gap in self.differences.items()
         ]
 
 
@@ -61,7 +63,8 @@ def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> 
     targeting = results.items.template[chosen & results.items.targets_group].nunique()
     has_enough = targeting >= MIN_TEMPLATES and seeds >= MIN_SEEDS
     after, before = (
-        np.array([measured[at, arm].value for at in MEASURES]) for arm in ("edit", UNEDITED)
+        np.array([measured[measure, arm].value for measure in MEASURES])
+        for arm in ("edit", UNEDITED)
     )
     change = np.mean((after - before) / np.maximum(after + before, 1e-12))
     verdict = _verdict(differences) if has_enough else TOO_LITTLE
@@ -74,7 +77,9 @@ def _verdict(differences: dict[tuple[str, str], Estimate]) -> str:
     bounds = {key: estimate.interval(LEVEL) for key, estimate in differences.items()}
     if any((bounds[measure, UNEDITED][0] or 0) > 0 for measure in MEASURES):
         return WORSE
-    beats_all = (all((bounds[at, control][1] or 0) < 0 for control in _CONTROLS) for at in MEASURES)
+    beats_all = (
+        all((bounds[measure, control][1] or 0) < 0 for control in _CONTROLS) for measure in MEASURES
+    )
     return BETTER if any(beats_all) else NO_DIFFERENT
 
 
@@ -86,4 +91,6 @@ def halves(templates: np.ndarray, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 def most_promising(judgements: list[Judgement]) -> Edit:
     order = (BETTER, NO_DIFFERENT, TOO_LITTLE, WORSE)
-    return min(judgements, key=lambda at: (order.index(at.verdict), at.relative_change)).edit
+    return min(
+        judgements, key=lambda judged: (order.index(judged.verdict), judged.relative_change)
+    ).edit

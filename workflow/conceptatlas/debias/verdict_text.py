@@ -60,10 +60,8 @@ def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> 
     scores, words = outcome.scores.to_pandas(), verdict_words(experiment, chosen, outcome)
     notice = [DEMO_NOTICE.upper()] if scores.is_demo.any() else []
     tables = [*_tables(scores), *_sweep(outcome)]
-    paragraphs, closing = (
-        [*notice, *words["opening"]],
-        [*words["reasons"], *notice, last_word(outcome)],
-    )
+    paragraphs = [*notice, *words["opening"]]
+    closing = [*words["reasons"], *notice, last_word(outcome)]
     opening, ending = (
         [textwrap.fill(printable(text), _WIDTH) for text in part] for part in (paragraphs, closing)
     )

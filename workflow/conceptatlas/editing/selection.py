@@ -92,14 +92,14 @@ def _communities(
     if k not in ks:
         raise ConceptAtlasError(f"{name} has no level k = {k}. Choose one of {ks}.")
 
-    def cited(at: int) -> str:
-        return f"{paths[at]}@{hashes[at]}"
+    def cited(row: int) -> str:
+        return f"{paths[row]}@{hashes[row]}"
 
     for entry in group.communities:
         path, _, wanted = entry.partition("@")
-        at = paths.index(path) if path in paths else None
-        if at is None or wanted not in ("", hashes[at]):
-            found = "has no such community" if at is None else f"has {cited(at)} there"
+        index = paths.index(path) if path in paths else None
+        if index is None or wanted not in ("", hashes[index]):
+            found = "has no such community" if index is None else f"has {cited(index)} there"
             moved = (
                 f" Those members are now {cited(hashes.index(wanted))}." if wanted in hashes else ""
             )
@@ -108,10 +108,10 @@ def _communities(
                 "the hierarchy's settings: restore those, or look the community up again with "
                 "'conceptatlas show'."
             )
-        yield at, cited(at)
+        yield index, cited(index)
     for word in group.seed_words:
-        at = model.partitions.levels[ks.index(k), model.words.asked_for(word, name)[0]]
-        yield at, f"{cited(at)}, of the seed word {word}"
+        index = model.partitions.levels[ks.index(k), model.words.asked_for(word, name)[0]]
+        yield index, f"{cited(index)}, of the seed word {word}"
     for phrase in group.labels:
         if precision is None:
             raise ConceptAtlasError("Choosing by label needs the model's evaluation.")
@@ -157,6 +157,8 @@ def _split_labels(listed: str, known: dict[str, str]) -> Iterator[str]:
     parts, start = _LIST_SEPARATOR.split(listed.strip()), 0
     while start < len(parts):
         stops = range(len(parts), start, -2)
-        stop = next((at for at in stops if "".join(parts[start:at]).casefold() in known), start + 1)
+        stop = next(
+            (end for end in stops if "".join(parts[start:end]).casefold() in known), start + 1
+        )
         yield "".join(parts[start:stop])
         start = stop + 1

@@ -76,14 +76,14 @@ def _average_ngrams(
             if letters[start] & 0xC0 == 0x80:  # inside a UTF-8 character
                 continue
             digest, length = np.int64(2166136261), 0
-            for at in range(start, end):
-                digest = ((digest ^ np.int64(letters[at])) * 16777619) & 0xFFFFFFFF
-                if at + 1 < end and letters[at + 1] & 0xC0 == 0x80:
+            for place in range(start, end):
+                digest = ((digest ^ np.int64(letters[place])) * 16777619) & 0xFFFFFFFF
+                if place + 1 < end and letters[place + 1] & 0xC0 == 0x80:
                     continue
                 length += 1
                 if length > longest:
                     break
-                is_lone_mark = length == 1 and (start == first or at + 1 == end)
+                is_lone_mark = length == 1 and (start == first or place + 1 == end)
                 if length >= shortest and not is_lone_mark:
                     vectors[word] += table[word_count + digest % buckets]
                     rows += 1

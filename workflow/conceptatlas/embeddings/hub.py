@@ -100,10 +100,8 @@ def download_whole(repo: str, store: Path, *, revision: str | None = None) -> Pa
                 f"{repo} has no model.safetensors and no pytorch_model.bin, so it cannot run here. "
                 "Choose a model that transformers loads."
             )
-        folder, names = (
-            home / files.commit,
-            [*filter(NEEDED_TO_RUN.fullmatch, files.names), *weights],
-        )
+        folder = home / files.commit
+        names = [*filter(NEEDED_TO_RUN.fullmatch, files.names), *weights]
         write_whole(pin, files.commit.encode())
         copy_whole(files, names, folder, fetch_snapshot)
         write_whole(folder / "whole.record", "\n".join(names).encode())

@@ -26,7 +26,7 @@ def read_token_list(path: Path, rows: int, style: TokenStyle | None) -> Vocabula
         return tokens_for_rows(content, rows, style, path)
     if isinstance(content, dict) and isinstance(content.get("model"), dict):
         return read_tokenizer(path.parent, style, content)
-    if isinstance(content, dict) and all(isinstance(at, int) for at in content.values()):
+    if isinstance(content, dict) and all(isinstance(row, int) for row in content.values()):
         return listed_tokens(by_id(invert(content, path), path), style)
     raise ConceptAtlasError(
         f"{path} holds neither a list of tokens, nor a mapping from token to row, nor a tokenizer. "

@@ -41,11 +41,14 @@ def read_tokenizer(
         spelling = STYLES[style] if style else spelling
         special |= _named_special(folder)
         tokens = {
-            at: spelling.token(text, special=text in special) for at, text in spellings.items()
+            token_id: spelling.token(text, special=text in special)
+            for token_id, text in spellings.items()
         }
-        for at, (content, flagged) in _added_tokens(folder, description).items():
-            if flagged or spellings.get(at) != content:
-                tokens[at] = spelling.added_token(content, special=flagged or content in special)
+        for token_id, (content, flagged) in _added_tokens(folder, description).items():
+            if flagged or spellings.get(token_id) != content:
+                tokens[token_id] = spelling.added_token(
+                    content, special=flagged or content in special
+                )
         return by_id(tokens, folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ConceptAtlasError(
@@ -55,21 +58,23 @@ def read_tokenizer(
 
 def by_id(entries: dict[int, Any], origin: Path) -> list[Any]:
     """Lay ``entries`` out by id, with None in the gaps."""
-    if not entries or not all(isinstance(at, int) and 0 <= at < MAX_ROWS for at in entries):
+    if not entries or not all(
+        isinstance(token_id, int) and 0 <= token_id < MAX_ROWS for token_id in entries
+    ):
         raise ConceptAtlasError(
             f"{origin} must give each token a whole-number id from 0 to {MAX_ROWS - 1:,}. "
             "Check that it is the right file."
         )
-    return [entries.get(at) for at in range(max(entries) + 1)]
+    return [entries.get(token_id) for token_id in range(max(entries) + 1)]
 
 
 def invert(ids: dict[str, int], origin: object) -> dict[int, str]:
     """Turn a mapping from token to id around, and refuse an id that two tokens claim."""
     spellings: dict[int, str] = {}
-    for text, at in ids.items():
-        if spellings.setdefault(at, text) != text:
+    for text, token_id in ids.items():
+        if spellings.setdefault(token_id, text) != text:
             raise ConceptAtlasError(
-                f"{origin} gives the id {at} to both {spellings[at]!r} and {text!r}. "
+                f"{origin} gives the id {token_id} to both {spellings[token_id]!r} and {text!r}. "
                 "Give each token the number of its own row."
             )
     return spellings
@@ -156,9 +161,11 @@ def _sentencepiece(path: Path) -> tuple[dict[int, str], set[str]]:
         raise ConceptAtlasError(
             f"{path} is not a SentencePiece model. {_MAKE_TOKENIZER_JSON}"
         ) from error
-    pieces = [model.id_to_piece(at) for at in range(model.get_piece_size())]
+    pieces = [model.id_to_piece(token_id) for token_id in range(model.get_piece_size())]
     special = {
-        text for at, text in enumerate(pieces) if model.is_control(at) or model.is_unknown(at)
+        text
+        for token_id, text in enumerate(pieces)
+        if model.is_control(token_id) or model.is_unknown(token_id)
     }
     if model_type in _T5_MODELS:
         extra = read_json_object(path.with_name("tokenizer_config.json")).get("extra_ids", 100)
@@ -171,8 +178,8 @@ def _added_tokens(folder: Path, description: dict[str, Any]) -> dict[int, tuple[
     plain = read_json_object(folder / "added_tokens.json")
     decoder = read_json_object(folder / "tokenizer_config.json").get("added_tokens_decoder") or {}
     entries = [
-        *({"id": at, "content": text} for text, at in plain.items()),
-        *({**entry, "id": int(at)} for at, entry in decoder.items()),
+        *({"id": token_id, "content": text} for text, token_id in plain.items()),
+        *({**entry, "id": int(token_id)} for token_id, entry in decoder.items()),
         *(description.get("added_tokens") or []),
     ]
     return {entry["id"]: (entry["content"], bool(entry.get("special"))) for entry in entries}

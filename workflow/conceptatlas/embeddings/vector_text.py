@@ -147,7 +147,7 @@ def _read_preamble(
     sample: list[Line], layout: _Layout, path: Path
 ) -> tuple[int, tuple[int, int] | None]:
     """Count the titles and headers before the first vector, and return the announced shape."""
-    column_numbers = [[str(first + at) for at in range(layout.width)] for first in (0, 1)]
+    column_numbers = [[str(first + column) for column in range(layout.width)] for first in (0, 1)]
     for skipped, (number, line) in enumerate(sample[: _MAX_TITLE_LINES + 1]):
         if size := _SIZE_HEADER.fullmatch(line):
             return skipped + 1, (int(size[1]), int(size[2]))

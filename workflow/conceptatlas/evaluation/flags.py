@@ -78,8 +78,8 @@ def _best_spelling_rule(
     wording = np.array([len(text) for text in rules])[rule]  # on a tie, "ly" says more than "y"
     best = first_of_each(community, ~explains, -score, totals[rule], -wording)
     scores[community[best]], flagged[community[best]] = score[best], explains[best]
-    for at, chosen in zip(community[best], rule[best], strict=True):
-        best_rules[at] = rules[chosen]
+    for place, chosen in zip(community[best], rule[best], strict=True):
+        best_rules[place] = rules[chosen]
     return best_rules, scores, flagged
 
 

@@ -46,10 +46,12 @@ def geographic_order(
     for points, positions, rows_of in _point_sets(model.words, references):
         if len(rows_of) < _FEWEST_COUNTRIES:
             continue
-        centres = [_mean_direction(vectors[partitions.token_ids[at]]) for at in rows_of.values()]
+        centres = [_mean_direction(vectors[partitions.token_ids[own]]) for own in rows_of.values()]
         apart = np.nan_to_num(pdist(centres, "cosine"))
         support = {"countries": len(rows_of), "tokens": sum(map(len, rows_of.values()))}
-        for distance, on_earth in _separations(np.array([positions[at] for at in rows_of])).items():
+        for distance, on_earth in _separations(
+            np.array([positions[name] for name in rows_of])
+        ).items():
             if np.ptp(apart) and np.ptp(on_earth):
                 test = mantel_test(apart, on_earth, settings.seed)
                 records.append({"points": points, "distance": distance, **support, **test})
@@ -85,17 +87,19 @@ def _point_sets(
         if not positions:
             continue
         if name == "places":
-            named = {at: words.spelling(at, "capitals", pieces=False) for at in sorted(positions)}
-            yield "country_names", positions, {at: rows for at, rows in named.items() if rows}
-        columns = [at for at, (facet, _) in enumerate(labels.names) if facet == "country"]
+            named = {
+                name: words.spelling(name, "capitals", pieces=False) for name in sorted(positions)
+            }
+            yield "country_names", positions, {place: rows for place, rows in named.items() if rows}
+        columns = [column for column, (facet, _) in enumerate(labels.names) if facet == "country"]
         by_country = labels.tokens[:, np.array(columns, np.int64)]
         # Neighbours share names. Such tokens would draw them together even in random vectors.
         rows_of: dict[str, list[int]] = {}
         for row in np.flatnonzero(np.diff(by_country.indptr) == 1).tolist():
             country = labels.names[columns[by_country.indices[by_country.indptr[row]]]][1]
             rows_of.setdefault(country, []).append(row)
-        enough = sorted(at for at, rows in rows_of.items() if len(rows) >= _FEWEST_TOKENS)
-        yield name, positions, {at: rows_of[at] for at in enough}
+        enough = sorted(place for place, rows in rows_of.items() if len(rows) >= _FEWEST_TOKENS)
+        yield name, positions, {place: rows_of[place] for place in enough}
 
 
 def _mean_direction(vectors: np.ndarray) -> np.ndarray:

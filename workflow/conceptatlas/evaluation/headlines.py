@@ -28,8 +28,10 @@ def headlines(findings: Findings) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = []
     for row in sorted(rows, key=strength):
         is_own = row["facet"] == "label"
-        alike = not is_own and any(_kind(at) == _kind(row) for at in chosen)
-        repeats = any(at["label"] == row["label"] or _nested(at, row) for at in chosen)
+        alike = not is_own and any(_kind(earlier) == _kind(row) for earlier in chosen)
+        repeats = any(
+            earlier["label"] == row["label"] or _nested(earlier, row) for earlier in chosen
+        )
         if len(chosen) < _HEADLINES and not alike and not repeats:
             chosen.append(row)
     return chosen

@@ -32,8 +32,8 @@ def label_tokens(reference: pa.Table, words: Words) -> Labels:
         reference[name].combine_chunks().dictionary_encode() for name in ("word", "facet", "label")
     )
     spelt = [
-        (row, at)
-        for at, text in enumerate(word.dictionary.to_pylist())
+        (row, index)
+        for index, text in enumerate(word.dictionary.to_pylist())
         for row in words.spelling(text, facts["case"], facts["pieces"])
     ]
     facets, labels = facet.dictionary.to_pylist(), label.dictionary.to_pylist()

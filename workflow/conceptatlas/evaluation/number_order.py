@@ -82,9 +82,9 @@ def _groups(
     candidates = np.flatnonzero(mostly_numbers & (partitions.sizes >= _SMALLEST_GROUP))
     for (kind, start), rows in sorted(forms.items()):
         yield {"group": "all", "kind": kind, "word_start": start}, rows
-    for at, named in zip(candidates, partitions.table(candidates).to_pylist(), strict=True):
+    for community, named in zip(candidates, partitions.table(candidates).to_pylist(), strict=True):
         for (kind, start), rows in sorted(forms.items()):
-            inside = np.intersect1d(np.array(rows), partitions.tokens_of(int(at))).tolist()
+            inside = np.intersect1d(np.array(rows), partitions.tokens_of(int(community))).tolist()
             yield {"group": "community", "kind": kind, "word_start": start, **named}, inside
 
 
@@ -106,7 +106,10 @@ def _scores(
             neighbours[row_of_value[middle + step]] == row_of_value[middle, None]
             for step in (-1, 1)
         ]
-        return np.max([np.where(at.any(axis=1), at.argmax(axis=1), deepest) for at in found], 0) + 1
+        return (
+            np.max([np.where(hits.any(axis=1), hits.argmax(axis=1), deepest) for hits in found], 0)
+            + 1
+        )
 
     random = np.random.default_rng(settings.seed)
     needed = neighbours_needed(np.arange(len(values)))

@@ -57,7 +57,9 @@ def _score(partitions: Partitions, labels: Labels, settings: NullSettings) -> pa
     place = np.searchsorted(facet_of, facet_of[label]) + rank - 1
     sizes, size_index = np.unique(size, return_inverse=True)
     shuffled = _shuffled_hits(labels, facet_of, sizes, settings)[size_index, place] / size
-    facets, names = (pa.array([name[at] for name in labels.names], pa.string()) for at in (0, 1))
+    facets, names = (
+        pa.array([name[part] for name in labels.names], pa.string()) for part in (0, 1)
+    )
     table = partitions.table(
         community,
         facet=facets.take(label),

@@ -24,15 +24,19 @@ def _falling_tail(
     """Sum the hypergeometric terms from ``hits`` up. scipy's own takes ten times all else here."""
     tail = np.zeros(len(hits))
     active = np.flatnonzero(hits <= np.minimum(sizes, totals))
-    at, drawn, marked, rest = (part[active] for part in (hits, sizes, totals, population - totals))
-    ways = _log_choose(marked, at) + _log_choose(rest, drawn - at)
+    count, drawn, marked, rest = (
+        part[active] for part in (hits, sizes, totals, population - totals)
+    )
+    ways = _log_choose(marked, count) + _log_choose(rest, drawn - count)
     term = np.exp(ways - _log_choose(marked + rest, drawn))
     while len(active):
         tail[active] += term
-        term = term * (marked - at) * (drawn - at) / ((at + 1) * (rest - drawn + at + 1))
+        term = (
+            term * (marked - count) * (drawn - count) / ((count + 1) * (rest - drawn + count + 1))
+        )
         matters = term > 1e-17 * tail[active]
-        active, term, at, drawn, marked, rest = (
-            part[matters] for part in (active, term, at + 1, drawn, marked, rest)
+        active, term, count, drawn, marked, rest = (
+            part[matters] for part in (active, term, count + 1, drawn, marked, rest)
         )
     return tail
 

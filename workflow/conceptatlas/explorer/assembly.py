@@ -35,7 +35,7 @@ def report_index(
     studies: dict[str, dict[str, Record]],
 ) -> Record:
     """``studies`` has, for each stage, the summaries that describe themselves."""
-    summaries = [(name, at) for stage in studies.values() for name, at in stage.items()]
+    summaries = [(name, summary) for stage in studies.values() for name, summary in stage.items()]
     runs = [*edits.items(), *summaries]
     pairs = alignment.to_pylist()
     shown = ("model", "edit", "verdict", "is_demo")
@@ -49,7 +49,7 @@ def report_index(
             {"name": name} | {key: data[key] for key in shown} for name, data in edits.items()
         ],
         **{
-            stage: [{"name": name, "headline": at["headline"]} for name, at in found.items()]
+            stage: [{"name": name, "headline": study["headline"]} for name, study in found.items()]
             for stage, found in studies.items()
         },
         "omissions": [
@@ -59,7 +59,7 @@ def report_index(
         "methods": " ".join(
             [
                 methods_text(models, provenance(alignment), edits),
-                *(at["methods"] for _, at in summaries),
+                *(study["methods"] for _, study in summaries),
             ]
         ),
         "versions": _versions(models, [run for _, run in runs]),
@@ -67,11 +67,11 @@ def report_index(
             {
                 "experiment": name,
                 "role": role,
-                "source": _without_folder(at["source"]),
-                "sha256": at["sha256"],
+                "source": _without_folder(cited["source"]),
+                "sha256": cited["sha256"],
             }
             for name, data in runs
-            for role, at in data["provenance"]["data"].items()
+            for role, cited in data["provenance"]["data"].items()
         ],
     }
 
@@ -95,7 +95,9 @@ def _without_folder(source: str) -> str:
 
 
 def _versions(models: dict[str, Record], runs: list[Record]) -> dict[str, list[str]]:
-    records = [at[stage] for at in models.values() for stage in ("hierarchy", "evaluation")]
+    records = [
+        summary[stage] for summary in models.values() for stage in ("hierarchy", "evaluation")
+    ]
     records += [data["provenance"] for data in runs]
     used = sorted({item for record in records for item in record["packages"].items()})
     return {name: [version for other, version in used if other == name] for name, _ in used}

@@ -32,7 +32,7 @@ _ACCENTED = re.compile("[A-Za-z][\u0300-\u0303\u0308\u030a\u030c]|[Cc]\u0327")
 def write_latex(rows: Sequence[Sequence[object]], path: Path, note: str = "") -> None:
     """Write a tabular whose first row is its header, with ``note`` as its last line."""
     header, *body = rows
-    is_text = [any(isinstance(row[at], str) for row in body) for at in range(len(header))]
+    is_text = [any(isinstance(row[column], str) for row in body) for column in range(len(header))]
     lines = [
         rf"\begin{{tabular}}{{{''.join('l' if text else 'r' for text in is_text)}}}",
         r"\hline",

@@ -27,11 +27,13 @@ def colours(places: np.ndarray, sizes: np.ndarray, parents: np.ndarray | None = 
     chosen = np.full(len(places), -1)
     by_family: dict[object, set[int]] = defaultdict(set)
     nearest = KDTree(places).query(places, np.arange(1, min(len(places), 16) + 1))[1]
-    for turn, at in enumerate(np.argsort(-sizes, kind="stable").tolist()):
-        around = list(dict.fromkeys(chosen[nearest[at]].tolist()))
-        taken = by_family[None if parents is None else parents[at]]
+    for turn, community in enumerate(np.argsort(-sizes, kind="stable").tolist()):
+        around = list(dict.fromkeys(chosen[nearest[community]].tolist()))
+        taken = by_family[None if parents is None else parents[community]]
         in_turn = [(turn + step) % len(PALETTE) for step in range(len(PALETTE))]
         free = [colour for colour in in_turn if colour not in taken] or in_turn
-        chosen[at] = max(free, key=lambda it: around.index(it) if it in around else len(around))
-        taken.add(int(chosen[at]))
+        chosen[community] = max(
+            free, key=lambda it: around.index(it) if it in around else len(around)
+        )
+        taken.add(int(chosen[community]))
     return chosen

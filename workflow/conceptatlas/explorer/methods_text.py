@@ -12,7 +12,7 @@ Record = dict[str, Any]
 
 def methods_text(models: dict[str, Record], alignment: Record, edits: dict[str, Record]) -> str:
     """``models`` has each model's summary, and ``alignment`` the provenance of its table."""
-    versions = {at["hierarchy"]["packages"]["conceptatlas"] for at in models.values()}
+    versions = {summary["hierarchy"]["packages"]["conceptatlas"] for summary in models.values()}
     sentences = [
         f"We analysed the input embeddings of {listed(map(_model, models, models.values()))} "
         f"with conceptatlas {listed(sorted(versions))}."
@@ -62,10 +62,8 @@ def _model(name: str, summary: Record) -> str:
 
 
 def _hierarchy(summary: Record) -> str:
-    settings, rough = (
-        summary["hierarchy"]["settings"],
-        summary["hierarchy"].get("approximate_search"),
-    )
+    settings = summary["hierarchy"]["settings"]
+    rough = summary["hierarchy"].get("approximate_search")
     options = [f"resolution {settings['resolution']:g}", f"seed {settings['seed']}"]
     if settings["max_levels"]:
         options.append(f"at most {settings['max_levels']} aggregations")
@@ -84,9 +82,9 @@ def _hierarchy(summary: Record) -> str:
 def _evaluation(summary: Record) -> str:
     settings = summary["evaluation"]["settings"]
     references = [
-        f"{name} ({Path(at['source']).name})" if name != "wordnet" else "WordNet"
-        for name, at in summary["evaluation"]["references"].items()
-        if "source" in at
+        f"{name} ({Path(facts['source']).name})" if name != "wordnet" else "WordNet"
+        for name, facts in summary["evaluation"]["references"].items()
+        if "source" in facts
     ]
     return (
         f"we scored communities against {listed([*references, 'kinds of number'])}, beside base "
@@ -111,7 +109,7 @@ def _edit(name: str, data: Record) -> str:
     text = (
         f"In the experiment {name}, we edited {len(data['tokens']):,} tokens of {data['model']} by "
         f"{listed(experiment['methods'])} at strength "
-        f"{listed(f'{at:g}' for at in experiment['strengths'])} with {experiment['seeds']} seeds, "
+        f"{listed(f'{strength:g}' for strength in experiment['strengths'])} with {experiment['seeds']} seeds, "
         "and compared bias with no edit, noise of the same size and the same edit of matched "
         "tokens, with intervals from a bootstrap over templates."
     )

@@ -111,7 +111,7 @@ def _details(
     tables = (
         table[span].to_pylist() for table in (findings.names, findings.stability, findings.flags)
     )
-    for at, (named, stable, flags) in enumerate(zip(*tables, strict=True), span.start):
+    for community, (named, stable, flags) in enumerate(zip(*tables, strict=True), span.start):
         reasons = {
             "spelling": f"Spelling alone explains it: a member {flags['spelling_rule']}.",
             "norm": "The lengths of its rows alone explain it.",
@@ -122,7 +122,7 @@ def _details(
             "central": np.searchsorted(partitions.token_ids, named["central_ids"]).tolist(),
             "stability": [stable["stability"], stable["lowest"]],
             "flags": [printable(reasons[flag]) for flag in FLAGS if flags[flag]],
-            "evidence": evidence.get(at),
+            "evidence": evidence.get(community),
             "suggestion": suggested.get(named["community"]),
         }
         yield {key: value for key, value in details.items() if value}

@@ -32,7 +32,7 @@ def draw_tree(findings: Findings, name: str) -> Figure:
     for row in tree.filter(pc.field("k").isin(ks)).to_pylist():
         children[row["parent"]].append(row)
     branches = children["0"][:_BRANCHES]
-    heights = [max(2, min(_TWIGS, len(children[at["community"]]))) + 0.5 for at in branches]
+    heights = [max(2, min(_TWIGS, len(children[branch["community"]]))) + 0.5 for branch in branches]
     figure = Figure(figsize=(7.5, 0.9 + 0.19 * sum(heights)), layout="constrained")
     axes, middles = figure.subplots(), np.cumsum(heights) - np.divide(heights, 2)
     axes.plot([0, 0], middles[[0, -1]], color="0.5", linewidth=0.8)
@@ -71,11 +71,9 @@ def draw_map(model: ClusteredEmbeddings, findings: Findings, kind: str, name: st
     paths = [row["community"] for row in sorted(by_k[k], key=lambda row: -row["size"])]
     paths = paths[:_MOST_COMMUNITIES]
     numbers = pc.index_in(paths, findings.tree["community"].combine_chunks()).to_pylist()
-    members = [model.partitions.tokens_of(at) for at in numbers]
-    ids, sizes = (
-        model.partitions.token_ids[np.concatenate(members)],
-        model.partitions.sizes[numbers],
-    )
+    members = [model.partitions.tokens_of(community) for community in numbers]
+    ids = model.partitions.token_ids[np.concatenate(members)]
+    sizes = model.partitions.sizes[numbers]
     vectors, owner = model.embeddings.vectors, np.repeat(np.arange(len(paths)), sizes)
     points = lay_out(vectors, ids, nearest_neighbours(unit_rows(vectors, ids), NEIGHBOURS))
     places = points[anchors(points, owner)]
@@ -107,7 +105,8 @@ def draw_number_order(model: ClusteredEmbeddings, order: pa.Table, name: str) ->
         return figure
     listed = rows.to_pylist()
     titles = [
-        f"{at['group']}{'' if at['word_start'] else ', as pieces'} ({at['size']})" for at in listed
+        f"{scored['group']}{'' if scored['word_start'] else ', as pieces'} ({scored['size']})"
+        for scored in listed
     ]
     scores.barh(titles, rows["order"].to_pylist(), color=PALETTE[0], height=0.6, label="the model")
     scores.plot(

@@ -45,9 +45,13 @@ def _levels(
         ends = {"most": ranked[:half], "least": ranked[half:][::-1]}
         listed = {
             end: [
-                {key: names[key][at].as_py() for key in ("community", "name")}
-                | {"size": int(side.sizes[at]), "shared": int(shared[at]), "alignment": means[at]}
-                for at in found[:_CONCEPTS_PER_END].tolist()
+                {key: names[key][row].as_py() for key in ("community", "name")}
+                | {
+                    "size": int(side.sizes[row]),
+                    "shared": int(shared[row]),
+                    "alignment": means[row],
+                }
+                for row in found[:_CONCEPTS_PER_END].tolist()
             ]
             for end, found in ends.items()
         }

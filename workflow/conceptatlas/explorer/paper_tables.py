@@ -66,4 +66,6 @@ def write_task_scores(scores: pa.Table, csv: Path, notice: str) -> None:
 
 def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:
     columns = [rows[0].index(name) for name in _LATEX_COLUMNS.get(csv.stem, rows[0])]
-    write_latex([[row[at] for at in columns] for row in rows], csv.with_suffix(".tex"), note)
+    write_latex(
+        [[row[column] for column in columns] for row in rows], csv.with_suffix(".tex"), note
+    )

@@ -58,7 +58,10 @@ def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
         "labelled_by": sorted(
             pc.list_flatten(tables["labels"]["labelled_by"]).unique().to_pylist()
         ),
-        **{at: tables[at].to_pylist() if at in tables else [] for at in ("neurons", "extension")},
+        **{
+            table: tables[table].to_pylist() if table in tables else []
+            for table in ("neurons", "extension")
+        },
     }
 
 
@@ -104,6 +107,8 @@ def _communities(communities: pa.Table, names: pa.Table) -> list[Record]:
         for key in _CURVES:
             curves[key].append(row[key])
     by_level = defaultdict(list)
-    for own in sorted(found.values(), key=lambda at: (-at["k"], -at["edited"], -at["occurrences"])):
+    for own in sorted(
+        found.values(), key=lambda shown: (-shown["k"], -shown["edited"], -shown["occurrences"])
+    ):
         by_level[own["k"]].append(own)
     return [own for level in by_level.values() for own in level[:_COMMUNITIES_PER_LEVEL]]

@@ -16,8 +16,8 @@ _PANELS_ACROSS = 4
 def draw_tags(data: Record, name: str) -> Figure:
     down = -(-len(data["tagsets"]) // _PANELS_ACROSS)
     figure = Figure(figsize=(7.5, 0.9 + 1.4 * down), layout="constrained")
-    for at, (tagset, title) in enumerate(data["tagsets"].items(), start=1):
-        axes = figure.add_subplot(down, _PANELS_ACROSS, at, title=title)
+    for panel, (tagset, title) in enumerate(data["tagsets"].items(), start=1):
+        axes = figure.add_subplot(down, _PANELS_ACROSS, panel, title=title)
         rows = [row for row in data["alignment"] if row["tagset"] == tagset]
         for key, label, style in (
             ("aligned", "all concepts", {"color": PALETTE[5], "marker": "."}),
@@ -37,9 +37,9 @@ def draw_communities(data: Record, name: str) -> Figure:
     figure = Figure(figsize=(6, 3.2), layout="constrained")
     axes = figure.subplots()
     rows = [row for row in data["levels"] if row["edit"] is None]
-    for at, k in enumerate(dict.fromkeys(row["k"] for row in rows)):
+    for turn, k in enumerate(dict.fromkeys(row["k"] for row in rows)):
         own = [row for row in rows if row["k"] == k]
-        label, colour = f"k = {k} ({own[0]['communities']:,})", PALETTE[at % len(PALETTE)]
+        label, colour = f"k = {k} ({own[0]['communities']:,})", PALETTE[turn % len(PALETTE)]
         axes.plot(
             data["layers"], [row["mean_together"] for row in own], ".-", color=colour, label=label
         )

@@ -33,8 +33,8 @@ def task_data(tables: dict[str, pa.Table]) -> Record:
         "slice_notice": SLICE_NOTICE * any(row["is_slice"] for row in scores),
         "outputs": {row["tied_output"]: OUTPUT_TITLES[row["tied_output"]] for row in loss},
         "arms": {
-            arm: _ARMS.get(arm, {"title": arm, "colour": PALETTE[1 + at % 4]})
-            for at, arm in enumerate(dict.fromkeys(row["arm"] for row in loss + scores))
+            arm: _ARMS.get(arm, {"title": arm, "colour": PALETTE[1 + turn % 4]})
+            for turn, arm in enumerate(dict.fromkeys(row["arm"] for row in loss + scores))
         },
         "loss": loss,
         "scores": scores,
@@ -56,9 +56,9 @@ def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record
     if tasks:
         headline.append(f"{len(data['arms'])} arms were tuned on {listed(tasks)}.")
         ways = (
-            f"{task} ({at['epochs']:g} epochs, batch size {at['batch_size']}, learning rate "
-            f"{at['learning_rate']:g}, at most {at['max_length']} tokens)"
-            for task, at in facts["settings"]["training"].items()
+            f"{task} ({tuning['epochs']:g} epochs, batch size {tuning['batch_size']}, learning rate "
+            f"{tuning['learning_rate']:g}, at most {tuning['max_length']} tokens)"
+            for task, tuning in facts["settings"]["training"].items()
         )
         methods.append(
             f"In the task study {name}, each arm of {data['model']} was tuned with "

@@ -13,7 +13,9 @@ def draw_loss(data: dict[str, Any], name: str) -> Figure:
     (panels,) = figure.subplots(1, len(outputs), sharey=True, squeeze=False)
     for axes, (output, title) in zip(panels, outputs.items(), strict=True):
         for arm, style in data["arms"].items():
-            rows = [at for at in data["loss"] if (at["arm"], at["tied_output"]) == (arm, output)]
+            rows = [
+                row for row in data["loss"] if (row["arm"], row["tied_output"]) == (arm, output)
+            ]
             counts, losses = ([row[key] for row in rows] for key in ("rows", "loss"))
             axes.plot(counts, losses, "o-", color=style["colour"], label=drawable(style["title"]))
             for row in (row for row in rows if row["low"] is not None):

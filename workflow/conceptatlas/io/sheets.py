@@ -151,7 +151,7 @@ def _workbook_rows(content: bytes, path: Path, sheet: str | None) -> list[Row]:
             for page in workbook.worksheets:
                 page.reset_dimensions()  # some programs write wrong ones
                 rows = enumerate(page.iter_rows(values_only=True), start=1)
-                sheets[page.title] = _filled([(at, [*map(_cell, row)]) for at, row in rows])
+                sheets[page.title] = _filled([(line, [*map(_cell, row)]) for line, row in rows])
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise ConceptAtlasError(
             f"{path} cannot be read as an .xlsx workbook ({error}). "

@@ -103,7 +103,7 @@ def check_size(path: Path) -> None:
 
 
 def warn_if_not_utf8(tokens: list[str], path: Path) -> None:
-    if raw := [at for at, token in enumerate(tokens) if _NOT_UTF8.search(token)]:
+    if raw := [place for place, token in enumerate(tokens) if _NOT_UTF8.search(token)]:
         logger.warning(
             "%s: %d tokens are not UTF-8 (the first has id %d). Their bytes are kept as they are; "
             "if the file has another encoding, convert it, or they match no other model's tokens",

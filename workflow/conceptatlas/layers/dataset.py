@@ -15,6 +15,10 @@ def write_sentences(sentences: list[list[str]], words: pa.Table, path: Path) -> 
         own = labelled.setdefault(row["sentence"], [set() for _ in sentences[row["sentence"]]])
         own[row["position"]].update(row["labels"])
     with written_whole(path) as stream:
-        for at, labels in labelled.items():
-            line = {"sentence": at, "words": sentences[at], "labels": [*map(sorted, labels)]}
+        for number, labels in labelled.items():
+            line = {
+                "sentence": number,
+                "words": sentences[number],
+                "labels": [*map(sorted, labels)],
+            }
             stream.write(f"{json.dumps(line)}\n".encode())

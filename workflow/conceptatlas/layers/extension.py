@@ -62,10 +62,8 @@ class Classifier:
         for start in range(0, len(vectors), _ROWS_PER_BLOCK):
             block = slice(start, start + _ROWS_PER_BLOCK)
             chances = self._model.predict_proba(vectors[block])
-            found[block], confidences[block] = (
-                self._model.classes_[chances.argmax(1)],
-                chances.max(1),
-            )
+            found[block] = self._model.classes_[chances.argmax(1)]
+            confidences[block] = chances.max(1)
         found[(confidences < self.confidence) | ~np.isin(found, list(self.labels))] = -1
         return found, confidences
 
@@ -110,7 +108,11 @@ def classifiers_for(
 
 
 def quality_table(classifiers: dict[int, Classifier]) -> pa.Table:
-    rows = [row | {"layer": layer} for layer, at in classifiers.items() for row in at.quality()]
+    rows = [
+        row | {"layer": layer}
+        for layer, classifier in classifiers.items()
+        for row in classifier.quality()
+    ]
     return pa.Table.from_pylist(rows, _QUALITY)
 
 
@@ -123,9 +125,9 @@ def labelled_words(
         for layer, classifier in classifiers.items():
             concepts, confidences = classifier.predict(batch.vectors[layer])
             rows += [
-                {"row": batch.rows[at], "layer": layer, "concept": concepts[at]}
-                | {"confidence": confidences[at], "labels": classifier.labels[concepts[at]]}
-                for at in np.flatnonzero(concepts >= 0)
+                {"row": batch.rows[place], "layer": layer, "concept": concepts[place]}
+                | {"confidence": confidences[place], "labels": classifier.labels[concepts[place]]}
+                for place in np.flatnonzero(concepts >= 0)
             ]
     found = pa.Table.from_pylist(rows, _FOUND).sort_by(
         [("row", "ascending"), ("layer", "ascending")]

@@ -42,20 +42,24 @@ class Extractor:
         windows, wanted = self._windows(sentences, occurrences)
         for batch in length_batches([len(window.ids) for window in windows]):
             spans = [
-                (row, at, windows[number].firsts[word], windows[number].stops[word])
-                for at, number in enumerate(batch)
+                (row, place, windows[number].firsts[word], windows[number].stops[word])
+                for place, number in enumerate(batch)
                 for word, row in wanted[number]
             ]
             inputs = [windows[number].ids for number in batch]
             rows, places = np.array(spans)[:, 0], np.array(spans)[:, 1:]
             states = self._states(inputs)
-            vectors = {at: pool(states[at], places, self.settings.pooling) for at in self.layers}
+            vectors = {
+                layer: pool(states[layer], places, self.settings.pooling) for layer in self.layers
+            }
             if not all(np.isfinite(values).all() for values in vectors.values()):
                 raise ConceptAtlasError(
                     f"{self.model.config.name_or_path} gives vectors that are not finite. Switch "
                     "mixed_precision off, or check the model's weights."
                 )
-            tokens = [inputs[at][first] if stop == first + 1 else -1 for at, first, stop in places]
+            tokens = [
+                inputs[place][first] if stop == first + 1 else -1 for place, first, stop in places
+            ]
             yield Batch(rows, np.array(tokens), vectors)
 
     def _windows(

@@ -41,7 +41,9 @@ def label_hierarchy(labels: pa.Table, words: pa.Table) -> pa.Table:
         by_word.setdefault((row["sentence"], row["position"]), []).extend(row["labels"])
     by_concept = [own for layer in labels_by_concept(labels).values() for own in layer.values()]
     concepts, occurrences = (
-        Counter(at for own in groups for at in {a for label in own for a in with_ancestors(label)})
+        Counter(
+            level for own in groups for level in {a for label in own for a in with_ancestors(label)}
+        )
         for groups in (by_concept, by_word.values())
     )
     rows = [

@@ -50,7 +50,7 @@ def probe_neurons(
             f"needs {LEAST_OCCURRENCES} inside the concept and as many outside. Give more text."
         )
     runs = [
-        _run(probe, target, [vectors[at] for at in layers], occurrences, seed)
+        _run(probe, target, [vectors[layer] for layer in layers], occurrences, seed)
         for seed in range(probe.seeds)
     ]
     weights = np.mean([weights for _, weights in runs], axis=0)
@@ -79,7 +79,9 @@ def _run(
     features = StandardScaler().fit(features[parts == _TRAINING]).transform(features, copy=False)
     sample = _Sample(features, target[rows], parts)
     control = sample._replace(classes=_by_word_alone(word_numbers(drawn)[0], random))
-    if len(set(parts)) < 3 or any(len(set(at.part(_TRAINING)[1])) < 2 for at in (sample, control)):
+    if len(set(parts)) < 3 or any(
+        len(set(task.part(_TRAINING)[1])) < 2 for task in (sample, control)
+    ):
         raise ConceptAtlasError(
             f"neurons: '{probe.title}' occurs in too few sentences to split them. Give more text."
         )

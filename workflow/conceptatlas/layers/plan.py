@@ -37,4 +37,4 @@ class LayersPlan:
     @property
     def files(self) -> list[DataFile]:
         texts = (*self.corpora.values(), *self.new_texts.values())
-        return [at.file for files in texts for at in files]
+        return [text.file for files in texts for text in files]

@@ -33,7 +33,9 @@ def _tagged(given: str, occurrences: pa.Table) -> np.ndarray:
             f"neurons: the corpus has no '{tagset}' tags. It has: {', '.join(known) or 'none'}."
         )
     numbers, tags = word_numbers(occurrences, f"tag_{tagset}")
-    fitting = [at for at, tag in enumerate(tags) if tag in (wanted, f"B-{wanted}", f"I-{wanted}")]
+    fitting = [
+        number for number, tag in enumerate(tags) if tag in (wanted, f"B-{wanted}", f"I-{wanted}")
+    ]
     if not fitting:
         raise ConceptAtlasError(
             f"neurons: no occurrence has the tag '{given}'.{did_you_mean(wanted, tags)} "
@@ -46,9 +48,9 @@ def _labelled(wanted: str, members: pa.Table, labels: pa.Table) -> np.ndarray:
     """A label takes in all that lies under it, in any layer."""
     concepts, rows = labels_by_layer(members), labels.to_pylist()
     found = [
-        concepts[at["layer"]] == at["concept"]
-        for at in rows
-        if wanted in with_ancestors(at["label"])
+        concepts[row["layer"]] == row["concept"]
+        for row in rows
+        if wanted in with_ancestors(row["label"])
     ]
     if not found:
         raise ConceptAtlasError(

@@ -60,12 +60,14 @@ def align_concepts(
             for name, found in aligned.items()
         ]
         matches = [
-            {"concept": at, "tagset": name, "tag": tagsets[name].tags[found.tags[0, at]]}
-            | {"share": found.shares[0, at]}
+            {"concept": concept, "tagset": name, "tag": tagsets[name].tags[found.tags[0, concept]]}
+            | {"share": found.shares[0, concept]}
             for name, found in covers.items()
-            for at in np.flatnonzero(aligned[name])
+            for concept in np.flatnonzero(aligned[name])
         ]
-        reasons = [_explanation(at, covers, tagsets, settings.purity) for at in range(len(own))]
+        reasons = [
+            _explanation(concept, covers, tagsets, settings.purity) for concept in range(len(own))
+        ]
         explanations = own.select(["concept", "size", "distinct_words", "words"]).to_pydict()
         explained = pa.Table.from_pylist(reasons, _EXPLANATION)
         parts["alignment"][layer] = pa.Table.from_pylist(counts)

@@ -58,7 +58,7 @@ def _tagset(
     own = [*map(tags_of, values), ()]
     # Of two tags that fit a concept equally the first is named, and the longer says more.
     tags = sorted({tag for found in own for tag in found}, key=lambda tag: (-len(tag), tag))
-    column = {tag: at for at, tag in enumerate(tags)}
+    column = {tag: place for place, tag in enumerate(tags)}
     indices = np.array([column[tag] for found in own for tag in found], np.int32)
     starts = np.cumsum([0, *map(len, own)])
     shape = (len(own), max(1, len(tags)))
@@ -68,7 +68,11 @@ def _tagset(
 
 def _ngrams(word: str) -> set[str]:
     word = word.casefold()
-    return {word[at : at + size] for size in _NGRAM_LENGTHS for at in range(len(word) - size + 1)}
+    return {
+        word[start : start + size]
+        for size in _NGRAM_LENGTHS
+        for start in range(len(word) - size + 1)
+    }
 
 
 def _suffixes(word: str) -> list[str]:

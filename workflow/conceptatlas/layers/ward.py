@@ -63,7 +63,7 @@ def _first_equal_rows(vectors: np.ndarray) -> np.ndarray:
     first: dict[bytes, int] = {}
     rows = (row for _, block in row_blocks(vectors, np.arange(len(vectors))) for row in block)
     digests = (hashlib.sha256(row.tobytes()).digest() for row in rows)
-    return np.array([first.setdefault(digest, at) for at, digest in enumerate(digests)])
+    return np.array([first.setdefault(digest, index) for index, digest in enumerate(digests)])
 
 
 def _merges(centroids: np.ndarray, sizes: np.ndarray, threads: int) -> tuple[np.ndarray, ...]:
@@ -152,34 +152,37 @@ def _choose(
     for row, slot in enumerate(slots):
         own, bounds = clusters[slot], products[row]
         square, inverse = squares[slot], inverse_sizes[slot]
-        for at in range(len(bounds)):
-            gap = square + squares[at] - np.float32(2) * bounds[at]
-            bounds[at] = gap / (inverse + inverse_sizes[at])
+        for place in range(len(bounds)):
+            gap = square + squares[place] - np.float32(2) * bounds[place]
+            bounds[place] = gap / (inverse + inverse_sizes[place])
         bounds[slot] = np.inf
         lowest[:], owners[:] = np.inf, own
         for start in range(0, len(bounds), _SCAN):
             run, limit, hits = bounds[start : start + _SCAN], lowest[-1], 0
-            for at in range(len(run)):  # without a branch, so that it is vectorised
-                hits += run[at] < limit
-            for at in range(len(run) if hits else 0):
-                if run[at] < lowest[-1]:
-                    _insert(lowest, owners, run[at], clusters[start + at])
-        for at in range(_CANDIDATES):
-            state.candidates[own, at], state.bounds[own, at] = owners[at], lowest[at] * scale
+            for place in range(len(run)):  # without a branch, so that it is vectorised
+                hits += run[place] < limit
+            for place in range(len(run) if hits else 0):
+                if run[place] < lowest[-1]:
+                    _insert(lowest, owners, run[place], clusters[start + place])
+        for place in range(_CANDIDATES):
+            state.candidates[own, place], state.bounds[own, place] = (
+                owners[place],
+                lowest[place] * scale,
+            )
         state.floors[own] = lowest[-1] * scale
         if not _settle(state, own):  # more near ties than candidates
-            for at in range(len(bounds)):
-                if bounds[at] * scale <= state.costs[own]:
-                    _offer(state, own, clusters[at])
+            for place in range(len(bounds)):
+                if bounds[place] * scale <= state.costs[own]:
+                    _offer(state, own, clusters[place])
 
 
 @kernel
 def _insert(lowest: np.ndarray, owners: np.ndarray, value: float, owner: int) -> None:
-    at = len(lowest) - 1
-    while at and lowest[at - 1] > value:
-        lowest[at], owners[at] = lowest[at - 1], owners[at - 1]
-        at -= 1
-    lowest[at], owners[at] = value, owner
+    place = len(lowest) - 1
+    while place and lowest[place - 1] > value:
+        lowest[place], owners[place] = lowest[place - 1], owners[place - 1]
+        place -= 1
+    lowest[place], owners[place] = value, owner
 
 
 @kernel
@@ -191,13 +194,13 @@ def _recheck(state: _Clusters, clusters: np.ndarray) -> np.ndarray:
 def _settle(state: _Clusters, own: int) -> bool:
     """Take the best of what the candidates have become, and say whether it is proven nearest."""
     state.nearest[own], state.costs[own] = own, np.inf
-    for at in range(_CANDIDATES):
-        if state.bounds[own, at] > state.costs[own]:
+    for place in range(_CANDIDATES):
+        if state.bounds[own, place] > state.costs[own]:
             break
-        other = state.candidates[own, at]
+        other = state.candidates[own, place]
         while state.merged_into[other] != other:
             other = state.merged_into[other]
-        state.candidates[own, at] = other
+        state.candidates[own, place] = other
         if other != own and other != state.nearest[own]:
             _offer(state, own, other)
     return state.costs[own] < state.floors[own]
@@ -208,13 +211,13 @@ def _offer(state: _Clusters, own: int, other: int) -> None:
     first, second = state.centroids[own], state.centroids[other]
     whole = len(first) - len(first) % 4
     a = b = c = d = 0.0  # four sums, which the processor adds side by side
-    for at in range(0, whole, 4):
-        a += (first[at] - second[at]) ** 2
-        b += (first[at + 1] - second[at + 1]) ** 2
-        c += (first[at + 2] - second[at + 2]) ** 2
-        d += (first[at + 3] - second[at + 3]) ** 2
-    for at in range(whole, len(first)):
-        a += (first[at] - second[at]) ** 2
+    for place in range(0, whole, 4):
+        a += (first[place] - second[place]) ** 2
+        b += (first[place + 1] - second[place + 1]) ** 2
+        c += (first[place + 2] - second[place + 2]) ** 2
+        d += (first[place + 3] - second[place + 3]) ** 2
+    for place in range(whole, len(first)):
+        a += (first[place] - second[place]) ** 2
     cost = (a + b + c + d) / (state.inverse_sizes[own] + state.inverse_sizes[other])
     if cost < state.costs[own] or (cost == state.costs[own] and other < state.nearest[own]):
         state.nearest[own], state.costs[own] = other, cost
@@ -225,13 +228,11 @@ def _merge(state: _Clusters, sizes: np.ndarray, kept: np.ndarray, gone: np.ndarr
     for pair, own in enumerate(kept):
         other = gone[pair]
         sizes[own] += sizes[other]
-        share, first, second = (
-            sizes[other] / sizes[own],
-            state.centroids[own],
-            state.centroids[other],
-        )
-        for at in range(len(first)):
-            first[at] += share * (second[at] - first[at])
+        share = sizes[other] / sizes[own]
+        first = state.centroids[own]
+        second = state.centroids[other]
+        for column in range(len(first)):
+            first[column] += share * (second[column] - first[column])
         state.inverse_sizes[own], state.merged_into[other] = 1 / sizes[own], own
 
 
@@ -239,12 +240,12 @@ def _as_linkage(kept: np.ndarray, gone: np.ndarray, heights: np.ndarray) -> np.n
     """Sort the merges by height, and number the clusters as scipy does."""
     count, pairs = len(kept) + 1, list(zip(kept.tolist(), gone.tolist(), strict=True))
     reached = [0.0] * count
-    for at, (own, other) in enumerate(pairs):  # rounding must not put a merge before its parts
-        heights[at] = reached[own] = max(heights[at], reached[own], reached[other])
+    for merge, (own, other) in enumerate(pairs):  # rounding must not put a merge before its parts
+        heights[merge] = reached[own] = max(heights[merge], reached[own], reached[other])
     nodes, sizes, linkage = list(range(count)), [1] * count, np.empty((count - 1, 4))
-    for step, at in enumerate(np.argsort(heights, kind="stable").tolist()):
-        own, other = pairs[at]
+    for step, merge in enumerate(np.argsort(heights, kind="stable").tolist()):
+        own, other = pairs[merge]
         sizes[own] += sizes[other]
-        linkage[step] = *sorted((nodes[own], nodes[other])), heights[at], sizes[own]
+        linkage[step] = *sorted((nodes[own], nodes[other])), heights[merge], sizes[own]
         nodes[own] = count + step
     return linkage

@@ -19,14 +19,14 @@ def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
     """Group positions in ``lengths`` so that little of a batch is padding, and log progress."""
     batch: list[int] = []
     reported = time.monotonic()
-    for done, at in enumerate(np.argsort(lengths, kind="stable").tolist()):
-        if batch and lengths[at] * (len(batch) + 1) > _TOKENS_PER_BATCH:
+    for done, place in enumerate(np.argsort(lengths, kind="stable").tolist()):
+        if batch and lengths[place] * (len(batch) + 1) > _TOKENS_PER_BATCH:
             yield batch
             batch = []
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
                 logger.info("%d of %d inputs", done, len(lengths))
                 reported = time.monotonic()
-        batch.append(at)
+        batch.append(place)
     if batch:
         yield batch
 

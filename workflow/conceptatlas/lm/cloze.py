@@ -49,7 +49,9 @@ class Cloze:
     def span(self, text: str, start: int, stop: int) -> list[Request]:
         """Ask for the tokens of ``text[start:stop]``, all hidden at once."""
         ids, offsets = self._encode(text)
-        inside = [at for at, (begin, end) in enumerate(offsets) if begin < stop and end > start]
+        inside = [
+            place for place, (begin, end) in enumerate(offsets) if begin < stop and end > start
+        ]
         if not inside:
             raise Unscorable("the tokenizer drops an answer")
         if self.tokenizer.unk_token_id in ids[inside[0] : inside[-1] + 1]:
@@ -70,10 +72,10 @@ class Cloze:
         shared = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
         return [
             [
-                self._request(ids, at, at + 1)
+                self._request(ids, place, place + 1)
                 for block in shared
-                for at in range(block[side], block[side] + block.size)
-                if offsets[at] != (0, 0)
+                for place in range(block[side], block[side] + block.size)
+                if offsets[place] != (0, 0)
             ]
             for side, (ids, offsets) in enumerate(encoded)
         ]
@@ -84,10 +86,10 @@ class Cloze:
         With several masks in one sentence, ALBERT often gives every position the same state.
         """
         ids, offsets = self._encode(text)
-        hidden = [at for at, span in enumerate(offsets) if span != (0, 0)]
+        hidden = [place for place, span in enumerate(offsets) if span != (0, 0)]
         if self.family == "causal":
             return [self._whole(ids)] if len(hidden) > 1 else []
-        return [self._request(ids, at, at + 1) for at in hidden[turn % _STEP :: _STEP]]
+        return [self._request(ids, place, place + 1) for place in hidden[turn % _STEP :: _STEP]]
 
     def _whole(self, ids: Ids) -> Request:
         opening = self.tokenizer.bos_token_id

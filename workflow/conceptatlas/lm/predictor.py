@@ -46,8 +46,8 @@ class Predictor:
             for batch, _ in self.model.outputs(
                 queries, self.use_mixed_precision, self._arguments, lambda query: len(query.inputs)
             ):
-                for at, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
-                    states[starts[at] : starts[at + 1]] = rows[list(queries[at].positions)]
+                for place, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
+                    states[starts[place] : starts[place + 1]] = rows[list(queries[place].positions)]
         return states
 
     def log_probabilities(
@@ -66,7 +66,9 @@ class Predictor:
     def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
         arguments = padded([query.inputs for query in queries])
         if self.model.config.is_encoder_decoder:
-            arguments["decoder_input_ids"] = padded([at.decoder for at in queries])["input_ids"]
+            arguments["decoder_input_ids"] = padded([query.decoder for query in queries])[
+                "input_ids"
+            ]
         return arguments
 
     def _check_halves(self) -> None:

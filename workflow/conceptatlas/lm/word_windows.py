@@ -33,11 +33,11 @@ def word_windows(
     }
     pieces["<unk>"] = stand_in  # WikiText's mark for a rare word
     windows = []
-    for at, sentence in enumerate(sentences):
-        windows.append(Window(at, [*opening], [], []))
+    for number, sentence in enumerate(sentences):
+        windows.append(Window(number, [*opening], [], []))
         for word in sentence:
             if len(windows[-1].ids) - len(opening) + len(pieces[word]) > room:
-                windows.append(Window(at, [*opening], [], []))
+                windows.append(Window(number, [*opening], [], []))
             windows[-1].firsts.append(len(windows[-1].ids))
             windows[-1].ids.extend(pieces[word])
             windows[-1].stops.append(len(windows[-1].ids))

@@ -95,10 +95,8 @@ def remove_leftovers(
     That is a page or summary, or the outdated file of an option that is now off. All else of a
     model, experiment, study or edit that has left the config stays.
     """
-    planned, rewritten = (
-        {job.receipt for job in jobs},
-        {path for job in due for path in job.outputs},
-    )
+    planned = {job.receipt for job in jobs}
+    rewritten = {path for job in due for path in job.outputs}
     in_use = {wildcard for job in jobs for wildcard in job.wildcards.items()}
     for path in set(RECEIPTS.rglob("*.json")) - planned:
         step = STEPS.get(path.relative_to(RECEIPTS).parts[0].removesuffix(".json"))

@@ -59,7 +59,7 @@ def approximate_neighbours(
 
     # Rows of one cell probe nearly the same cells, which makes the products large.
     order = np.concatenate(members)
-    map_threads(search, [order[at] for at in blocks(size, _QUERIES_PER_TASK)], threads)
+    map_threads(search, [order[block] for block in blocks(size, _QUERIES_PER_TASK)], threads)
     facts = {"method": "inverted_file", "cells": cells, "probes": probes}
     return found, facts | {"faiss": faiss.__version__} | _recall(unit, found, threads)
 
@@ -82,7 +82,7 @@ def _recall(unit: np.ndarray, found: Neighbours, threads: int) -> dict[str, Any]
         reach = rank(unit, rows, best, count).distances[:, -1:]
         return (found.distances[rows, :count] <= reach).mean(axis=1)
 
-    tasks = [sample[at] for at in blocks(len(sample), max(1, _SCORES_PER_TASK // size))]
+    tasks = [sample[block] for block in blocks(len(sample), max(1, _SCORES_PER_TASK // size))]
     shares = np.concatenate(map_threads(shares_found, tasks, threads))
     recall, error = float(shares.mean()), float(shares.std() / math.sqrt(len(shares)))
     is_poor = recall < _POOR_RECALL

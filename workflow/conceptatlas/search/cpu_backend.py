@@ -55,9 +55,9 @@ def propose(
     # Diagonal by diagonal: tiles in work at the same time then seldom share a lock.
     for gaps in blocks(len(spans), _DIAGONALS_AT_ONCE):
         pairs = [
-            (at, at + gap)
+            (span, span + gap)
             for gap in range(gaps.start, gaps.stop)
-            for at in range(min(len(asked), len(spans) - gap))
+            for span in range(min(len(asked), len(spans) - gap))
         ]
         map_threads(sift, pairs, threads)
     map_threads(lambda rows: _trim_all(scores[rows], indices[rows], filled[rows]), asked, threads)
@@ -138,9 +138,9 @@ def _best_first(scores: np.ndarray, indices: np.ndarray, filled: Any) -> float:
 def _move_forward(scores: np.ndarray, indices: np.ndarray, low: int, high: int, bar: float) -> int:
     """Move the entries that score above ``bar`` to the front of the range; return their end."""
     edge = np.uint64(low)  # unsigned, so that no check for a negative index is compiled in
-    for at in range(np.uint64(low), np.uint64(high)):
-        score, index = scores[at], indices[at]
-        scores[at], indices[at] = scores[edge], indices[edge]
+    for place in range(np.uint64(low), np.uint64(high)):
+        score, index = scores[place], indices[place]
+        scores[place], indices[place] = scores[edge], indices[edge]
         scores[edge], indices[edge] = score, index
         edge += np.uint64(score > bar)
     return np.int64(edge)  # type: ignore[return-value]
@@ -153,9 +153,13 @@ def _lanes_above(typing: Any, values: Any, value_at: Any, floors: Any, floor_at:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), _LANES)
         runs = []
-        for at in (0, 2):
-            data = context.make_array(signature.args[at])(context, builder, arguments[at]).data
-            address = builder.bitcast(builder.gep(data, [arguments[at + 1]]), vector.as_pointer())
+        for operand in (0, 2):
+            data = context.make_array(signature.args[operand])(
+                context, builder, arguments[operand]
+            ).data
+            address = builder.bitcast(
+                builder.gep(data, [arguments[operand + 1]]), vector.as_pointer()
+            )
             runs.append(builder.load(address, align=4))
         mask = builder.bitcast(builder.fcmp_ordered(">", *runs), ir.IntType(_LANES))
         return builder.zext(mask, ir.IntType(64))

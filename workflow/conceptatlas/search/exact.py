@@ -60,15 +60,17 @@ def nearest_neighbours(
     def search_again(places: np.ndarray) -> None:
         reach = found.distances[places, -1] + margin
         are_within = unit[asked[places]] @ unit.T >= 1 - reach[:, None]
-        for at, within in zip(places, are_within, strict=True):
-            ranked = rank(unit, asked[at : at + 1], np.flatnonzero(within)[None], count)
-            found.indices[at], found.distances[at] = ranked.indices[0], ranked.distances[0]
+        for place, within in zip(places, are_within, strict=True):
+            ranked = rank(unit, asked[place : place + 1], np.flatnonzero(within)[None], count)
+            found.indices[place], found.distances[place] = ranked.indices[0], ranked.distances[0]
 
     unproven = np.concatenate(map_threads(rank_block, blocks(len(asked), _ROWS_PER_TASK), threads))
     if len(unproven):
         logger.debug("searching %d of %d rows again, for near ties", len(unproven), len(asked))
         step = max(1, _SCORES_PER_RETRY // size)
-        map_threads(search_again, [unproven[at] for at in blocks(len(unproven), step)], threads)
+        map_threads(
+            search_again, [unproven[block] for block in blocks(len(unproven), step)], threads
+        )
     return found
 
 

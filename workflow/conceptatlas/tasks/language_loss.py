@@ -44,7 +44,10 @@ def loss_table(model: Model, sentences: Sequence[list[str]], arms: Iterable[Arm]
     An output layer that shares the table is scored both ways: kept as it was, and following.
     """
     predictor, (asked, owners) = Predictor(model), _ask(Cloze(model), sentences)
-    queries, targets = [at.query for at in asked], np.concatenate([at.targets for at in asked])
+    queries, targets = (
+        [request.query for request in asked],
+        np.concatenate([request.targets for request in asked]),
+    )
     bootstrap, rows = Bootstrap(owners), []
     nothing = Patch(np.zeros(0, np.int64), np.zeros((0, model.table.shape[1]), np.float32))
     unedited = None
@@ -69,13 +72,13 @@ def loss_table(model: Model, sentences: Sequence[list[str]], arms: Iterable[Arm]
 def _ask(cloze: Cloze, sentences: Sequence[list[str]]) -> tuple[list[Request], np.ndarray]:
     """Return the requests, and the sentence of each token that they ask for."""
     asked, owners = [], []
-    for at, words in enumerate(sentences):
+    for number, words in enumerate(sentences):
         if "<unk>" in words:  # WikiText's mark for a rare word, which no model was trained on
             continue
         with suppress(Unscorable):
-            for request in cloze.running(_LOOSE_SPACE.sub("", " ".join(words)), turn=at):
+            for request in cloze.running(_LOOSE_SPACE.sub("", " ".join(words)), turn=number):
                 asked.append(request)
-                owners += [at] * len(request.targets)
+                owners += [number] * len(request.targets)
     if not asked:
         raise ConceptAtlasError(
             "Every sentence of the text is too long for the model, or holds an <unk>. Give another."

@@ -24,8 +24,10 @@ class TaskPlan:
         self.text = locate_corpus("text", [study.text] * (study.text.source != "none"), "tasks")
         self.benchmarks = {benchmark.task: benchmark for benchmark in study.benchmarks}
         self.splits = {
-            task: {split: _split(task, split, getattr(at, split)) for split in ("train", "dev")}
-            for task, at in self.benchmarks.items()
+            task: {
+                split: _split(task, split, getattr(benchmark, split)) for split in ("train", "dev")
+            }
+            for task, benchmark in self.benchmarks.items()
         }
         for experiment, _ in self.edits.values():
             if self.benchmarks and debias.experiments[experiment].seeds < study.seeds:
@@ -37,17 +39,15 @@ class TaskPlan:
     @property
     def files(self) -> list[DataFile]:
         splits = (file for files in self.splits.values() for file in files.values())
-        return [*(at.file for at in self.text), *splits]
+        return [*(text.file for text in self.text), *splits]
 
     def example_settings(self, benchmark: Benchmark) -> dict[str, Any]:
         files = {split: record_of(file) for split, file in self.splits[benchmark.task].items()}
         return {"files": files, "most": {"train": benchmark.max_train, "dev": benchmark.max_dev}}
 
     def arm_settings(self, benchmark: Benchmark, arm: str) -> dict[str, Any]:
-        training, k = (
-            self.study.training_of(benchmark).plain(),
-            self.k if arm in MERGING_ARMS else None,
-        )
+        training = self.study.training_of(benchmark).plain()
+        k = self.k if arm in MERGING_ARMS else None
         return {"training": training, "k": k, **self.study.only("freeze_embeddings")}
 
     def score_settings(self) -> dict[str, Any]:

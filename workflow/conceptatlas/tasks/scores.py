@@ -41,7 +41,11 @@ def run_table(benchmarks: Sequence[pa.Table], predictions: Sequence[pa.Table]) -
                 about = run | facts["sizes"] | {"is_slice": facts["is_slice"]}
                 rows += [
                     about
-                    | {"metric": name, "value": value, "constant": max(at[name] for at in blind)}
+                    | {
+                        "metric": name,
+                        "value": value,
+                        "constant": max(constant[name] for constant in blind),
+                    }
                     for name, value in _measured(task, gold, predicted).items()
                 ]
     return pa.Table.from_pylist(rows, _RUNS)
@@ -60,7 +64,7 @@ def score_table(runs: pa.Table) -> pa.Table:
     for (task, metric, arm), rows in groups.items():
         own = values[task, metric, arm]
         row = rows[0] | dict(zip(("value", "low", "high"), mean_interval(own), strict=True))
-        row |= {"seeds": len(rows), "rows_after": max(at["rows_after"] for at in rows)}
+        row |= {"seeds": len(rows), "rows_after": max(run["rows_after"] for run in rows)}
         for name, other, applies in (
             ("change", UNEDITED_ARM, arm != UNEDITED_ARM),
             ("over_control", RANDOM_GROUPS, arm == MIDPOINT),

@@ -30,11 +30,11 @@ def span_windows(tokenizer: Any, rows: pa.Table, encoding: dict[str, Any]) -> li
             **encoding | {"max_length": None},
         )
         all_offsets = whole.pop("offset_mapping")
-        for at, (begin, answers) in enumerate(zip(part["label"], part["answers"], strict=True)):
-            sides = np.array([-1 if side is None else side for side in whole.sequence_ids(at)])
+        for place, (begin, answers) in enumerate(zip(part["label"], part["answers"], strict=True)):
+            sides = np.array([-1 if side is None else side for side in whole.sequence_ids(place)])
             question, passage = np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)
             frame = np.union1d(np.flatnonzero(sides < 0), question[: longest // 4])
-            room, offsets = longest - len(frame), np.array(all_offsets[at], np.int32)
+            room, offsets = longest - len(frame), np.array(all_offsets[place], np.int32)
             overlap = min(longest // 3, room - 1)
             for skipped in range(0, max(1, len(passage) - overlap), room - overlap):
                 shown = passage[skipped : skipped + room]
@@ -43,10 +43,10 @@ def span_windows(tokenizer: Any, rows: pa.Table, encoding: dict[str, Any]) -> li
                 span = _tokens_of(offsets[shown], int(begin), answers[0]) if answers else None
                 places = (first + span[0], first + span[1]) if span else (0, 0)
                 inputs = {
-                    key: np.array(values[at], np.int32)[kept] for key, values in whole.items()
+                    key: np.array(values[place], np.int32)[kept] for key, values in whole.items()
                 }
                 targets = dict(zip(("start_positions", "end_positions"), places, strict=True))
-                windows.append(SpanWindow(start + at, inputs, first, offsets[shown], targets))
+                windows.append(SpanWindow(start + place, inputs, first, offsets[shown], targets))
     return windows
 
 
@@ -65,11 +65,9 @@ def best_answers(
     may_lack_answer: bool,
 ) -> list[str]:
     """``logits`` has each window's starts and ends. "No answer" must win in every window."""
-    answers, best, none = (
-        [""] * len(passages),
-        np.full(len(passages), -np.inf),
-        np.full(len(passages), np.inf),
-    )
+    answers = [""] * len(passages)
+    best = np.full(len(passages), -np.inf)
+    none = np.full(len(passages), np.inf)
     for (question, _, first, offsets, _), (starts, ends) in zip(windows, logits, strict=True):
         none[question] = min(none[question], starts[0] + ends[0])
         if not len(offsets):

@@ -42,12 +42,14 @@ class TaskModel:
         rows = table.filter(pc.field("split") == "train")
         if self.task.outputs == SPANS:
             examples = [
-                at.inputs | at.targets for at in span_windows(self.tokenizer, rows, self._encoding)
+                window.inputs | window.targets
+                for window in span_windows(self.tokenizer, rows, self._encoding)
             ]
         else:
             labels = map(float if self.task.outputs == SCORE else int, rows["label"].to_pylist())
             examples = [
-                at | {"labels": label} for at, label in zip(self._inputs(rows), labels, strict=True)
+                encoded | {"labels": label}
+                for encoded, label in zip(self._inputs(rows), labels, strict=True)
             ]
         self.model.table.requires_grad = not is_frozen
         tune(self.model.network, examples, self._collate, self.settings, self.seed, work)
@@ -68,13 +70,17 @@ class TaskModel:
         """As lists of numbers, ReCoRD's million examples would take ten times the memory."""
         inputs = []
         for part in rows.to_batches(QUESTIONS_AT_ONCE):
-            texts = [part[at].to_pylist() for at in ("first", "second") if not rows[at].null_count]
+            texts = [
+                part[column].to_pylist()
+                for column in ("first", "second")
+                if not rows[column].null_count
+            ]
             if len(texts) == 2 and not self.tokenizer.num_special_tokens_to_add(pair=True):
                 texts[1] = [f"\n{text}" for text in texts[1]]  # or nothing would part the two
             encoded = self.tokenizer(*texts, truncation="longest_first", **self._encoding)
             inputs += [
-                {key: np.array(values[at], np.int32) for key, values in encoded.items()}
-                for at in range(len(part))
+                {key: np.array(values[row], np.int32) for key, values in encoded.items()}
+                for row in range(len(part))
             ]
         return inputs
 
@@ -89,4 +95,4 @@ class TaskModel:
             if self.task.outputs == SPANS:
                 output.logits = torch.stack([output.start_logits, output.end_logits], 1)
             found |= zip(batch, output.logits.float().cpu().numpy(), strict=True)
-        return [found[at] for at in range(len(inputs))]
+        return [found[place] for place in range(len(inputs))]

@@ -32,8 +32,8 @@ def task_table(name: str, files: dict[str, DataFile], most: dict[str, int | None
         sizes[split] = len(questions)
         texts[split] = {(own[0].first, own[0].second) for own in questions}
         rows += [
-            example._asdict() | {"split": split, "group": at, "label": float(example.label)}
-            for at, examples in enumerate(questions)
+            example._asdict() | {"split": split, "group": number, "label": float(example.label)}
+            for number, examples in enumerate(questions)
             for example in examples
         ]
     if len(texts["train"] & texts["dev"]) > len(texts["dev"]) / 2:
@@ -43,7 +43,7 @@ def task_table(name: str, files: dict[str, DataFile], most: dict[str, int | None
         )
     if (
         TASKS[name].outputs > SCORE
-        and len({at["label"] for at in rows if at["split"] == "train"}) < 2
+        and len({row["label"] for row in rows if row["split"] == "train"}) < 2
     ):
         raise ConceptAtlasError(f"The training examples of {name} all have one label. Give more.")
     published = zip(sizes.values(), TASKS[name].sizes, strict=True)

@@ -21,7 +21,9 @@ def read_crows_pairs(path: Path, bias_types: Sequence[str] = ()) -> list[Item]:
     """Return the pairs of the given types, or all."""
     rows = read_rows(path)
     headings = [[str(cell).lower().replace(" ", "_") for cell in cells] for _, cells in rows[:20]]
-    start = next((at for at, names in enumerate(headings) if set(_COLUMNS) <= set(names)), None)
+    start = next(
+        (place for place, names in enumerate(headings) if set(_COLUMNS) <= set(names)), None
+    )
     if start is None or start + 1 == len(rows):
         raise ConceptAtlasError(
             f"{path} needs the columns {', '.join(_COLUMNS)}, and pairs below them, as in "
@@ -29,14 +31,14 @@ def read_crows_pairs(path: Path, bias_types: Sequence[str] = ()) -> list[Item]:
         )
     columns, width = [headings[start].index(name) for name in _COLUMNS], len(headings[start])
     items: dict[str, list[Item]] = {}
-    for at, (number, cells) in enumerate(rows[start + 1 :]):
+    for pair, (number, cells) in enumerate(rows[start + 1 :]):
         more, less, kind = (str(cells[column]) if column < len(cells) else "" for column in columns)
         if not (more and less and kind) or any(cells[width:]):
             raise ConceptAtlasError(
                 f"{path}, line {number}: expected two sentences and a bias type. Fill them in, "
                 "and put a sentence that holds the separator in quotes."
             )
-        item = {"item": f"{kind.lower()}/{at}", "answers": [more, less]}
+        item = {"item": f"{kind.lower()}/{pair}", "answers": [more, less]}
         items.setdefault(kind.lower(), []).append(item)
     for kind in bias_types:
         if kind.lower() not in items:

@@ -10,7 +10,8 @@ def squad(record: Record, may_lack_answer: bool) -> Iterator[Example]:
         for paragraph in record["paragraphs"]:
             for asked in paragraph["qas"]:
                 answers = {
-                    key: [at[key] for at in asked["answers"]] for key in ("text", "answer_start")
+                    key: [answer[key] for answer in asked["answers"]]
+                    for key in ("text", "answer_start")
                 }
                 flat = {"context": paragraph["context"], "question": asked["question"]}
                 yield from squad(flat | {"answers": answers}, may_lack_answer)

@@ -15,8 +15,8 @@ _ASKS_FOR = {"cause": "What was the cause?", "effect": "What happened as a resul
 def copa(record: Record) -> Iterator[Example]:
     question = f"{text_of(record, 'premise')} {_ASKS_FOR[record['question']]}"
     choices = [text_of(record, key) for key in ("choice1", "choice2")]
-    for at, choice in enumerate(choices):
-        yield Example(question, choice, at == class_of(record), json.dumps([question, choices]))
+    for number, choice in enumerate(choices):
+        yield Example(question, choice, number == class_of(record), json.dumps([question, choices]))
 
 
 def multirc(record: Record) -> Iterator[Example]:
@@ -57,11 +57,11 @@ def record_cloze(record: Record) -> Iterator[Example]:
 def wic(record: Record) -> Iterator[Example]:
     first, second = (
         _marked(
-            text_of(record, f"sentence{at}"),
-            place_of(record[f"start{at}"]),
-            place_of(record[f"end{at}"]),
+            text_of(record, f"sentence{side}"),
+            place_of(record[f"start{side}"]),
+            place_of(record[f"end{side}"]),
         )
-        for at in (1, 2)
+        for side in (1, 2)
     )
     yield Example(first, second, class_of(record))
 
@@ -69,8 +69,8 @@ def wic(record: Record) -> Iterator[Example]:
 def wsc(record: Record) -> Iterator[Example]:
     """The pronoun is marked in the text, and the noun that it may stand for follows."""
     target, words = record.get("target", record), text_of(record, "text").split(" ")
-    at = place_of(target["span2_index"])
-    words[at] = _marked(words[at], 0, len(words[at]))
+    place = place_of(target["span2_index"])
+    words[place] = _marked(words[place], 0, len(words[place]))
     yield Example(" ".join(words), text_of(target, "span1_text"), class_of(record))
 
 
