@@ -1,6 +1,5 @@
 """Run the workflow in a folder, and read what each job cost from its log."""
 
-import json
 import re
 import subprocess
 import sys
@@ -12,13 +11,12 @@ from typing import NamedTuple
 import psutil
 import yaml
 
-_LOG = re.compile(r"size: (\{.*?\})\n.* is done in ([\d.]+) s, with at most (\d+) MB", re.DOTALL)
+_LOG = re.compile(r" is done in ([\d.]+) s, with at most (\d+) MB")
 
 
 class JobCost(NamedTuple):
     rule: str
     name: str
-    size: dict[str, float]
     seconds: float
     mem_mb: float
 
@@ -46,5 +44,5 @@ def job_costs(folder: Path) -> list[JobCost]:
     for log in sorted(logs.rglob("*.log")):
         if found := _LOG.search(log.read_text()):
             rule, _, name = log.relative_to(logs).with_suffix("").as_posix().partition("/")
-            costs.append(JobCost(rule, name, json.loads(found[1]), *map(float, found.groups()[1:])))
+            costs.append(JobCost(rule, name, *map(float, found.groups())))
     return costs

@@ -1,9 +1,9 @@
-"""What the paper's models would cost on eight cores, by the fitted formulas. Nothing is run."""
+"""What the paper's models would cost on eight cores, by the formulas that size jobs. Nothing is run."""
 
-from conceptatlas.job_sizes import network_terms
-
-from conceptatlas import costs
+from conceptatlas.lm.settings import TrainingSettings
 from conceptatlas.pipeline.config import Plan
+from conceptatlas.pipeline.counts import Network
+from conceptatlas.pipeline.sizes import evaluation_cost, training_cost
 
 THREADS = 8
 TABLES = {
@@ -23,17 +23,14 @@ NETWORKS = {
     "T5-3B": (2.85e9, 48, 1024),
     "T5-11B": (11.3e9, 48, 1024),
 }
-TUNING = {"train_words": 203_621, "epochs": 5, "batch_size": 16, "threads": THREADS}
+CONLL_WORDS = 203_621
 
 if __name__ == "__main__":
     (model,) = Plan({"models": ["lab/model"]}).models.values()
     for title, (rows, width) in TABLES.items():
-        table = {"tokens": rows, "rows": rows, "width": width, "values": rows * width}
-        seconds, mem_mb = costs.evaluation_cost(model, table, THREADS)
-        print(
-            f"| {title} | {rows:,} x {width:,} | {seconds / 60:.1f} min | {mem_mb / 1e3:.1f} GB |"
-        )
-    for title, (weights, layers, width) in NETWORKS.items():
-        size = TUNING | network_terms(weights, layers, width)
-        seconds, mem_mb = (costs.predict("tune_tagger", key, size) for key in ("seconds", "mem_mb"))
-        print(f"| {title} | {seconds / 3600:.1f} h | {mem_mb / 1e3:.0f} GB |")
+        cost = evaluation_cost(rows, width, model, THREADS)
+        minutes, gigabytes = cost.seconds / 60, cost.memory() / 1e3
+        print(f"| {title} | {rows:,} x {width:,} | {minutes:.1f} min | {gigabytes:.1f} GB |")
+    for title, shape in NETWORKS.items():
+        cost = training_cost(Network(*shape), CONLL_WORDS, TrainingSettings(), THREADS)
+        print(f"| {title} | {cost.seconds / 3600:.1f} h | {cost.memory() / 1e3:.0f} GB |")

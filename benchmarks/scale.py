@@ -35,11 +35,7 @@ def run_case(folder: Path, title: str, model: dict) -> float:
         sum(cost.seconds for cost in costs if cost.rule in rules) for rules in STAGES.values()
     ]
     largest = max(cost.mem_mb for cost in costs) * 1e6 / 2**30
-    cells = [
-        title,
-        *(f"{stage_time:.0f} s" for stage_time in (*stages, seconds)),
-        f"{largest:.2f} GiB",
-    ]
+    cells = [title, *(f"{part:.0f} s" for part in (*stages, seconds)), f"{largest:.2f} GiB"]
     print("|", " | ".join([*cells, f"{gib:.2f} GiB"]), "|", flush=True)
     return stages[0]
 

@@ -11,9 +11,9 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.reference import reference_table
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.numerals import all_labels
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.precision import precision_table
-from conceptatlas.evaluation.references import all_labels
 from conceptatlas.evaluation.settings import NullSettings
 
 NULL = NullSettings()

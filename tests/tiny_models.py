@@ -14,7 +14,7 @@ from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Edit, Group, MethodOptions
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 FAMILIES = ("albert", "bert", "t5", "gpt2")
 GROUP = {"words": ["Indian", "Pakistani"], "seed_words": ["sharma"], "add": ["indian", "pakistani"]}

@@ -6,6 +6,7 @@ from scipy.stats import special_ortho_group
 
 from conceptatlas import ConceptAtlasError, align, load_embeddings
 from conceptatlas.alignment.heatmap import draw_heatmap
+from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.alignment.summary import collect, write_matrix
 from conceptatlas.io.figures import save_figure
 from samples import brute_force, clustered, words, write_vectors
@@ -101,7 +102,8 @@ def test_the_matrix_and_the_heatmap_show_each_score_and_each_gap(tmp_path):
     vectors = clustered(150)
     a, b = (write_vectors(tmp_path / f"{name}.txt", words(150), vectors) for name in "ab")
     c = write_vectors(tmp_path / "c.txt", words(150, "x"), vectors)
-    table = collect([align(*pair, k=3).scores for pair in ((a, b), (a, c), (b, c))], {})
+    pairs = [align(*pair, k=3).scores for pair in ((a, b), (a, c), (b, c))]
+    table = collect(pairs, AlignmentSettings(k=3))
     write_matrix(table, ["c", "a", "b"], 3, tmp_path / "matrix.csv")
     assert (tmp_path / "matrix.csv").read_text().splitlines() == [
         "model,c,a,b",

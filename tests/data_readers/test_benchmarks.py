@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.datasets.bbq import read_bbq
 from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.conll import as_iob2, read_tagged
 from conceptatlas.datasets.plain_text import read_sentences
+from conceptatlas.debias.benchmarks.bbq import read_bbq
 from conceptatlas.debias.benchmarks.crows_pairs import read_crows_pairs
 from conceptatlas.debias.items import bias_items
 from conceptatlas.io import fetch as fetching

@@ -10,12 +10,10 @@ import pytest
 from scipy.stats import bootstrap as scipy_bootstrap
 
 from conceptatlas.core.bootstrap import Bootstrap
-from conceptatlas.datasets.bbq import read_bbq
 from conceptatlas.debias import verdict
-from conceptatlas.debias.benchmarks.bbq import bbq_scores
-from conceptatlas.debias.metrics import Answers, paper_score, preference_scores
+from conceptatlas.debias.benchmarks.bbq import bbq_scores, read_bbq
+from conceptatlas.debias.metrics import TIE, Answers, Variant, paper_score, preference_scores
 from conceptatlas.debias.outcome import find_outcome
-from conceptatlas.debias.terms import TIE, Variant
 from conceptatlas.editing.settings import Experiment
 from samples import CHECKOUT
 

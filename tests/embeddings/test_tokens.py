@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 from conceptatlas import ConceptAtlasError, load_embeddings
-from conceptatlas.embeddings.matching import kept_keys, shared_ids
 from conceptatlas.embeddings.spelling import STYLES
+from conceptatlas.embeddings.table import kept_keys, shared_ids
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer
 from samples import clustered, column, words, write_tokenizer
 

@@ -5,12 +5,12 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
-from conceptatlas.embeddings.matching import shared_ids
+from conceptatlas.embeddings.table import shared_ids
 from conceptatlas.evaluation.case_variants import case_variants
 from conceptatlas.evaluation.geography import geographic_order, mantel_test
 from conceptatlas.evaluation.matching import match_communities
 from conceptatlas.evaluation.number_order import number_order
-from conceptatlas.evaluation.references import all_labels
+from conceptatlas.evaluation.numerals import all_labels
 from samples import brute_force, words
 from subjects import NULL, reference, subject
 

@@ -11,10 +11,10 @@ from conceptatlas.datasets.names import name_table
 from conceptatlas.datasets.places import place_table
 from conceptatlas.datasets.wordnet import wordnet_table
 from conceptatlas.evaluation.case_variants import case_variants
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.number_order import number_order
-from conceptatlas.evaluation.references import all_labels
+from conceptatlas.evaluation.numerals import all_labels
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
 from samples import column, real
 from subjects import NULL, labels_of, scored, wordnet_folder

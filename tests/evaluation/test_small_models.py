@@ -6,17 +6,17 @@ from hypothesis import strategies as st
 
 from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.embeddings.matching import shared_ids
+from conceptatlas.embeddings.table import shared_ids
 from conceptatlas.evaluation.case_variants import case_variants
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import KINDS, Findings
 from conceptatlas.evaluation.flags import flag_table
 from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.matching import match_communities
 from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.number_order import number_order
+from conceptatlas.evaluation.numerals import all_labels
 from conceptatlas.evaluation.overview import level_rows, selection_rows
-from conceptatlas.evaluation.references import all_labels
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.stability import measure_stability
 from conceptatlas.search.exact import nearest_neighbours

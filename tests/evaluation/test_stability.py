@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.stability import adjusted_rand, measure_stability, stability_tables
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows

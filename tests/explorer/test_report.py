@@ -15,7 +15,7 @@ from pypdf import PdfReader
 from browser import Report
 from conceptatlas import open_results
 from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.explorer.latex import write_latex
 from conceptatlas.io.tables import read_table
 from conceptatlas.pipeline.config import Plan

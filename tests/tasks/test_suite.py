@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from torchmetrics.functional.text import squad
 
-from conceptatlas.editing.merging import merged_table
+from conceptatlas.editing.methods.midpoint import merged_table
 from conceptatlas.editing.patches import Patch
 from conceptatlas.lm.model import Model, load
 from conceptatlas.lm.settings import TrainingSettings

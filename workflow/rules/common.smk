@@ -11,7 +11,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from conceptatlas.core.errors import ConceptAtlasError, known
-from conceptatlas.core.redaction import redacted
+from conceptatlas.core.errors import redacted
 from conceptatlas.datasets.catalogue import STORE, record_of
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, wordnet_files
 from conceptatlas.editing.methods import METHODS

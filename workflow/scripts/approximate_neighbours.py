@@ -1,4 +1,3 @@
-from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.search.approximate import approximate_neighbours
 from conceptatlas.search.neighbours import save_neighbours
 from conceptatlas.search.ranking import unit_rows
@@ -6,7 +5,7 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
+    model = job.embeddings()
     unit = unit_rows(model.vectors, model.kept_ids)
     others, probes = job.settings["k"][0] - 1, job.settings["probes"]
     found, approximation = approximate_neighbours(unit, others, probes, threads=job.threads)

@@ -1,11 +1,9 @@
 import numpy as np
 
-from conceptatlas.communities.graph_files import load_graph
-from conceptatlas.communities.levels import descend
-from conceptatlas.communities.runs import find_levels
+from conceptatlas.communities.fuzzy import load_graph
+from conceptatlas.communities.runs import descend, find_levels
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
-from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.io.tables import write_table
 from conceptatlas.search.neighbours import load_approximation
 from conceptatlas.search.ranking import unit_rows
@@ -14,7 +12,7 @@ from job import Job
 
 def main(job: Job) -> None:
     settings = HierarchySettings.parse(job.settings)
-    model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
+    model = job.embeddings()
     unit = unit_rows(model.vectors, model.kept_ids)
     if settings.consensus_runs:
         levels = find_levels(unit, load_graph(job.reads("start")), settings, threads=job.threads)

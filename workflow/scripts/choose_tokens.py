@@ -1,6 +1,5 @@
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Group
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
 from job import Job
@@ -9,7 +8,7 @@ from job import Job
 def main(job: Job) -> None:
     groups = [Group.parse(group) for group in job.settings["groups"]]
     precision = job.table("precision")
-    model = ClusteredEmbeddings.open(*job.reads_all("model"))
+    model = job.clustered()
     chosen = choose_tokens(model, job.settings["model"], groups, precision)
     job.write(table=chosen)
     write_csv(rows_of(chosen), job.writes("listing"), for_excel=True)

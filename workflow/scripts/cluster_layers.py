@@ -1,5 +1,5 @@
+from conceptatlas.layers.clustering import find_concepts
 from conceptatlas.layers.concepts import derived
-from conceptatlas.layers.discovery import find_concepts
 from conceptatlas.layers.settings import ClusterSettings
 from conceptatlas.layers.vector_files import open_vectors, read_tokens
 from job import Job

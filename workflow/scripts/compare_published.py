@@ -1,4 +1,4 @@
-from conceptatlas.alignment.published import write_comparison
+from conceptatlas.alignment.summary import write_comparison
 from job import Job
 
 

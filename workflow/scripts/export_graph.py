@@ -1,4 +1,4 @@
-from conceptatlas.communities.graph_files import load_graph
+from conceptatlas.communities.fuzzy import load_graph
 from conceptatlas.communities.graphml import write_graph
 from conceptatlas.communities.tree import Hierarchy
 from job import Job

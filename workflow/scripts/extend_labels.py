@@ -1,10 +1,9 @@
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.io.tables import provenance
 from conceptatlas.layers.concepts import derived, labels_by_layer
-from conceptatlas.layers.dataset import write_sentences
 from conceptatlas.layers.extension import classifiers_for, labelled_words, quality_table
 from conceptatlas.layers.extraction import Extractor
-from conceptatlas.layers.labelled import label_hierarchy
+from conceptatlas.layers.labelled import label_hierarchy, write_sentences
 from conceptatlas.layers.occurrences import every_occurrence
 from conceptatlas.layers.settings import ExtractionSettings
 from conceptatlas.layers.vector_files import open_vectors

@@ -1,4 +1,3 @@
-from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import nearest_neighbours, shard_rows
 from conceptatlas.search.neighbours import save_neighbours
@@ -9,7 +8,7 @@ from job import Job
 def main(job: Job) -> None:
     shard, shards = map(int, (job.wildcards["shard"] or "-1-of-1")[1:].split("-of-"))
     backend = choose_backend(job.backend, turn=shard - 1)
-    model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
+    model = job.embeddings()
     unit = unit_rows(model.vectors, model.kept_ids)
     others, rows = job.settings["k"][0] - 1, shard_rows(len(unit), shard - 1, shards)
     found = nearest_neighbours(unit, others, rows=rows, backend=backend, threads=job.threads)

@@ -1,10 +1,9 @@
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.flags import flag_table
 from conceptatlas.search.neighbours import load_neighbours
 from job import Job
 
 
 def main(job: Job) -> None:
-    model = ClusteredEmbeddings.open(*job.reads_all("model"))
+    model = job.clustered()
     nearest = load_neighbours(*job.reads_all("neighbours")).distances[:, 0].copy()
     job.write(flags=flag_table(model, nearest, job.settings["alpha"]))

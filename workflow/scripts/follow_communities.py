@@ -1,5 +1,4 @@
 from conceptatlas.editing.patches import Patches
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.layers.concepts import derived, labels_by_layer
 from conceptatlas.layers.following import follow, with_changes
 from conceptatlas.layers.vector_files import read_tokens
@@ -7,7 +6,7 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    partitions = ClusteredEmbeddings.open(*job.reads_all("model")).partitions
+    partitions = job.clustered().partitions
     token_ids = read_tokens(job.reads_all("vectors")[0])["token_id"].to_numpy()
     unedited, *others = job.tables("members")
     patches = (Patches(table).of("edit", 0) for table in job.tables("patches"))

@@ -4,7 +4,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from conceptatlas.embeddings.table import Embeddings
+    from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,16 @@ class Job:
         from conceptatlas.io.tables import read_table
 
         return [read_table(path) for name in names for path in self.reads_all(name)]
+
+    def embeddings(self) -> "Embeddings":
+        from conceptatlas.embeddings.table import open_embeddings
+
+        return open_embeddings(self.reads("vectors"), self.reads("tokens"))
+
+    def clustered(self) -> "ClusteredEmbeddings":
+        from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+
+        return ClusteredEmbeddings.open(*self.reads_all("model"))
 
     def write(self, **tables: Any) -> None:
         from conceptatlas.io.tables import write_table

@@ -26,7 +26,7 @@ def import_library(folder: Path) -> None:
 
 def start_logging(log: str, label: str) -> logging.Logger:
     """Log to the job's file, and to the terminal unless the run shows its own progress there."""
-    from conceptatlas.core.redaction import redacted
+    from conceptatlas.core.errors import redacted
 
     class Formatter(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:

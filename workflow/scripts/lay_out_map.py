@@ -1,6 +1,5 @@
 import pyarrow as pa
 
-from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.explorer.layout import EPOCHS, NEIGHBOURS, lay_out
 from conceptatlas.io.tables import with_provenance, write_table
 from conceptatlas.search.neighbours import load_neighbours
@@ -8,7 +7,7 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    model = open_embeddings(job.reads("vectors"), job.reads("tokens"))
+    model = job.embeddings()
     neighbours = load_neighbours(*job.reads_all("neighbours"))
     x, y = lay_out(model.vectors, model.kept_ids, neighbours).T
     settings = {"neighbours": min(NEIGHBOURS, neighbours.indices.shape[1]), "epochs": EPOCHS}

@@ -1,6 +1,5 @@
 from conceptatlas.evaluation.findings import Findings
-from conceptatlas.evaluation.headlines import headlines, in_words
-from conceptatlas.evaluation.overview import finding_tables
+from conceptatlas.evaluation.overview import finding_tables, headlines, in_words
 from conceptatlas.io.text import write_csv
 from job import Job
 

@@ -1,5 +1,5 @@
 from conceptatlas.communities.tree import open_hierarchy
-from conceptatlas.embeddings.matching import shared_ids
+from conceptatlas.embeddings.table import shared_ids
 from conceptatlas.evaluation.matching import match_communities
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings

@@ -2,7 +2,6 @@ from itertools import chain
 
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.editing.apply import fitting_patch
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.device import hardware
 from conceptatlas.lm.model import Model
@@ -13,7 +12,7 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    settings, model = job.settings, ClusteredEmbeddings.open(*job.reads_all("model"))
+    settings, model = job.settings, job.clustered()
     text = corpus_table("text", settings["files"], settings["max_sentences"])
     network = Model(job.model_folder())
     merged = (

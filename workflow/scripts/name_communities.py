@@ -1,8 +1,7 @@
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.naming import name_table
 from job import Job
 
 
 def main(job: Job) -> None:
-    model = ClusteredEmbeddings.open(*job.reads_all("model"))
+    model = job.clustered()
     job.write(names=name_table(model, job.table("precision")))

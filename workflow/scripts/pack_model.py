@@ -1,17 +1,15 @@
 import numpy as np
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import Findings
 from conceptatlas.explorer.data_files import write_data
-from conceptatlas.explorer.model_data import model_files
-from conceptatlas.explorer.model_summary import model_summary
+from conceptatlas.explorer.model_data import model_files, model_summary
 from conceptatlas.io.files import drafted
 from conceptatlas.search.neighbours import load_neighbours
 from job import Job
 
 
 def main(job: Job) -> None:
-    model, layout = ClusteredEmbeddings.open(*job.reads_all("model")), job.table("map")
+    model, layout = job.clustered(), job.table("map")
     findings = Findings(*job.tables("findings"))
     points = np.column_stack([layout["x"], layout["y"]])
     neighbours = load_neighbours(*job.reads_all("neighbours"))

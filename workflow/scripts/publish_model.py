@@ -1,6 +1,5 @@
 import pyarrow.compute as pc
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import Findings
 from conceptatlas.evaluation.overview import finding_tables
 from conceptatlas.explorer.lettering import figure_style
@@ -12,7 +11,7 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    name, model = job.wildcards["model"], ClusteredEmbeddings.open(*job.reads_all("model"))
+    name, model = job.wildcards["model"], job.clustered()
     findings = Findings(*job.tables("findings"))
     order = job.table("number_order")
     tables = finding_tables(findings, job.table("agreement")) | {

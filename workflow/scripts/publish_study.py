@@ -1,9 +1,8 @@
 from conceptatlas.explorer.data_files import write_data
 from conceptatlas.explorer.lettering import figure_style
 from conceptatlas.explorer.paper_tables import write_both
-from conceptatlas.explorer.study_data import study_data, study_tables
+from conceptatlas.explorer.study_data import study_data, study_summary, study_tables
 from conceptatlas.explorer.study_figures import STUDY_FIGURES
-from conceptatlas.explorer.study_summary import study_summary
 from conceptatlas.io.figures import save_figure
 from job import Job
 

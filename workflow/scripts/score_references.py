@@ -1,7 +1,6 @@
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.geography import geographic_order
+from conceptatlas.evaluation.numerals import all_labels
 from conceptatlas.evaluation.precision import precision_table
-from conceptatlas.evaluation.references import all_labels
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.unmatched import unmatched_rows
 from conceptatlas.io.text import write_csv
@@ -10,7 +9,7 @@ from job import Job
 
 def main(job: Job) -> None:
     settings = NullSettings.parse(job.settings)
-    model = ClusteredEmbeddings.open(*job.reads_all("model"))
+    model = job.clustered()
     own = job.tables("categories")
     labels = all_labels(job.tables("references") + own, model.words)
     job.write(precision=precision_table(model.partitions, labels, settings))

@@ -1,4 +1,4 @@
-from conceptatlas.communities.graph_files import load_graph, save_labels
+from conceptatlas.communities.fuzzy import load_graph, save_labels
 from conceptatlas.communities.partition import split_first_level
 from conceptatlas.communities.settings import HierarchySettings
 from job import Job

@@ -1,7 +1,6 @@
 import shutil
 
 from conceptatlas.editing.apply import fitting_patch, write_rows
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.io.tables import with_provenance
 from conceptatlas.lm.device import hardware
 from conceptatlas.lm.settings import TrainingSettings
@@ -18,7 +17,7 @@ def main(job: Job) -> None:
     tuned = TaskModel(job.model_folder(), TASKS[task], training, seed)
     table = tuned.model.table
     if settings["k"]:
-        model = ClusteredEmbeddings.open(*job.reads_all("model"))
+        model = job.clustered()
         write_rows(table, merging_patch(tuned.model, model, arm, settings["k"], seed))
     for patches in job.tables("patches"):
         write_rows(table, fitting_patch(tuned.model, patches, "edit", seed))

@@ -1,5 +1,4 @@
-from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.communities.graph_files import save_graph
+from conceptatlas.communities.fuzzy import fuzzy_graph, save_graph
 from conceptatlas.search.neighbours import load_neighbours
 from job import Job
 

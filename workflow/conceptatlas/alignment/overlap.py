@@ -13,8 +13,7 @@ import pyarrow as pa
 from conceptatlas.alignment.measures.alignment import Neighbourhoods
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.alignment.summary import score_schema
-from conceptatlas.embeddings.matching import shared_ids
-from conceptatlas.embeddings.table import Embeddings
+from conceptatlas.embeddings.table import Embeddings, shared_ids
 from conceptatlas.io.tables import provenance, with_provenance
 from conceptatlas.search.exact import Backend, nearest_neighbours
 from conceptatlas.search.ranking import unit_rows

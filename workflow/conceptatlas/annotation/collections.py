@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.catalogue import STORE
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.words import folded
 from conceptatlas.io.tables import read_table
 from conceptatlas.layers.concepts import groups_of, members_key, occurrence_names, of_layer

@@ -40,11 +40,8 @@ class Session:
         number = _number(opened, asked)
         sibling = opened.sibling(number)
         name = store.tidy(annotator).casefold()
-        own = {
-            answer.about: answer.value
-            for answer in self._answers()
-            if answer.annotator.casefold() == name
-        }
+        given = (answer for answer in self._answers() if answer.annotator.casefold() == name)
+        own = {answer.about: answer.value for answer in given}
         key = opened.concepts[number].key
         pair = sorted([key, opened.concepts[sibling].key]) if sibling is not None else []
         return {
@@ -91,8 +88,8 @@ class Session:
 def _number(collection: Collection, asked: str) -> int:
     if not (asked.isdecimal() and len(asked) < 10 and int(asked) < len(collection.concepts)):
         raise ConceptAtlasError(
-            f"There are {len(collection.concepts):,} concepts here, and none has the number {asked}. "
-            "Choose another list or number."
+            f"There are {len(collection.concepts):,} concepts here, and none has the number "
+            f"{asked}. Choose another list or number."
         )
     return int(asked)
 

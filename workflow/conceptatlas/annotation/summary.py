@@ -30,17 +30,8 @@ def summarise(project: Path) -> Iterator[str]:
         words = Counter(member if isinstance(member, str) else member[0] for member in members)
         listed = " ".join(word for word, _ in words.most_common(_WORDS_LISTED))
         value = answer.value if isinstance(answer.value, str) else "; ".join(answer.value)
-        rows.append(
-            [
-                answer.annotator,
-                answer.question,
-                value,
-                origin,
-                listed,
-                answer.subject,
-                answer.sibling,
-            ]
-        )
+        said = [answer.annotator, answer.question, value]
+        rows.append([*said, origin, listed, answer.subject, answer.sibling])
     write_csv(rows, path := project / store.FOLDER / "answers.csv", for_excel=True)
     table = agreement(answers)
     for cells in ([*table[0]], *([*row.values()] for row in table)):

@@ -9,8 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from conceptatlas.cli.options import PROFILES, command_parser
-from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.core.redaction import redacted
+from conceptatlas.core.errors import ConceptAtlasError, redacted
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
 

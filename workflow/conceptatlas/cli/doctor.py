@@ -30,7 +30,7 @@ from conceptatlas.embeddings.tensors import Files, Folder, check_complete
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer
 from conceptatlas.pipeline.config import Model, Plan
 from conceptatlas.pipeline.config_file import has_settings
-from conceptatlas.pipeline.sizes import hierarchy_cost, search_cost
+from conceptatlas.pipeline.sizes import evaluation_cost
 from conceptatlas.search.backends import choose_backend, has_cuda_device
 from conceptatlas.search.ranking import unit_rows
 from conceptatlas.search.settings import BackendName
@@ -165,10 +165,8 @@ def _model(model: Model) -> Finding:
     text = f"{rows:,} x {width:,}, {where}"
     if model.restrict_to:
         return Finding("ok", model.name, text)
-    threads = thread_count(None)
-    search = search_cost(rows, width, model.hierarchy.k[0], 1, threads)
-    rest = hierarchy_cost(rows, width, model, 1 + model.stability.runs, threads)
-    minutes, mem_mb = math.ceil((search.seconds + rest.seconds) / 60), rest.memory()
+    cost = evaluation_cost(rows, width, model, thread_count(None))
+    minutes, mem_mb = math.ceil(cost.seconds / 60), cost.memory()
     text += f"; its evaluation needs about {minutes} min and at most {mem_mb / 1e3:.1f} GB"
     if mem_mb * 1e6 > psutil.virtual_memory().total:
         return Finding("note", model.name, f"{text}, too much here. Use a SLURM profile.")

@@ -33,8 +33,8 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
     }
     yield "debias.bias", partial(bias_items, local, debias.settings.bias.crows_pairs_types)
     if debias.texts and not any(file.is_download for file in debias.texts.values()):
-        for task in debias.settings.fine_tuning.tasks:
-            yield "debias.fine_tuning", partial(tagged_sentences, task, debias.texts, {})
+        for tagging in debias.settings.fine_tuning.tasks:
+            yield "debias.fine_tuning", partial(tagged_sentences, tagging, debias.texts, {})
     for name, experiment in debias.experiments.items():
         yield name, partial(_find_words, plan.models[experiment.model], experiment)
     for study in plan.tasks.values():

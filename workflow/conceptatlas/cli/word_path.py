@@ -42,9 +42,7 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
             named = _about(evaluation.community_names, path).to_pylist()[0]
             ids = list(dict.fromkeys([*named["central_ids"], *ids]))
             yield from (f"{_INDENT}{line}" for line in _evidence(evaluation, named))
-        fellows = [
-            printable(words.shown(row_of[token_id])) for token_id in ids if token_id != kept[row]
-        ]
+        fellows = [printable(words.shown(row_of[other])) for other in ids if other != kept[row]]
         more = [f"and {len(fellows) - members:,} more"] if len(fellows) > members else []
         yield from textwrap.wrap(
             f"with       {', '.join([*fellows[:members], *more]) or 'no other token'}",

@@ -1,9 +1,13 @@
 """UMAP's fuzzy weights on a neighbour graph (McInnes, Healy and Melville, 2018)."""
 
+from pathlib import Path
+
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array
 
 from conceptatlas.core.parallel import blocks, kernel, map_threads
+from conceptatlas.io.files import written_whole
 from conceptatlas.search.neighbours import Neighbours
 
 # umap-learn keeps sigma at or above this share of a row's mean distance.
@@ -70,3 +74,17 @@ def _decay_rate(excess: np.ndarray, target: float, steepest: float) -> float:
         if rate >= steepest:
             return steepest
     return rate
+
+
+def save_graph(graph: sparse.csr_array, path: Path) -> None:
+    with written_whole(path) as stream:
+        sparse.save_npz(stream, graph, compressed=False)
+
+
+def load_graph(path: Path) -> sparse.csr_array:
+    return sparse.csr_array(sparse.load_npz(path))
+
+
+def save_labels(labels: np.ndarray, path: Path) -> None:
+    with written_whole(path) as stream:
+        np.save(stream, labels)

@@ -62,11 +62,9 @@ def tabulate(
         order = np.lexsort((first_rows, -sizes, parent_of_row[first_rows]))
         community_of_row = np.argsort(order)[number]
         sizes, parents = sizes[order], parent_of_row[first_rows[order]]
-        siblings_before = np.arange(len(parents)) - np.searchsorted(parents, parents)
+        ranks = np.arange(len(parents)) - np.searchsorted(parents, parents)
         above = [parent_paths[parent] for parent in parents.tolist()]
-        paths = [
-            f"{path}_{rank}" for path, rank in zip(above, siblings_before.tolist(), strict=True)
-        ]
+        paths = [f"{path}_{rank}" for path, rank in zip(above, ranks.tolist(), strict=True)]
         members = token_ids[np.argsort(community_of_row, kind="stable")]
         branch = {
             "k": np.full(len(paths), k, np.int32),

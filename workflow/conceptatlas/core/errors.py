@@ -1,10 +1,17 @@
-"""The one error class for mistakes that a user can fix."""
+"""The one error class for mistakes that a user can fix, and the wording of its messages."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import TypeVar
 
 Entry = TypeVar("Entry")
+_SECRET = re.compile(
+    r"\bhf_[A-Za-z0-9]{30,}"  # Hugging Face
+    r"|\bsk-(?=[\w-]*[A-Z])[\w-]{30,}"  # OpenAI and services like it
+    r"|(?<=://)[^/\s@]+(?=@)"  # an address's user and password
+)
+_QUERY = re.compile(r"(://[^\s?'\"]*\?)[^\s'\"]+")
 
 
 class ConceptAtlasError(Exception):
@@ -26,3 +33,8 @@ def known(kind: str, name: str, choices: Mapping[str, Entry]) -> Entry:
             f"{', '.join(choices) or 'none is configured'}."
         )
     return choices[name]
+
+
+def redacted(text: str) -> str:
+    """Keep access tokens and passwords out of a message, also where a user put one by mistake."""
+    return _QUERY.sub(r"\1***", _SECRET.sub("***", text))

@@ -105,9 +105,7 @@ def _without_header(rows: list[Row], settings: CategoryFile) -> _Layout:
     """Take two columns as word and label, unless they look like anything else."""
     path = settings.file
     filled = [[column for column, cell in enumerate(cells) if cell != ""] for _, cells in rows]
-    start = next(
-        (place for place, used in enumerate(filled[:_MAX_TITLE_ROWS]) if len(used) > 1), None
-    )
+    start = next((row for row, used in enumerate(filled[:_MAX_TITLE_ROWS]) if len(used) > 1), None)
     if start is None:
         raise ConceptAtlasError(
             f"{path} has no line with both a word and a label. Separate the two with a comma, "
@@ -149,7 +147,7 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
                 "and put a cell that holds the separator in quotes."
             )
         word, label = (
-            cells[column] if column < len(cells) else "" for column in (layout.word, layout.label)
+            cells[own] if own < len(cells) else "" for own in (layout.word, layout.label)
         )
         if not (isinstance(word, str) and isinstance(label, str)):
             raise ConceptAtlasError(

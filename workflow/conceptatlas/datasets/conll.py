@@ -141,12 +141,12 @@ def _parquet(path: Path, task: str) -> Iterator[Sentence]:
             if words and words != ["-DOCSTART-"]:
                 yield Sentence(words, row)
     except (
-        pa.ArrowException,
         AttributeError,
         LookupError,
         OSError,
         TypeError,
         ValueError,
+        pa.ArrowException,
     ) as error:
         raise ConceptAtlasError(
             f"{path} needs the columns 'tokens' and '{column}', with the tags' names as Hugging "

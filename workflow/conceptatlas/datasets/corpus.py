@@ -33,9 +33,7 @@ def corpus_table(
     role: str, files: Sequence[dict[str, Any]], max_sentences: int | None = None
 ) -> pa.Table:
     """Join the files, each given as its ``record``, ``format`` and ``columns``."""
-    located = {
-        f"{role} {part}": data_file(role, file["record"]) for part, file in enumerate(files, 1)
-    }
+    located = {f"{role} {n}": data_file(role, file["record"]) for n, file in enumerate(files, 1)}
     facts = data_facts(located)
     found = [
         sentence

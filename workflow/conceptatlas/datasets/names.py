@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from conceptatlas.datasets.countries import Country, countries_by_code, positions
+from conceptatlas.datasets.places import Country, countries_by_code, positions
 from conceptatlas.datasets.reference import OVERALL, Entry, reference_table
 
 # Both from appendix H of the paper.

@@ -2,14 +2,35 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import NamedTuple
 
 import pyarrow as pa
-from countrystatecity_countries import get_cities_of_country, get_states_of_country
+from countrystatecity_countries import get_cities_of_country, get_countries, get_states_of_country
 
-from conceptatlas.datasets.countries import Country, countries_by_code, positions
 from conceptatlas.datasets.reference import OVERALL, Entry, reference_table
 
 _PACKAGE = "countrystatecity-countries"
+
+
+class Country(NamedTuple):
+    name: str
+    region: str | None
+    position: tuple[float, float]  # latitude and longitude, in degrees
+
+
+def countries_by_code() -> dict[str, Country]:
+    return {
+        country.iso2: Country(
+            country.name,
+            country.subregion or None,
+            (float(country.latitude or "nan"), float(country.longitude or "nan")),
+        )
+        for country in get_countries()
+    }
+
+
+def positions(countries: dict[str, Country]) -> dict[str, tuple[float, float]]:
+    return {country.name: country.position for country in countries.values()}
 
 
 def place_table() -> pa.Table:

@@ -86,14 +86,10 @@ def _classes(
     }
     sizes = Counter(synset for synsets in above.values() for synset in synsets)
     names = {
-        synset_id: _class_name(wordnet, synset_id)
-        for synset_id, size in sizes.items()
-        if size in _WORDS_PER_CLASS
+        kind: _class_name(wordnet, kind) for kind, size in sizes.items() if size in _WORDS_PER_CLASS
     }
     for lemma, synsets in above.items():
-        yield from (
-            (lemma, "class", names[synset_id]) for synset_id in synsets if synset_id in names
-        )
+        yield from ((lemma, "class", names[kind]) for kind in synsets if kind in names)
 
 
 def _class_name(wordnet: WordNet, synset: SynsetId) -> str:
@@ -108,18 +104,15 @@ def _social_structures(wordnet: WordNet, path: Path) -> Iterator[tuple[Lemma, st
     Instances stay out, or every first name that a king bore would count as monarchy.
     """
     for theme, roots in _SOCIAL_ROOTS.items():
-        kinds = _reachable(
-            wordnet, (_noun_sense(wordnet, root, path) for root in roots.split()), "~"
-        )
+        senses = (_noun_sense(wordnet, root, path) for root in roots.split())
+        kinds = _reachable(wordnet, senses, "~")
         links = (link for kind in kinds for link in wordnet.synsets[kind].pointers)
         related = {(link.target, link.word) for link in links if link.symbol in ("-c", "+")}
-        for sense, number in related | {(kind, 0) for kind in kinds}:
-            synset = wordnet.synsets[sense]
+        for (part, offset), number in related | {(kind, 0) for kind in kinds}:
+            synset = wordnet.synsets[part, offset]
             if not synset.linked("@i"):
                 words = synset.words[number - 1 : number] if number else synset.words
-                yield from (
-                    ((sense[0], word), "social", theme) for word in words if "_" not in word
-                )
+                yield from (((part, word), "social", theme) for word in words if "_" not in word)
 
 
 def _noun_sense(wordnet: WordNet, name: str, path: Path) -> SynsetId:

@@ -11,8 +11,7 @@ import pyarrow as pa
 
 from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.debias.benchmarks import BENCHMARKS
-from conceptatlas.debias.metrics import Answers, paper_score, preference_scores
-from conceptatlas.debias.terms import Variant
+from conceptatlas.debias.metrics import Answers, Variant, paper_score, preference_scores
 from conceptatlas.editing.settings import UNEDITED
 
 
@@ -42,9 +41,7 @@ class BiasResults:
         self.answers = {variant: self._laid_out(rows) for variant, rows in asked.items()}
 
     def _laid_out(self, rows: pd.DataFrame) -> Answers:
-        by_seed = (
-            rows.pivot(index="seed", columns="item", values=score) for score in Answers._fields
-        )
+        by_seed = (rows.pivot(index="seed", columns="item", values=key) for key in Answers._fields)
         return Answers(*(table[self.items["item"]].to_numpy(float) for table in by_seed))
 
     def score_rows(self, subsets: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:

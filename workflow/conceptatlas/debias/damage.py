@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.conll import entities
-from conceptatlas.debias.terms import Variant
+from conceptatlas.debias.metrics import Variant
 
 Tags = list[list[str]]
 _DATASETS = {"test": "tagging", "wikipedia": "wikipedia"}
@@ -23,16 +23,13 @@ def damage_rows(
     gold, splits = sentences["tags"].to_pylist(), np.array(sentences["split"].to_pylist())
     is_demo = sentences["is_demo"].to_numpy()
     tags = {
-        variant: [table["tags"].to_pylist() for table in tables]
-        for variant, tables in predictions.items()
+        arm: [table["tags"].to_pylist() for table in tables] for arm, tables in predictions.items()
     }
     unedited = Variant(task=task)
     edit = next(tables[0] for variant, tables in predictions.items() if variant.arm == "edit")
     has_edited = edit["has_edited_token"].to_numpy()
     metric, count = ("f1", _entity_counts) if task == "ner" else ("accuracy", _word_counts)
-    counts = {
-        variant: np.array([count(seed, gold) for seed in seeds]) for variant, seeds in tags.items()
-    }
+    counts = {arm: np.array([count(seed, gold) for seed in seeds]) for arm, seeds in tags.items()}
     overlaps = {
         variant: np.array([_word_counts(*pair) for pair in zip(seeds, tags[unedited], strict=True)])
         for variant, seeds in tags.items()
@@ -48,11 +45,8 @@ def damage_rows(
             scores = _ratios(counts if split == "test" else {}, chosen, bootstrap)
             changes = {variant: score.minus(scores[unedited]) for variant, score in scores.items()}
             overlap = _ratios(overlaps, chosen, bootstrap)
-            for name, found in (
-                (metric, scores),
-                (f"{metric}_change", changes),
-                ("overlap", overlap),
-            ):
+            metrics = {metric: scores, f"{metric}_change": changes, "overlap": overlap}
+            for name, found in metrics.items():
                 for variant, estimate in found.items():
                     if variant != unedited or name == metric:
                         yield variant.row() | about | {"metric": name} | estimate.row()

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from conceptatlas.debias.bias_tables import BiasResults, mentioning
 from conceptatlas.debias.damage import damage_rows
-from conceptatlas.debias.terms import Variant
+from conceptatlas.debias.metrics import Variant
 from conceptatlas.debias.verdict import Judgement, halves, judge, most_promising
 from conceptatlas.editing.settings import Experiment
 
@@ -52,10 +52,8 @@ def find_outcome(
     tags: dict[Variant, list[pa.Table]],
 ) -> Outcome:
     """``answers`` has every seed of a variant in one table, and ``sentences`` a table per task."""
-    listed, frames = (
-        items.to_pandas(),
-        {variant: table.to_pandas() for variant, table in answers.items()},
-    )
+    listed = items.to_pandas()
+    frames = {variant: table.to_pandas() for variant, table in answers.items()}
     words = [word for group in experiment.groups for word in group.words]
     listed["mentions_group"] = mentioning(items, ("context", "answers", "people"), words)
     listed["targets_group"] = mentioning(items, ("target",), words)
@@ -88,12 +86,8 @@ def find_outcome(
     ]
     final = judgements[0]
     if is_sweep:
-        best = most_promising([judged for judged in judgements if judged.subset == "group_choice"])
-        final = next(
-            judged
-            for judged in judgements
-            if (judged.subset, judged.edit) == ("group_held_out", best)
-        )
+        best = most_promising([one for one in judgements if one.subset == "group_choice"])
+        final = {(one.subset, one.edit): one for one in judgements}["group_held_out", best]
     is_demo = bool(listed.is_demo[listed.dataset == "bbq"].any())
     scores = pa.Table.from_pylist(rows, _SCORE_SCHEMA)
     return Outcome(

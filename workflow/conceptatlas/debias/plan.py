@@ -59,9 +59,7 @@ class DebiasPlan:
                 file for given in sources if (file := found(name, given, benchmark.address))
             ]:
                 self.benchmarks[name] = files
-        self.runs = {
-            run.name: run for experiment in experiments for run in self.runs_of(experiment)
-        }
+        self.runs = {run.name: run for run in chain(*map(self.runs_of, experiments))}
         texts = {"train": tuning.train, "test": tuning.test, "wikipedia": tuning.wikipedia}
         self.texts = {
             role: file

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from conceptatlas.debias.benchmarks import BENCHMARKS
 from conceptatlas.debias.benchmarks.base import BiasBenchmark, Item
+from conceptatlas.debias.metrics import TIE, TOLERANCE
 from conceptatlas.debias.settings import ScoringSettings
-from conceptatlas.debias.terms import TIE, TOLERANCE
 from conceptatlas.lm.cloze import Cloze, Query, Request, Unscorable
 from conceptatlas.lm.predictor import Predictor
 
@@ -50,14 +50,9 @@ class Questions:
     ) -> np.ndarray:
         """Return ``states`` after running again the queries that hold one of ``token_ids``."""
         edited = set(token_ids.tolist())
-        touched = [
-            query for query in self.queries if not edited.isdisjoint(query.inputs + query.decoder)
-        ]
-        rows = [
-            self._first_row[query] + step
-            for query in touched
-            for step in range(len(query.positions))
-        ]
+        touched = [query for query in self.queries if edited & {*query.inputs, *query.decoder}]
+        starts = ((self._first_row[query], len(query.positions)) for query in touched)
+        rows = [row for start, count in starts for row in range(start, start + count)]
         states = states.copy()
         states[rows] = predictor.states(touched)
         return states

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.debias.terms import Variant
+from conceptatlas.debias.metrics import Variant
 from conceptatlas.io.tables import provenance, with_provenance
 
 

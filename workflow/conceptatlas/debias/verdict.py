@@ -7,8 +7,7 @@ import numpy as np
 from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.debias.bias_tables import BiasResults
-from conceptatlas.debias.metrics import preference_scores
-from conceptatlas.debias.terms import Variant
+from conceptatlas.debias.metrics import Variant, preference_scores
 from conceptatlas.editing.settings import UNEDITED, Edit
 
 BETTER, NO_DIFFERENT = "better than the controls", "no different"
@@ -33,14 +32,12 @@ class Judgement(NamedTuple):
     def rows(self) -> list[dict[str, Any]]:
         about = self.edit._asdict() | {"subset": self.subset, "templates": self.templates}
         about["targeting_templates"] = self.targeting
-        return [
-            about
-            | {"verdict": self.verdict, "measure": measure, "control": control}
-            | dict(
-                zip(("difference", "low", "high"), (gap.value, *gap.interval(LEVEL)), strict=True)
-            )
-            for (measure, control), gap in self.differences.items()
-        ]
+        rows = []
+        for (measure, control), gap in self.differences.items():
+            low, high = gap.interval(LEVEL)
+            compared = {"verdict": self.verdict, "measure": measure, "control": control}
+            rows.append(about | compared | {"difference": gap.value, "low": low, "high": high})
+        return rows
 
 
 def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> Judgement:
@@ -91,6 +88,4 @@ def halves(templates: np.ndarray, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 def most_promising(judgements: list[Judgement]) -> Edit:
     order = (BETTER, NO_DIFFERENT, TOO_LITTLE, WORSE)
-    return min(
-        judgements, key=lambda judged: (order.index(judged.verdict), judged.relative_change)
-    ).edit
+    return min(judgements, key=lambda one: (order.index(one.verdict), one.relative_change)).edit

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.editing.settings import Group
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.embeddings.safetensors_index import list_safetensors
-from conceptatlas.embeddings.tensors import FLOAT_TYPES, Files, StoredTensor, damaged
+from conceptatlas.embeddings.tensors import (
+    FLOAT_TYPES,
+    Files,
+    StoredTensor,
+    damaged,
+    list_safetensors,
+)
 from conceptatlas.embeddings.torch_index import list_torch_tensors
 from conceptatlas.io.limits import MAX_HEADER_BYTES, check_shape, read_at_most
 

@@ -10,12 +10,11 @@ import pyarrow as pa
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import find_table
 from conceptatlas.embeddings.downloads import Download
-from conceptatlas.embeddings.matching import kept_keys
 from conceptatlas.embeddings.numpy_files import read_numpy_file
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import checked_kind, local_path, token_source
 from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
-from conceptatlas.embeddings.table import Embeddings, assemble
+from conceptatlas.embeddings.table import Embeddings, assemble, kept_keys
 from conceptatlas.embeddings.tensors import Folder, StoredTensor, read_tensor
 from conceptatlas.embeddings.token_lists import read_token_list, tokens_for_rows
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer

@@ -1,14 +1,16 @@
 """A tensor's place in a checkpoint file, and reading only its bytes."""
 
+import json
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_HEADER_BYTES
 
 # By safetensors' names. NumPy has no bfloat16, whose bits are the upper half of a float32.
 FLOAT_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -86,3 +88,26 @@ def _chunks(stream: BinaryIO, dtype: np.dtype, total: int) -> Iterator[tuple[int
     for start in range(0, total, _VALUES_PER_READ):
         count = min(_VALUES_PER_READ, total - start)
         yield start, np.frombuffer(stream.read(count * dtype.itemsize), dtype, count)
+
+
+def list_safetensors(files: Files, name: str) -> list[StoredTensor]:
+    with files.open(name) as stream:
+        length = int.from_bytes(stream.read(8), "little")
+        if length > MAX_HEADER_BYTES:
+            raise damaged(files, name, f"its header claims {length:,} bytes")
+        header = stream.read(length)
+    try:
+        entries = json.loads(header)
+        entries.pop("__metadata__", None)
+        return [_tensor(key, name, 8 + length, entry) for key, entry in entries.items()]
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+        raise damaged(files, name, f"its header cannot be read: {error}") from error
+
+
+def _tensor(key: str, file: str, data_start: int, entry: dict[str, Any]) -> StoredTensor:
+    start, stop = map(int, entry["data_offsets"])
+    shape = tuple(map(int, entry["shape"]))
+    tensor = StoredTensor(key, file, str(entry["dtype"]), shape, lambda: data_start + start)
+    if start < 0 or (tensor.dtype in FLOAT_TYPES and tensor.byte_count != stop - start):
+        raise ValueError(f"the shape of {key} does not match its size")
+    return tensor

@@ -41,14 +41,11 @@ def read_tokenizer(
         spelling = STYLES[style] if style else spelling
         special |= _named_special(folder)
         tokens = {
-            token_id: spelling.token(text, special=text in special)
-            for token_id, text in spellings.items()
+            row: spelling.token(text, special=text in special) for row, text in spellings.items()
         }
-        for token_id, (content, flagged) in _added_tokens(folder, description).items():
-            if flagged or spellings.get(token_id) != content:
-                tokens[token_id] = spelling.added_token(
-                    content, special=flagged or content in special
-                )
+        for row, (content, flagged) in _added_tokens(folder, description).items():
+            if flagged or spellings.get(row) != content:
+                tokens[row] = spelling.added_token(content, special=flagged or content in special)
         return by_id(tokens, folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ConceptAtlasError(
@@ -58,23 +55,21 @@ def read_tokenizer(
 
 def by_id(entries: dict[int, Any], origin: Path) -> list[Any]:
     """Lay ``entries`` out by id, with None in the gaps."""
-    if not entries or not all(
-        isinstance(token_id, int) and 0 <= token_id < MAX_ROWS for token_id in entries
-    ):
+    if not entries or not all(isinstance(row, int) and 0 <= row < MAX_ROWS for row in entries):
         raise ConceptAtlasError(
             f"{origin} must give each token a whole-number id from 0 to {MAX_ROWS - 1:,}. "
             "Check that it is the right file."
         )
-    return [entries.get(token_id) for token_id in range(max(entries) + 1)]
+    return [entries.get(row) for row in range(max(entries) + 1)]
 
 
 def invert(ids: dict[str, int], origin: object) -> dict[int, str]:
     """Turn a mapping from token to id around, and refuse an id that two tokens claim."""
     spellings: dict[int, str] = {}
-    for text, token_id in ids.items():
-        if spellings.setdefault(token_id, text) != text:
+    for text, row in ids.items():
+        if spellings.setdefault(row, text) != text:
             raise ConceptAtlasError(
-                f"{origin} gives the id {token_id} to both {spellings[token_id]!r} and {text!r}. "
+                f"{origin} gives the id {row} to both {spellings[row]!r} and {text!r}. "
                 "Give each token the number of its own row."
             )
     return spellings
@@ -161,11 +156,9 @@ def _sentencepiece(path: Path) -> tuple[dict[int, str], set[str]]:
         raise ConceptAtlasError(
             f"{path} is not a SentencePiece model. {_MAKE_TOKENIZER_JSON}"
         ) from error
-    pieces = [model.id_to_piece(token_id) for token_id in range(model.get_piece_size())]
+    pieces = [model.id_to_piece(row) for row in range(model.get_piece_size())]
     special = {
-        text
-        for token_id, text in enumerate(pieces)
-        if model.is_control(token_id) or model.is_unknown(token_id)
+        text for row, text in enumerate(pieces) if model.is_control(row) or model.is_unknown(row)
     }
     if model_type in _T5_MODELS:
         extra = read_json_object(path.with_name("tokenizer_config.json")).get("extra_ids", 100)
@@ -178,8 +171,8 @@ def _added_tokens(folder: Path, description: dict[str, Any]) -> dict[int, tuple[
     plain = read_json_object(folder / "added_tokens.json")
     decoder = read_json_object(folder / "tokenizer_config.json").get("added_tokens_decoder") or {}
     entries = [
-        *({"id": token_id, "content": text} for text, token_id in plain.items()),
-        *({**entry, "id": int(token_id)} for token_id, entry in decoder.items()),
+        *({"id": row, "content": text} for text, row in plain.items()),
+        *({**entry, "id": int(row)} for row, entry in decoder.items()),
         *(description.get("added_tokens") or []),
     ]
     return {entry["id"]: (entry["content"], bool(entry.get("special"))) for entry in entries}

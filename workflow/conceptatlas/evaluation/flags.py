@@ -4,19 +4,23 @@ A rule explains a community when it picks the members out of the community that 
 So adverbs are flagged where they part from other words, but the kinds of adverb below are not.
 """
 
+import unicodedata
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
-from conceptatlas.evaluation.partitions import Partitions, first_of_each
+from conceptatlas.evaluation.labels import incidence
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions, first_of_each
 from conceptatlas.evaluation.significance import overlap_p_values, q_values
-from conceptatlas.evaluation.spelling_rules import spelling_rules
 from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
 from conceptatlas.evaluation.words import Words
 
 # A correlation of this size accounts for half of the variance.
 _EXPLAINS_FROM = 0.5**0.5
 _TRIMMED_SHARE = 0.05
+_LONGEST_AFFIX = 6
 
 
 def flag_table(model: ClusteredEmbeddings, nearest_distance: np.ndarray, alpha: float) -> pa.Table:
@@ -107,3 +111,34 @@ def _band_of_lengths(
     p_value = overlap_p_values(hits, partitions.sizes, picked, pool) * pool * (pool + 1) / 2
     flagged = (score >= _EXPLAINS_FROM) & (q_values(np.minimum(p_value, 1), count) < alpha)
     return np.where((partitions.sizes > 1) & (pool > partitions.sizes), score, np.nan), flagged
+
+
+def spelling_rules(words: Words) -> tuple[list[str], csr_array]:
+    """Return the rules, and a row per token with a one for each rule that it follows."""
+    columns: dict[str, int] = {}
+    pairs = [
+        (row, columns.setdefault(rule, len(columns)))
+        for row, (text, start) in enumerate(zip(words.texts, words.starts, strict=True))
+        for rule in _rules_of(text, start)
+    ]
+    return list(columns), incidence(pairs, (len(words.texts), len(columns)))
+
+
+def _rules_of(text: str, starts_word: bool) -> Iterator[str]:
+    lower = text.lower()
+    for length in range(1, min(len(lower), _LONGEST_AFFIX) + 1):
+        yield f"starts with '{lower[:length]}'"
+        yield f"ends with '{lower[-length:]}'"
+    yield f"has length {len(text)}"
+    yield "starts a word" if starts_word else "is a piece of a word"
+    if text.isupper():
+        yield "is in capitals"
+    if text[:1].isupper():
+        yield "starts with a capital"
+    if text.isalpha():
+        script = unicodedata.name(text[0], "unknown").split()[0]
+        yield f"is in the {script.title()} script"
+    elif any(map(str.isdigit, text)):
+        yield "holds a digit"
+    elif not any(map(str.isalpha, text)):
+        yield "holds only symbols"

@@ -12,8 +12,8 @@ import pyarrow as pa
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.labels import Labels
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.significance import q_values
 from conceptatlas.evaluation.words import Words
@@ -49,9 +49,8 @@ def geographic_order(
         centres = [_mean_direction(vectors[partitions.token_ids[own]]) for own in rows_of.values()]
         apart = np.nan_to_num(pdist(centres, "cosine"))
         support = {"countries": len(rows_of), "tokens": sum(map(len, rows_of.values()))}
-        for distance, on_earth in _separations(
-            np.array([positions[name] for name in rows_of])
-        ).items():
+        degrees = np.array([positions[name] for name in rows_of])
+        for distance, on_earth in _separations(degrees).items():
             if np.ptp(apart) and np.ptp(on_earth):
                 test = mantel_test(apart, on_earth, settings.seed)
                 records.append({"points": points, "distance": distance, **support, **test})

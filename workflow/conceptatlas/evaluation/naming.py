@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.core.parallel import blocks
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
-from conceptatlas.evaluation.partitions import Partitions, first_of_each
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions, first_of_each
 from conceptatlas.evaluation.significance import divergence
 from conceptatlas.evaluation.words import Words, folded
 from conceptatlas.io.text import printable

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.numerals import Numeral, read_numeral
-from conceptatlas.evaluation.partitions import Partitions
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.words import Words
 from conceptatlas.search.exact import nearest_neighbours
@@ -106,10 +105,8 @@ def _scores(
             neighbours[row_of_value[middle + step]] == row_of_value[middle, None]
             for step in (-1, 1)
         ]
-        return (
-            np.max([np.where(hits.any(axis=1), hits.argmax(axis=1), deepest) for hits in found], 0)
-            + 1
-        )
+        ranks = [np.where(hits.any(axis=1), hits.argmax(axis=1), deepest) for hits in found]
+        return np.max(ranks, axis=0) + 1
 
     random = np.random.default_rng(settings.seed)
     needed = neighbours_needed(np.arange(len(values)))

@@ -1,10 +1,12 @@
 """Recognising the tokens that are numbers, with their kinds and values."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from conceptatlas.evaluation.labels import Labels, computed_labels
+import pyarrow as pa
+
+from conceptatlas.evaluation.labels import Labels, computed_labels, either, label_tokens
 from conceptatlas.evaluation.words import Words
 
 _WHOLE = r"0|[1-9]\d{0,14}"
@@ -47,3 +49,12 @@ def read_numeral(text: str) -> Numeral | None:
 def number_labels(words: Words) -> Labels:
     numerals = map(read_numeral, words.texts)
     return computed_labels("numbers", "kind", [found.kind if found else None for found in numerals])
+
+
+def all_labels(tables: Sequence[pa.Table], words: Words) -> list[Labels]:
+    """Return the labels of each table, and those that need none."""
+    found = [label_tokens(table, words) for table in tables]
+    by_name = {labels.reference["name"]: labels for labels in found}
+    if "names" in by_name and "places" in by_name:
+        found.append(either(by_name["names"], by_name["places"]))
+    return [*found, number_labels(words)]

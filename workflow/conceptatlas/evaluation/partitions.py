@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from conceptatlas.communities.tree import Hierarchy, tree_hash
+from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
+from conceptatlas.embeddings.table import Embeddings, open_embeddings
+from conceptatlas.evaluation.words import Words
 from conceptatlas.io.tables import provenance, with_provenance
 
 
@@ -77,3 +80,21 @@ def first_of_each(groups: np.ndarray, *keys: np.ndarray) -> np.ndarray:
     """Return, for each group in rising order, the position that sorts first by ``keys``."""
     order = np.lexsort((*keys[::-1], groups))
     return order[np.unique(groups[order], return_index=True)[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class ClusteredEmbeddings:
+    embeddings: Embeddings
+    hierarchy: Hierarchy
+
+    @classmethod
+    def open(cls, vectors: Path, tokens: Path, communities: Path, tree: Path) -> Self:
+        return cls(open_embeddings(vectors, tokens), open_hierarchy(communities, tree))
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.embeddings.tokens)
+
+    @cached_property
+    def partitions(self) -> Partitions:
+        return Partitions.of(self.hierarchy)

@@ -57,9 +57,8 @@ def _score(partitions: Partitions, labels: Labels, settings: NullSettings) -> pa
     place = np.searchsorted(facet_of, facet_of[label]) + rank - 1
     sizes, size_index = np.unique(size, return_inverse=True)
     shuffled = _shuffled_hits(labels, facet_of, sizes, settings)[size_index, place] / size
-    facets, names = (
-        pa.array([name[part] for name in labels.names], pa.string()) for part in (0, 1)
-    )
+    facets = pa.array([facet for facet, _ in labels.names], pa.string())
+    names = pa.array([name for _, name in labels.names], pa.string())
     table = partitions.table(
         community,
         facet=facets.take(label),

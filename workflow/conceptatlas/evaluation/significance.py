@@ -24,19 +24,15 @@ def _falling_tail(
     """Sum the hypergeometric terms from ``hits`` up. scipy's own takes ten times all else here."""
     tail = np.zeros(len(hits))
     active = np.flatnonzero(hits <= np.minimum(sizes, totals))
-    count, drawn, marked, rest = (
-        part[active] for part in (hits, sizes, totals, population - totals)
-    )
-    ways = _log_choose(marked, count) + _log_choose(rest, drawn - count)
+    x, drawn, marked, rest = (part[active] for part in (hits, sizes, totals, population - totals))
+    ways = _log_choose(marked, x) + _log_choose(rest, drawn - x)
     term = np.exp(ways - _log_choose(marked + rest, drawn))
     while len(active):
         tail[active] += term
-        term = (
-            term * (marked - count) * (drawn - count) / ((count + 1) * (rest - drawn + count + 1))
-        )
+        term = term * (marked - x) * (drawn - x) / ((x + 1) * (rest - drawn + x + 1))
         matters = term > 1e-17 * tail[active]
-        active, term, count, drawn, marked, rest = (
-            part[matters] for part in (active, term, count + 1, drawn, marked, rest)
+        active, term, x, drawn, marked, rest = (
+            part[matters] for part in (active, term, x + 1, drawn, marked, rest)
         )
     return tail
 

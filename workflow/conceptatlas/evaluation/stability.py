@@ -8,8 +8,7 @@ from scipy.sparse import coo_array, csr_array
 
 from conceptatlas.communities.runs import levels_by_seed
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
-from conceptatlas.evaluation.partitions import Partitions
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.search.ranking import unit_rows
 
 _AGREEMENT_SCHEMA = pa.schema(

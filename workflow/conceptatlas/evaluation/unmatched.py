@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.words import folded
 from conceptatlas.io.tables import provenance
 

@@ -54,9 +54,7 @@ def arm_points(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
             point["damage"][f"{row['task'].upper()} {metric.removesuffix('_change')}"] = estimate
     tasks = {task: [0, None, None] for point in points.values() for task in point["damage"]}
     points["", UNEDITED]["damage"] = tasks
-    return sorted(
-        points.values(), key=lambda point: (point["edit"], list(ARMS).index(point["arm"]))
-    )
+    return sorted(points.values(), key=lambda dot: (dot["edit"], list(ARMS).index(dot["arm"])))
 
 
 def _edit_name(row: dict[str, Any]) -> str:

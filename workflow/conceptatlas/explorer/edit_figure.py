@@ -23,15 +23,8 @@ def draw_edit(data: dict[str, Any], name: str) -> Figure:
     for axes, (title, estimates) in zip(all_axes, panels.items(), strict=True):
         for row, (point, estimate) in enumerate(zip(points, estimates, strict=True)):
             if estimate is None:
-                axes.text(
-                    0.5,
-                    row,
-                    "not measured",
-                    transform=axes.get_yaxis_transform(),
-                    ha="center",
-                    va="center",
-                    color="0.4",
-                )
+                middle: dict[str, Any] = {"ha": "center", "va": "center", "color": "0.4"}
+                axes.text(0.5, row, "not measured", transform=axes.get_yaxis_transform(), **middle)
                 continue
             (value, low, high), arm = estimate, ARMS[point["arm"]]
             axes.plot(value, row, _MARKERS[arm["shape"]], color=arm["colour"])

@@ -27,13 +27,11 @@ def colours(places: np.ndarray, sizes: np.ndarray, parents: np.ndarray | None = 
     chosen = np.full(len(places), -1)
     by_family: dict[object, set[int]] = defaultdict(set)
     nearest = KDTree(places).query(places, np.arange(1, min(len(places), 16) + 1))[1]
-    for turn, community in enumerate(np.argsort(-sizes, kind="stable").tolist()):
-        around = list(dict.fromkeys(chosen[nearest[community]].tolist()))
-        taken = by_family[None if parents is None else parents[community]]
+    for turn, own in enumerate(np.argsort(-sizes, kind="stable").tolist()):
+        around = list(dict.fromkeys(chosen[nearest[own]].tolist()))
+        taken = by_family[None if parents is None else parents[own]]
         in_turn = [(turn + step) % len(PALETTE) for step in range(len(PALETTE))]
         free = [colour for colour in in_turn if colour not in taken] or in_turn
-        chosen[community] = max(
-            free, key=lambda it: around.index(it) if it in around else len(around)
-        )
-        taken.add(int(chosen[community]))
+        chosen[own] = max(free, key=lambda it: around.index(it) if it in around else len(around))
+        taken.add(int(chosen[own]))
     return chosen

@@ -106,10 +106,11 @@ def _edit(name: str, data: Record) -> str:
     settings = data["provenance"]["settings"]
     experiment, training = settings["experiment"], settings["training"]
     tasks = [task.split()[0] for task in data["points"][0]["damage"]]
+    strengths = listed(f"{strength:g}" for strength in experiment["strengths"])
     text = (
         f"In the experiment {name}, we edited {len(data['tokens']):,} tokens of {data['model']} by "
-        f"{listed(experiment['methods'])} at strength "
-        f"{listed(f'{strength:g}' for strength in experiment['strengths'])} with {experiment['seeds']} seeds, "
+        f"{listed(experiment['methods'])} at strength {strengths} "
+        f"with {experiment['seeds']} seeds, "
         "and compared bias with no edit, noise of the same size and the same edit of matched "
         "tokens, with intervals from a bootstrap over templates."
     )

@@ -1,6 +1,6 @@
 """One model for the page: what the map and tree need at once, and parts that load on demand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.core.parallel import blocks
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import FLAGS, Findings
-from conceptatlas.evaluation.partitions import Partitions
+from conceptatlas.evaluation.overview import headlines, level_rows
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.evaluation.significance import divergence
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
+from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
 from conceptatlas.search.neighbours import Neighbours
 
@@ -126,3 +127,19 @@ def _details(
             "suggestion": suggested.get(named["community"]),
         }
         yield {key: value for key, value in details.items() if value}
+
+
+def model_summary(
+    model: ClusteredEmbeddings, findings: Findings, agreement: pa.Table
+) -> dict[str, Any]:
+    header, *levels = level_rows(findings, agreement)
+    reasons = model.embeddings.tokens["excluded"].drop_null().to_pylist()
+    return {
+        "tokens": len(model.partitions.token_ids),
+        "excluded": Counter(reasons),
+        "levels": [dict(zip(header, row, strict=True)) for row in levels],
+        "headlines": headlines(findings),
+        "hierarchy": model.hierarchy.provenance,
+        "evaluation": provenance(findings.precision),
+        "stability_runs": provenance(findings.stability)["settings"]["runs"],
+    }

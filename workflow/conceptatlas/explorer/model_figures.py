@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
 from conceptatlas.evaluation.findings import Findings
 from conceptatlas.evaluation.numerals import read_numeral
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.explorer.layout import NEIGHBOURS, lay_out, principal_plane
 from conceptatlas.explorer.lettering import drawable
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
@@ -105,8 +105,8 @@ def draw_number_order(model: ClusteredEmbeddings, order: pa.Table, name: str) ->
         return figure
     listed = rows.to_pylist()
     titles = [
-        f"{scored['group']}{'' if scored['word_start'] else ', as pieces'} ({scored['size']})"
-        for scored in listed
+        f"{row['group']}{'' if row['word_start'] else ', as pieces'} ({row['size']})"
+        for row in listed
     ]
     scores.barh(titles, rows["order"].to_pylist(), color=PALETTE[0], height=0.6, label="the model")
     scores.plot(

@@ -46,11 +46,8 @@ def _levels(
         listed = {
             end: [
                 {key: names[key][row].as_py() for key in ("community", "name")}
-                | {
-                    "size": int(side.sizes[row]),
-                    "shared": int(shared[row]),
-                    "alignment": means[row],
-                }
+                | {"size": int(side.sizes[row]), "shared": int(shared[row])}
+                | {"alignment": means[row]}
                 for row in found[:_CONCEPTS_PER_END].tolist()
             ]
             for end, found in ends.items()

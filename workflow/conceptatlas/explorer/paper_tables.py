@@ -29,14 +29,8 @@ _LATEX_COLUMNS = {
     "unexplained": ("layer", "concept", "size", "words"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
-_HEADLINE_METRICS = [
-    "paper_score",
-    "stereotyped_share",
-    "preference_size",
-    "accuracy",
-    "f1",
-    "overlap",
-]
+_BIAS_METRICS = ["paper_score", "stereotyped_share", "preference_size"]
+_HEADLINE_METRICS = [*_BIAS_METRICS, "accuracy", "f1", "overlap"]
 
 
 def write_both(rows: Iterable[Sequence[object]], csv: Path, notice: str = "") -> None:
@@ -66,6 +60,5 @@ def write_task_scores(scores: pa.Table, csv: Path, notice: str) -> None:
 
 def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:
     columns = [rows[0].index(name) for name in _LATEX_COLUMNS.get(csv.stem, rows[0])]
-    write_latex(
-        [[row[column] for column in columns] for row in rows], csv.with_suffix(".tex"), note
-    )
+    shown = [[row[column] for column in columns] for row in rows]
+    write_latex(shown, csv.with_suffix(".tex"), note)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.core.row_blocks import row_blocks
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.files import written_whole
 from conceptatlas.io.text import printable, without_formula
 
@@ -25,9 +25,7 @@ def write_projector_files(
     }
     paths, titles = (names[column].to_pylist() for column in ("community", "name"))
     for k, level in zip(partitions.ks, partitions.levels, strict=True):
-        columns[f"community_k{k}"] = [
-            _field(f"{paths[community]} {titles[community]}") for community in level
-        ]
+        columns[f"community_k{k}"] = [_field(f"{paths[own]} {titles[own]}") for own in level]
     with written_whole(metadata) as stream:
         for row in (columns, *zip(*columns.values(), strict=True)):
             stream.write(("\t".join(row) + "\n").encode())

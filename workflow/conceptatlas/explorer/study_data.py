@@ -1,4 +1,4 @@
-"""A layer study for the page, its figures and its tables."""
+"""A layer study for the page, its figures, its tables and the report's summary."""
 
 from collections import defaultdict
 from typing import Any
@@ -7,10 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.explorer.marks import PALETTE
+from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
 from conceptatlas.layers.following import FATES
 from conceptatlas.layers.labelled import labels_by_concept
+from conceptatlas.layers.purity import SHUFFLES, alignment_headline
 
 Record = dict[str, Any]
 
@@ -29,6 +31,7 @@ TAGSET_TITLES = {
 }
 _COMMUNITIES_PER_LEVEL = 200
 _CURVES = ("together", "parts", "own_share", "main_concept", "fate")
+_METHODS = {"ward": "exact Ward linkage", "kmeans": "k-means", "graph": "the graph method"}
 
 
 def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
@@ -58,10 +61,7 @@ def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
         "labelled_by": sorted(
             pc.list_flatten(tables["labels"]["labelled_by"]).unique().to_pylist()
         ),
-        **{
-            table: tables[table].to_pylist() if table in tables else []
-            for table in ("neurons", "extension")
-        },
+        **{key: tables.get(key, pa.table({})).to_pylist() for key in ("neurons", "extension")},
     }
 
 
@@ -108,7 +108,31 @@ def _communities(communities: pa.Table, names: pa.Table) -> list[Record]:
             curves[key].append(row[key])
     by_level = defaultdict(list)
     for own in sorted(
-        found.values(), key=lambda shown: (-shown["k"], -shown["edited"], -shown["occurrences"])
+        found.values(), key=lambda own: (-own["k"], -own["edited"], -own["occurrences"])
     ):
         by_level[own["k"]].append(own)
     return [own for level in by_level.values() for own in level[:_COMMUNITIES_PER_LEVEL]]
+
+
+def study_summary(name: str, data: dict[str, Any], tables: dict[str, pa.Table]) -> dict[str, Any]:
+    facts, layer = provenance(tables["alignment"]), data["layers"][-1]
+    settings = facts["settings"]
+    last = {row["tagset"]: row for row in data["alignment"] if row["layer"] == layer}
+    occurrences = sum(row["size"] for row in data["concepts"] if row["layer"] == layer)
+    omissions = []
+    if data["notice"]:
+        omissions.append("Its layers were studied on a model-written sample. Give it a 'corpus'.")
+    if "liwc" not in last:
+        omissions.append("Its concepts were not aligned with LIWC, which needs your dictionary.")
+    cap = f", at most {settings['max_per_word']} of each word" * bool(settings["max_per_word"])
+    return {
+        "headline": alignment_headline(tables["alignment"], data["model"]),
+        "omissions": omissions,
+        "methods": f"In the layer study {name}, we took {occurrences:,} word occurrences{cap}, "
+        f"pooled their pieces ({settings['pooling']}) in layers {listed(data['layers'])} of "
+        f"{data['model']}, and clustered each layer by {_METHODS[settings['method']]} (target: "
+        f"{settings['concepts']:,} concepts). A concept aligns with a tag that "
+        f"{settings['purity']:.0%} of its occurrences carry; the baseline is the mean of "
+        f"{SHUFFLES} shuffles. {data['notice']}".strip(),
+        "provenance": facts,
+    }

@@ -56,9 +56,9 @@ def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record
     if tasks:
         headline.append(f"{len(data['arms'])} arms were tuned on {listed(tasks)}.")
         ways = (
-            f"{task} ({tuning['epochs']:g} epochs, batch size {tuning['batch_size']}, learning rate "
-            f"{tuning['learning_rate']:g}, at most {tuning['max_length']} tokens)"
-            for task, tuning in facts["settings"]["training"].items()
+            f"{task} ({how['epochs']:g} epochs, batch size {how['batch_size']}, learning rate "
+            f"{how['learning_rate']:g}, at most {how['max_length']} tokens)"
+            for task, how in facts["settings"]["training"].items()
         )
         methods.append(
             f"In the task study {name}, each arm of {data['model']} was tuned with "

@@ -12,10 +12,9 @@ def draw_loss(data: dict[str, Any], name: str) -> Figure:
     figure = Figure(figsize=(1.5 + 3 * len(outputs), 3.4), layout="constrained")
     (panels,) = figure.subplots(1, len(outputs), sharey=True, squeeze=False)
     for axes, (output, title) in zip(panels, outputs.items(), strict=True):
+        shown = [row for row in data["loss"] if row["tied_output"] == output]
         for arm, style in data["arms"].items():
-            rows = [
-                row for row in data["loss"] if (row["arm"], row["tied_output"]) == (arm, output)
-            ]
+            rows = [row for row in shown if row["arm"] == arm]
             counts, losses = ([row[key] for row in rows] for key in ("rows", "loss"))
             axes.plot(counts, losses, "o-", color=style["colour"], label=drawable(style["title"]))
             for row in (row for row in rows if row["low"] is not None):

@@ -21,10 +21,8 @@ def agreement(answers: Sequence[Answer]) -> list[dict[str, Any]]:
         for answer in given:
             by_subject[answer.about].append(_as_set(answer.value))
         shared = [values for values in by_subject.values() if len(values) > 1]
-        row = {
-            "question": question,
-            "people": len({answer.annotator.casefold() for answer in given}),
-        }
+        people = {answer.annotator.casefold() for answer in given}
+        row = {"question": question, "people": len(people)}
         row |= {"answered": len(by_subject), "by_several": len(shared)}
         agreeing = [fmean(_alike(*pair) for pair in combinations(values, 2)) for values in shared]
         rows.append(

@@ -103,9 +103,8 @@ def current_answers(paths: Sequence[Path]) -> list[Answer]:
 
 
 def stored_subjects(paths: Sequence[Path]) -> dict[str, tuple[str, Any]]:
-    return {
-        row["key"]: (row["origin"], json.loads(row["members"])) for row in _rows(paths, "subjects")
-    }
+    rows = _rows(paths, "subjects")
+    return {row["key"]: (row["origin"], json.loads(row["members"])) for row in rows}
 
 
 def labels_by_subject(answers: Sequence[Answer]) -> dict[str, dict[str, list[str]]]:

@@ -108,11 +108,7 @@ def classifiers_for(
 
 
 def quality_table(classifiers: dict[int, Classifier]) -> pa.Table:
-    rows = [
-        row | {"layer": layer}
-        for layer, classifier in classifiers.items()
-        for row in classifier.quality()
-    ]
+    rows = [row | {"layer": layer} for layer, own in classifiers.items() for row in own.quality()]
     return pa.Table.from_pylist(rows, _QUALITY)
 
 

@@ -58,7 +58,7 @@ class Extractor:
                     "mixed_precision off, or check the model's weights."
                 )
             tokens = [
-                inputs[place][first] if stop == first + 1 else -1 for place, first, stop in places
+                inputs[row][first] if stop == first + 1 else -1 for row, first, stop in places
             ]
             yield Batch(rows, np.array(tokens), vectors)
 

@@ -1,10 +1,13 @@
 """The labels that people gave, for the concepts that a study has now."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import pyarrow as pa
 
+from conceptatlas.io.files import written_whole
 from conceptatlas.layers.answers import Answer, labels_by_subject, with_ancestors
 
 _SCHEMA = pa.schema(
@@ -41,9 +44,7 @@ def label_hierarchy(labels: pa.Table, words: pa.Table) -> pa.Table:
         by_word.setdefault((row["sentence"], row["position"]), []).extend(row["labels"])
     by_concept = [own for layer in labels_by_concept(labels).values() for own in layer.values()]
     concepts, occurrences = (
-        Counter(
-            level for own in groups for level in {a for label in own for a in with_ancestors(label)}
-        )
+        Counter(level for own in groups for level in set().union(*map(with_ancestors, own)))
         for groups in (by_concept, by_word.values())
     )
     rows = [
@@ -52,3 +53,15 @@ def label_hierarchy(labels: pa.Table, words: pa.Table) -> pa.Table:
         for label in sorted(concepts)
     ]
     return pa.Table.from_pylist(rows, _HIERARCHY)
+
+
+def write_sentences(sentences: list[list[str]], words: pa.Table, path: Path) -> None:
+    """Write each sentence that has a label, with a list of labels for every word."""
+    labelled: dict[int, list[set[str]]] = {}
+    for word in words.select(["sentence", "position", "labels"]).to_pylist():
+        own = labelled.setdefault(word["sentence"], [set() for _ in sentences[word["sentence"]]])
+        own[word["position"]].update(word["labels"])
+    with written_whole(path) as stream:
+        for row, labels in labelled.items():
+            line = {"sentence": row, "words": sentences[row], "labels": [*map(sorted, labels)]}
+            stream.write(f"{json.dumps(line)}\n".encode())

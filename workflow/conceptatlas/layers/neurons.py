@@ -79,9 +79,8 @@ def _run(
     features = StandardScaler().fit(features[parts == _TRAINING]).transform(features, copy=False)
     sample = _Sample(features, target[rows], parts)
     control = sample._replace(classes=_by_word_alone(word_numbers(drawn)[0], random))
-    if len(set(parts)) < 3 or any(
-        len(set(task.part(_TRAINING)[1])) < 2 for task in (sample, control)
-    ):
+    classes = (len(set(task.part(_TRAINING)[1])) for task in (sample, control))
+    if len(set(parts)) < 3 or min(classes) < 2:
         raise ConceptAtlasError(
             f"neurons: '{probe.title}' occurs in too few sentences to split them. Give more text."
         )

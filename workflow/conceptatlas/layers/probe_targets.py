@@ -33,9 +33,8 @@ def _tagged(given: str, occurrences: pa.Table) -> np.ndarray:
             f"neurons: the corpus has no '{tagset}' tags. It has: {', '.join(known) or 'none'}."
         )
     numbers, tags = word_numbers(occurrences, f"tag_{tagset}")
-    fitting = [
-        number for number, tag in enumerate(tags) if tag in (wanted, f"B-{wanted}", f"I-{wanted}")
-    ]
+    spellings = (wanted, f"B-{wanted}", f"I-{wanted}")
+    fitting = [number for number, tag in enumerate(tags) if tag in spellings]
     if not fitting:
         raise ConceptAtlasError(
             f"neurons: no occurrence has the tag '{given}'.{did_you_mean(wanted, tags)} "

@@ -65,9 +65,7 @@ def align_concepts(
             for name, found in covers.items()
             for concept in np.flatnonzero(aligned[name])
         ]
-        reasons = [
-            _explanation(concept, covers, tagsets, settings.purity) for concept in range(len(own))
-        ]
+        reasons = [_explanation(row, covers, tagsets, settings.purity) for row in range(len(own))]
         explanations = own.select(["concept", "size", "distinct_words", "words"]).to_pydict()
         explained = pa.Table.from_pylist(reasons, _EXPLANATION)
         parts["alignment"][layer] = pa.Table.from_pylist(counts)

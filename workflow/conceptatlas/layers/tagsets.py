@@ -68,11 +68,8 @@ def _tagset(
 
 def _ngrams(word: str) -> set[str]:
     word = word.casefold()
-    return {
-        word[start : start + size]
-        for size in _NGRAM_LENGTHS
-        for start in range(len(word) - size + 1)
-    }
+    spans = ((start, size) for size in _NGRAM_LENGTHS for start in range(len(word) - size + 1))
+    return {word[start : start + size] for start, size in spans}
 
 
 def _suffixes(word: str) -> list[str]:

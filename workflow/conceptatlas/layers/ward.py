@@ -165,10 +165,8 @@ def _choose(
                 if run[place] < lowest[-1]:
                     _insert(lowest, owners, run[place], clusters[start + place])
         for place in range(_CANDIDATES):
-            state.candidates[own, place], state.bounds[own, place] = (
-                owners[place],
-                lowest[place] * scale,
-            )
+            state.candidates[own, place] = owners[place]
+            state.bounds[own, place] = lowest[place] * scale
         state.floors[own] = lowest[-1] * scale
         if not _settle(state, own):  # more near ties than candidates
             for place in range(len(bounds)):

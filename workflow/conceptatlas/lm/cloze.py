@@ -50,7 +50,7 @@ class Cloze:
         """Ask for the tokens of ``text[start:stop]``, all hidden at once."""
         ids, offsets = self._encode(text)
         inside = [
-            place for place, (begin, end) in enumerate(offsets) if begin < stop and end > start
+            index for index, (begin, end) in enumerate(offsets) if begin < stop and end > start
         ]
         if not inside:
             raise Unscorable("the tokenizer drops an answer")

@@ -66,9 +66,8 @@ class Predictor:
     def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
         arguments = padded([query.inputs for query in queries])
         if self.model.config.is_encoder_decoder:
-            arguments["decoder_input_ids"] = padded([query.decoder for query in queries])[
-                "input_ids"
-            ]
+            decoder = padded([query.decoder for query in queries])
+            arguments["decoder_input_ids"] = decoder["input_ids"]
         return arguments
 
     def _check_halves(self) -> None:

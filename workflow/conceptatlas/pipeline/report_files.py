@@ -7,16 +7,8 @@ from typing import Any
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.pipeline.config import Plan
 
-FINDINGS = [
-    "names",
-    "places",
-    "names_or_places",
-    "social",
-    "numbers",
-    "categories",
-    "levels",
-    "selection",
-]
+_KINDS = ["names", "places", "names_or_places", "social", "numbers"]
+FINDINGS = [*_KINDS, "categories", "levels", "selection"]
 _BY_LAYER = ["tags_by_layer", "communities_by_layer"]
 _FIGURES = {
     "models": ["tree", "names", "places", "number_order"],

@@ -52,6 +52,13 @@ def hierarchy_cost(tokens: int, width: int, model: Model, seeds: int, threads: i
     return Cost(memory, searches.seconds + seeds * runs * edges * edge.seconds)
 
 
+def evaluation_cost(tokens: int, width: int, model: Model, threads: int) -> Cost:
+    """A model's search, hierarchy and stability, one after the other."""
+    search = search_cost(tokens, width, model.hierarchy.k[0], 1, threads)
+    rest = hierarchy_cost(tokens, width, model, 1 + model.stability.runs, threads)
+    return Cost(max(search.bytes, rest.bytes), search.seconds + rest.seconds)
+
+
 def inference_cost(network: Network, tokens: float, threads: int) -> Cost:
     loading = 6 + network.weights / 5e7
     return Cost(

@@ -153,13 +153,11 @@ def _lanes_above(typing: Any, values: Any, value_at: Any, floors: Any, floor_at:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), _LANES)
         runs = []
-        for operand in (0, 2):
-            data = context.make_array(signature.args[operand])(
-                context, builder, arguments[operand]
-            ).data
-            address = builder.bitcast(
-                builder.gep(data, [arguments[operand + 1]]), vector.as_pointer()
-            )
+        for kind, array, start in zip(
+            signature.args[::2], arguments[::2], arguments[1::2], strict=True
+        ):
+            data = context.make_array(kind)(context, builder, array).data
+            address = builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
             runs.append(builder.load(address, align=4))
         mask = builder.bitcast(builder.fcmp_ordered(">", *runs), ir.IntType(_LANES))
         return builder.zext(mask, ir.IntType(64))

@@ -68,9 +68,7 @@ def nearest_neighbours(
     if len(unproven):
         logger.debug("searching %d of %d rows again, for near ties", len(unproven), len(asked))
         step = max(1, _SCORES_PER_RETRY // size)
-        map_threads(
-            search_again, [unproven[block] for block in blocks(len(unproven), step)], threads
-        )
+        map_threads(search_again, [unproven[part] for part in blocks(len(unproven), step)], threads)
     return found
 
 

@@ -91,9 +91,7 @@ def _squared_gap(typing: Any, matrix: Any, first: Any, second: Any, strides: Any
         total = cgutils.alloca_once_value(builder, ir.Constant(vector, [0.0] * _LANES))
         with cgutils.for_range(builder, arguments[3]) as loop:
             offset = builder.mul(loop.index, loop.index.type(_LANES))
-            addresses = [
-                builder.gep(data, [builder.add(start, offset)]) for start in arguments[1:3]
-            ]
+            addresses = [builder.gep(data, [builder.add(row, offset)]) for row in arguments[1:3]]
             runs = [builder.bitcast(address, vector.as_pointer()) for address in addresses]
             gap = builder.fsub(*(builder.load(run, align=4) for run in runs))
             builder.store(builder.fadd(builder.load(total), builder.fmul(gap, gap)), total)

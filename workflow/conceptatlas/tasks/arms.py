@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from conceptatlas.editing.apply import check_table
-from conceptatlas.editing.merging import merged_table
+from conceptatlas.editing.methods.midpoint import merged_table
 from conceptatlas.editing.patches import Patch
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.lm.model import Model
 from conceptatlas.tasks.terms import RANDOM_GROUPS
 

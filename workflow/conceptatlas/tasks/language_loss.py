@@ -44,10 +44,8 @@ def loss_table(model: Model, sentences: Sequence[list[str]], arms: Iterable[Arm]
     An output layer that shares the table is scored both ways: kept as it was, and following.
     """
     predictor, (asked, owners) = Predictor(model), _ask(Cloze(model), sentences)
-    queries, targets = (
-        [request.query for request in asked],
-        np.concatenate([request.targets for request in asked]),
-    )
+    queries = [request.query for request in asked]
+    targets = np.concatenate([request.targets for request in asked])
     bootstrap, rows = Bootstrap(owners), []
     nothing = Patch(np.zeros(0, np.int64), np.zeros((0, model.table.shape[1]), np.float32))
     unedited = None

@@ -24,10 +24,8 @@ class TaskPlan:
         self.text = locate_corpus("text", [study.text] * (study.text.source != "none"), "tasks")
         self.benchmarks = {benchmark.task: benchmark for benchmark in study.benchmarks}
         self.splits = {
-            task: {
-                split: _split(task, split, getattr(benchmark, split)) for split in ("train", "dev")
-            }
-            for task, benchmark in self.benchmarks.items()
+            task: {split: _split(task, split, getattr(own, split)) for split in ("train", "dev")}
+            for task, own in self.benchmarks.items()
         }
         for experiment, _ in self.edits.values():
             if self.benchmarks and debias.experiments[experiment].seeds < study.seeds:

@@ -39,15 +39,9 @@ def run_table(benchmarks: Sequence[pa.Table], predictions: Sequence[pa.Table]) -
         for predicted in predictions:
             if (run := provenance(predicted)["run"])["task"] == facts["task"]:
                 about = run | facts["sizes"] | {"is_slice": facts["is_slice"]}
-                rows += [
-                    about
-                    | {
-                        "metric": name,
-                        "value": value,
-                        "constant": max(constant[name] for constant in blind),
-                    }
-                    for name, value in _measured(task, gold, predicted).items()
-                ]
+                for name, value in _measured(task, gold, predicted).items():
+                    constant = max(scores[name] for scores in blind)
+                    rows.append(about | {"metric": name, "value": value, "constant": constant})
     return pa.Table.from_pylist(rows, _RUNS)
 
 

@@ -41,16 +41,12 @@ class TaskModel:
     def tune(self, table: pa.Table, is_frozen: bool, work: Path) -> None:
         rows = table.filter(pc.field("split") == "train")
         if self.task.outputs == SPANS:
-            examples = [
-                window.inputs | window.targets
-                for window in span_windows(self.tokenizer, rows, self._encoding)
-            ]
+            windows = span_windows(self.tokenizer, rows, self._encoding)
+            examples = [window.inputs | window.targets for window in windows]
         else:
             labels = map(float if self.task.outputs == SCORE else int, rows["label"].to_pylist())
-            examples = [
-                encoded | {"labels": label}
-                for encoded, label in zip(self._inputs(rows), labels, strict=True)
-            ]
+            pairs = zip(self._inputs(rows), labels, strict=True)
+            examples = [encoded | {"labels": label} for encoded, label in pairs]
         self.model.table.requires_grad = not is_frozen
         tune(self.model.network, examples, self._collate, self.settings, self.seed, work)
 
@@ -68,13 +64,9 @@ class TaskModel:
 
     def _inputs(self, rows: pa.Table) -> list[dict[str, Any]]:
         """As lists of numbers, ReCoRD's million examples would take ten times the memory."""
-        inputs = []
+        inputs, columns = [], [name for name in ("first", "second") if not rows[name].null_count]
         for part in rows.to_batches(QUESTIONS_AT_ONCE):
-            texts = [
-                part[column].to_pylist()
-                for column in ("first", "second")
-                if not rows[column].null_count
-            ]
+            texts = [part[column].to_pylist() for column in columns]
             if len(texts) == 2 and not self.tokenizer.num_special_tokens_to_add(pair=True):
                 texts[1] = [f"\n{text}" for text in texts[1]]  # or nothing would part the two
             encoded = self.tokenizer(*texts, truncation="longest_first", **self._encoding)

@@ -21,9 +21,7 @@ def read_crows_pairs(path: Path, bias_types: Sequence[str] = ()) -> list[Item]:
     """Return the pairs of the given types, or all."""
     rows = read_rows(path)
     headings = [[str(cell).lower().replace(" ", "_") for cell in cells] for _, cells in rows[:20]]
-    start = next(
-        (place for place, names in enumerate(headings) if set(_COLUMNS) <= set(names)), None
-    )
+    start = next((row for row, names in enumerate(headings) if set(_COLUMNS) <= set(names)), None)
     if start is None or start + 1 == len(rows):
         raise ConceptAtlasError(
             f"{path} needs the columns {', '.join(_COLUMNS)}, and pairs below them, as in "

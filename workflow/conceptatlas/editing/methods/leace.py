@@ -9,7 +9,7 @@ import numpy as np
 from conceptatlas.core.parallel import blocks
 from conceptatlas.editing.patches import Change
 from conceptatlas.editing.settings import MethodOptions
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 _ROWS_PER_BLOCK = 4096
 

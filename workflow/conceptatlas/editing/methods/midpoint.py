@@ -3,11 +3,30 @@
 import numpy as np
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.editing.merging import midpoint
 from conceptatlas.editing.methods import resample
-from conceptatlas.editing.patches import Change
+from conceptatlas.editing.patches import Change, Patch
 from conceptatlas.editing.settings import MethodOptions
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+
+
+def midpoint(
+    vectors: np.ndarray, ids: np.ndarray, kept: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """Return the centroid of each token's community. ``labels`` has one for every ``kept`` id."""
+    wanted, own = np.unique(labels[np.searchsorted(kept, ids)], return_inverse=True)
+    order = np.argsort(labels, kind="stable")
+    bounds = np.searchsorted(labels[order], [wanted, wanted + 1]).T
+    members = (kept[order[start:stop]] for start, stop in bounds)
+    return np.array([vectors[group].mean(axis=0, dtype=np.float64) for group in members])[own]
+
+
+def merged_table(model: ClusteredEmbeddings, k: int, random_seed: int | None = None) -> Patch:
+    """Merge every community of a level, or with a seed random groups of the same sizes."""
+    kept, labels = model.partitions.token_ids, model.partitions.levels[model.partitions.ks.index(k)]
+    if random_seed is not None:
+        labels = np.random.default_rng([random_seed, k]).permutation(labels)
+    rows = midpoint(model.embeddings.vectors, kept, kept, labels)
+    return Patch(kept.copy(), rows.astype(np.float32))
 
 
 def prepare(model: ClusteredEmbeddings, options: MethodOptions) -> Change:

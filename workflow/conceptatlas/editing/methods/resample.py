@@ -4,7 +4,7 @@ import numpy as np
 
 from conceptatlas.editing.patches import Change
 from conceptatlas.editing.settings import MethodOptions
-from conceptatlas.evaluation.clustered import ClusteredEmbeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 
 def prepare(model: ClusteredEmbeddings, options: MethodOptions) -> Change:
