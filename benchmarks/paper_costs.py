@@ -1,4 +1,4 @@
-"""What the paper's models would cost on eight cores, by the formulas that size jobs. Nothing is run."""
+"""What the paper's models would cost on eight cores, by the formulas that size jobs."""
 
 from conceptatlas.lm.settings import TrainingSettings
 from conceptatlas.pipeline.config import Plan

@@ -1,4 +1,4 @@
-"""What a finished project's jobs used, beside what they ask a cluster for. Run it in that folder."""
+"""What the jobs of the project in this folder used, beside what they ask a cluster for."""
 
 import json
 import sys
