@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -30,6 +31,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# As in a job: beside torch's heap, the default makes reading WordNet three times as slow.
+gc.set_threshold(200_000)
 
 
 def pytest_sessionstart(session):

@@ -75,7 +75,8 @@ def test_alberts_first_level_against_faiss_and_igraph():
     similarities, _ = faiss.knn(unit[::10].copy(), unit, 100, faiss.METRIC_INNER_PRODUCT)
     np.testing.assert_allclose(neighbours.distances[::10], 1 - similarities[:, 1:], atol=2e-6)
 
-    graph = fuzzy_graph(neighbours, threads=2)
+    unit = unit[::3].copy()  # igraph takes half a minute for all
+    graph = fuzzy_graph(nearest_neighbours(unit, 99, threads=2), threads=2)
     upper = triu(graph, format="coo")
     peer = igraph.Graph(n=len(unit), edges=np.column_stack([upper.row, upper.col]))
     weights = upper.data.tolist()

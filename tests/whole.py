@@ -43,7 +43,7 @@ def set_up(folder, *experiments, tasks=TASKS, study=STUDY, **debias):
     )
 
 
-def build(folder):
+def write_sources(folder):
     write_language_model(folder / "tiny", "bert")
     tokens = sorted(json.loads((folder / "tiny/tokenizer.json").read_text())["model"]["vocab"])
     write_vectors(folder / "other.txt", tokens[-200:], clustered(200).round(3))
@@ -53,5 +53,9 @@ def build(folder):
     for split, word in (("train", "river"), ("dev", "bank")):
         rows = f"{word} good\t1\n{word} old\t0\n{word} new\t1\n{word} light\t1\n"
         (folder / f"{split}.tsv").write_text(f"sentence\tlabel\n{rows}")
+
+
+def build(folder):
+    write_sources(folder)
     set_up(folder)
     (folder / "output.txt").write_text(run([COMMAND, "run", "all", "graphml", "projector"], folder))

@@ -34,6 +34,7 @@ def run(connection):
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    exec(environment.get("WARM_HOOK", ""), {})
     if "-m" in arguments[:2]:
         sys.argv = arguments[arguments.index("-m") + 1 :]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

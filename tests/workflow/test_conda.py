@@ -7,10 +7,11 @@ import venv
 
 import pytest
 
+import whole
 from conceptatlas import find_hierarchy, open_results
 from projects import configure, copy_checkout, run, write_models
 from samples import CHECKOUT
-from tiny_models import GROUP, write_language_model
+from tiny_models import GROUP
 
 pytestmark = [
     pytest.mark.conda,
@@ -29,15 +30,17 @@ def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):
     assert "No module named 'numpy'" in run([python, "-c", "import numpy"], folder, succeeds=False)
 
     write_models(folder)
-    write_language_model(folder / "tiny", "bert")
+    whole.write_sources(folder)
     hub.publish("lab/tiny", folder / "tiny")
     own = {"search": {"approximate": True}, "hierarchy": {"algorithm": "leiden"}}
     experiment = {"name": "first", "model": "tiny", "groups": [GROUP], "seeds": 1}
     configure(
         folder,
         ["a", {"source": "b", **own}, {"source": "lab/tiny", "hierarchy": {"k": [8, 4]}}],
-        evaluation={"names": "faker", "places": "countrystatecity"},
+        evaluation={"names": "faker", "places": "countrystatecity", "categories": ["own.csv"]},
         debias={"data": "demo", "experiments": [experiment], "fine_tuning": {"epochs": 1}},
+        tasks={"studies": [whole.TASKS]},
+        layers={"studies": [whole.STUDY | {"extend": {"text": "demo"}}]},
     )
     targets = ["all", "graphml", "projector"]
     run(

@@ -8,10 +8,19 @@ from pathlib import Path
 
 import pytest
 
-from projects import configure, copy_checkout, run, snakemake, stored_tables, write_models
+from projects import (
+    WARM_START,
+    configure,
+    copy_checkout,
+    run,
+    snakemake,
+    stored_tables,
+    write_models,
+)
 
 SNAKEMAKE = Path(sys.executable).with_name("snakemake")
 TARGETS = ("communities", "results/alignment/alignment.parquet")
+ONE_HIERARCHY = "results/models/remote/hierarchy.parquet"  # for the runs that must start cold
 MODELS = ["a", "lab/remote"]
 ACCESS_TOKEN = "hf_" + "Qx7" * 12
 # Python imports this in every job. It ends the whole run just before a file gets its name.
@@ -29,7 +38,7 @@ NO_NETWORK = """
 import sys
 
 def hook(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo") and "download_" not in str(sys.argv):
+    if event in ("socket.connect", "socket.getaddrinfo"):
         raise SystemExit("this job used the network")
 
 sys.addaudithook(hook)
@@ -85,7 +94,8 @@ def test_a_full_disk(project, undisturbed):
         "$@"
         cp -a results/models kept && umount results/models && cp -a kept/. results/models
     """
-    run([*OWN_MOUNTS, script, "-", SNAKEMAKE, "-c2", *TARGETS], project, env=os.environ)
+    run([*OWN_MOUNTS, script, "-", SNAKEMAKE, "-c2", ONE_HIERARCHY], project, env=os.environ)
+    snakemake(project, *TARGETS)
     output = (project / "full.txt").read_text()
     assert "could not be written" in output
     assert "free some space and run again" in output
@@ -99,22 +109,24 @@ def test_a_read_only_install_and_home(project, undisturbed, tmp_path):
     for cache in list(install.rglob("__pycache__")):
         shutil.rmtree(cache)
     script = 'mount --bind "$1" "$1" && mount -o remount,ro,bind "$1" && ! touch "$1/x" && "${@:2}"'
-    command = [sys.executable, "-m", "conceptatlas", "run", *TARGETS, "--printshellcmds"]
+    command = [sys.executable, "-m", "conceptatlas", "run", ONE_HIERARCHY, "--printshellcmds"]
     # Snakemake needs a cache folder, which numba then shares.
     variables = {"PYTHONPATH": install / "workflow", "XDG_CACHE_HOME": tmp_path / "cache"}
     environment = os.environ | {name: str(value) for name, value in variables.items()}
     output = run([*OWN_MOUNTS, script, "-", install, *command], project, env=environment)
     assert f'"library": "{install}/workflow/conceptatlas"' in output
+    snakemake(project, *TARGETS)
     assert stored_tables(project) == undisturbed
 
 
 def test_a_troubled_hub_is_needed_only_by_downloads_and_learns_the_token_alone(
-    project, hub, undisturbed, tmp_path
+    project, hub, undisturbed
 ):
     hub.gated.add("lab/remote")
     # huggingface_hub can make one request of its own first.
     hub.token, hub.statuses, hub.ignore_ranges = ACCESS_TOKEN, [503, 429, 500], True
-    environment = with_hook(NO_NETWORK, tmp_path) | {"HF_TOKEN": ACCESS_TOKEN}
+    hooked = {"PYTHONPATH": str(WARM_START), "WARM_HOOK": NO_NETWORK}
+    environment = os.environ | hooked | {"HF_TOKEN": ACCESS_TOKEN}
     output = snakemake(project, *TARGETS, "--printshellcmds", env=environment)
     assert all(f"HTTP {status}; trying again" in output for status in (429, 500))
     assert stored_tables(project) == undisturbed

@@ -6,8 +6,6 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
-
 from projects import configure, copy_checkout, run, write_models
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
@@ -32,16 +30,29 @@ def requirement(origin, tmp_path):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_package_runs_the_workflow_anywhere(tmp_path, origin):
-    home = tmp_path / "venv"
+def install(origin, folder):
+    """Return a new environment that has the package, and its site-packages."""
+    home = folder / "venv"
     venv.create(home, symlinks=True)
-    python = home / "bin/python"
     # Borrow the dependencies. A path in a .pth file does not bring the editable checkout along.
     (site,) = home.glob("lib/python*/site-packages")
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = [python, "-m", "pip", "--quiet", "install", "--ignore-installed", *NO_DOWNLOADS]
-    run([*install, requirement(origin, tmp_path)], tmp_path)
+    command = [home / "bin/python", *PIP[1:], "install", "--ignore-installed", "--no-compile"]
+    run([*command, *NO_DOWNLOADS, requirement(origin, folder)], folder)
+    return home, site
+
+
+def files_of(site):
+    files = (path for path in site.rglob("*") if path.is_file() and ".dist-info" not in str(path))
+    return {path.relative_to(site): path.read_bytes() for path in files}
+
+
+def test_a_wheel_and_git_install_the_same_package_which_runs_anywhere(tmp_path):
+    home, site = install("wheel", tmp_path / "wheel")
+    other_home, other_site = install("git", tmp_path / "git")
+    assert files_of(site) == files_of(other_site)
+    assert "conceptatlas" in run([other_home / "bin/conceptatlas", "--version"], tmp_path)
+    python = home / "bin/python"
 
     elsewhere = tmp_path / "elsewhere"
     write_models(elsewhere)
