@@ -33,6 +33,7 @@ with SnakemakeApi() as api:
             "files": [*rule.log, rule.benchmark],
             "conda": getattr(rule.conda_env, "__name__", rule.conda_env),
             "resources": [*rule.resources],
+            "is_local": rule.name in rule.workflow._localrules,
         }
         for rule in rules if rule.output
     }))
@@ -43,6 +44,11 @@ with SnakemakeApi() as api:
 def rules(tmp_path_factory):
     output = run([sys.executable, "-c", LISTING], copy_checkout(tmp_path_factory.mktemp("rules")))
     return json.loads(output.splitlines()[-1])
+
+
+def test_downloads_alone_stay_on_the_login_node(rules):
+    local = {name for name, rule in rules.items() if rule["is_local"]}
+    assert local == {name for name in rules if name.startswith("download_")}
 
 
 def imported(file, seen):

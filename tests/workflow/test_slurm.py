@@ -66,11 +66,8 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     configure(project, models)
     command = [*COMMAND, "--dir", project, "--config", 'alignment={"k": [3, 10]}', *QUICKLY]
 
-    steps = int(
-        re.findall(
-            r"/(\d+)\]", run([*command, "--profile", "slurm-gpu"], tmp_path, env=os.environ)
-        )[-1]
-    )
+    output = run([*command, "--profile", "slurm-gpu"], tmp_path, env=os.environ)
+    steps = int(re.findall(r"/(\d+)\]", output)[-1])
     jobs = submitted()
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert not any("download" in job["Comment"] for job in jobs)

@@ -35,9 +35,15 @@ use rule parallel_job as run_model with:
         lambda wildcards, params: f"../../envs/models{'-gpu' * params.has_gpu}.yaml"
 
 
-# Local, since compute nodes are often offline.
+# Compute nodes are often offline. A rule does not inherit `localrule`, so they are listed.
+localrules:
+    download_model,
+    download_weights,
+    download_dataset,
+    download_namer,
+
+
 use rule job as download with:
-    localrule: True
     conda:
         "../../envs/download.yaml"
     resources:
