@@ -171,3 +171,8 @@ def test_fewer_questions_than_were_published_are_a_slice(tmp_path):
     assert (provenance(cut)["is_slice"], len(cut)) == (True, 2 * 407)
     with pytest.raises(ConceptAtlasError, match="two different files"):
         task_table("copa", dict.fromkeys(files, files["dev"]), dict.fromkeys(files))
+
+
+def test_a_tab_inside_a_text_does_not_make_a_csv_file_a_tsv_file(tmp_path):
+    found = read(tmp_path, "sst2", 'sentence,label\n"a\tb",1\nc,0\n')
+    assert [example[:3] for (example,) in found] == [("a\tb", None, 1), ("c", None, 0)]

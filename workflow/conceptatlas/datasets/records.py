@@ -77,7 +77,8 @@ def _table(text: str, default_header: Sequence[str], path: Path) -> Iterator[tup
 
 def _cells(text: str, path: Path) -> list[tuple[int, list[str]]]:
     lines = re.split(r"\r\n|\r|\n", text)
-    if "\t" in "".join(lines[:_LINES_BEFORE_A_HEADER]):
+    first = [*filter(None, lines[:200])]
+    if 2 * sum("\t" in line for line in first) >= len(first):
         rows = [line.split("\t") for line in lines]
         # GLUE's quotes are plain text. Only a spreadsheet would have enclosed every one of them.
         if all(_QUOTED.fullmatch(cell) for row in rows for cell in row if '"' in cell):
