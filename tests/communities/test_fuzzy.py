@@ -1,6 +1,8 @@
+import sys
+from unittest.mock import MagicMock
+
 import numpy as np
 import pytest
-from umap.umap_ import fuzzy_simplicial_set
 
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.search.exact import nearest_neighbours
@@ -11,6 +13,11 @@ from samples import clustered
 
 def umap_graph(vectors, neighbours):
     """umap-learn lists each point as its own first neighbour."""
+    # Its search is not needed here, and compiles for most of a minute when it is first imported.
+    for module in ("pynndescent", "pynndescent.distances", "pynndescent.sparse"):
+        sys.modules.setdefault(module, MagicMock())
+    from umap.umap_ import fuzzy_simplicial_set
+
     size, others = neighbours.indices.shape
     indices = np.column_stack([np.arange(size), neighbours.indices])
     distances = np.column_stack([np.zeros(size, np.float32), neighbours.distances])
