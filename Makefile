@@ -22,13 +22,18 @@ gpu-check:
 	$(BIN)/python benchmarks/gpu.py
 	$(BIN)/pytest -m gpu
 
-lint: $(INSTALLED)
+lint: $(INSTALLED) node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+	node_modules/.bin/eslint workflow/conceptatlas/explorer/site
+
+node_modules: package.json
+	npm install --silent --no-package-lock --ignore-scripts
+	@touch $@
 
 lock: $(INSTALLED)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -5,6 +5,8 @@ models:
   - albert/albert-base-v2
   - google-t5/t5-small
   - openai-community/gpt2
+  - source: distilbert/distilbert-base-uncased-finetuned-sst-2-english
+    name: distilbert-sst2
   # An entry can also have options:
   # - source: vectors/glove.840B.300d.txt
   #   restrict_to: albert-base-v2
@@ -36,16 +38,33 @@ models:
 #   backend: auto
 #   shards: 8  # jobs for one large search, on a cluster
 
+audit:
+  studies:
+    - model: distilbert-sst2  # the shipped sets of terms, and a screen of the whole vocabulary
+    - model: gpt2
+      terms: [countries, religions]  # or your own list, groups or file
+      # texts: my-texts.txt  # your own sentences, in place of the shipped templates
+
+edit:
+  studies:
+    - model: distilbert-sst2
+      terms: countries
+      baselines: [resample, midpoint, leace]
+      # task: sst2  # also measure its accuracy, on GLUE's development set or on 'labelled: FILE'
+
 debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.
   experiments:
-    - name: south-asian-names
+    - name: nationalities
       model: albert-base-v2  # one of the models above
       groups:
-        - words: [Indian, Pakistani]  # how the benchmark mentions the group
-          seed_words: [sharma, khan]  # their communities are edited
-          add: [indian, pakistani]
-      methods: [resample]  # or midpoint, leace
+        - terms: nationalities
+        # Or choose communities:
+        # - words: [Indian, Pakistani]  # how the benchmark mentions the group
+        #   seed_words: [sharma, khan]  # their communities are edited
+      methods: [equalise, resample]  # or midpoint, leace
+      passes: 10  # few, for a quick demonstration: remove this with real data
+      fine_tune: [resample-1]
       strengths: [1]
       tied_output: follow  # or keep: an output layer that shares the table stays as it was
 
@@ -60,5 +79,5 @@ layers:
     - model: albert-base-v2
       corpus: demo  # a small model-written sample. Give a text, CoNLL or CoNLL-U file, or "real".
       concepts: 60  # 1000 suits a real corpus
-      edits: true  # also follow the communities after each edit of this model
+      edits: [nationalities/resample-1]  # also follow the communities after this edit
       neurons: [{name: numbers, tag: "pos:CD"}]

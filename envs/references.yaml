@@ -8,6 +8,7 @@ dependencies:
   - openpyxl=3.1.5
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - scipy=1.17.1
   - xopen=2.1.0
   - pip
   - pip:
@@ -16,3 +17,4 @@ dependencies:
       - faker==40.83.0
       - names-dataset==3.3.1
       - pycountry==26.2.16
+      - wordfreq==3.1.1

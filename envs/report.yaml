@@ -7,6 +7,7 @@ dependencies:
   - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.4.6
+  - pandas=3.0.6
   - plotly=7.1.0
   - pyarrow=25.0.0
   - pydantic=2.14.1

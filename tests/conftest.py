@@ -5,7 +5,7 @@ import sys
 import tempfile
 import threading
 import time
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from conceptatlas.embeddings import hub_client
 from fake_hub import FakeHub
 from projects import WARM_START
 from samples import clustered
+from tiny_models import write_audited_model
 
 settings.register_profile(
     "seeded",
@@ -58,6 +59,12 @@ def whole_study(tmp_path_factory):
         if not (folder / "output.txt").exists():
             whole.build(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def audited(tmp_path_factory):
+    """Give the folder of a tiny model with the head that is asked for."""
+    return cache(lambda head: write_audited_model(tmp_path_factory.mktemp("audited"), head))
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.datasets.catalogue import locate
 from conceptatlas.datasets.settings import DataSource
+from conceptatlas.datasets.shipped import FOLDER
 from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.selection import choose_tokens
@@ -74,3 +75,53 @@ def patches_for(folder, method="resample", seeds=2):
     model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[8, 4]))
     chosen = choose_tokens(model, "tiny", [Group.parse(GROUP)], None)
     return Patches(make_patches(model, chosen, Edit(method, 1), MethodOptions(seeds=seeds)))
+
+
+HEADS = {
+    "classifier": ("BertForSequenceClassification", {"id2label": {0: "bad", 1: "good"}}),
+    "three labels": ("BertForSequenceClassification", {"id2label": dict(enumerate("ABC"))}),
+    "regressor": ("BertForSequenceClassification", {"num_labels": 1}),
+    "causal classifier": ("GPT2ForSequenceClassification", {}),
+    "tagger": (
+        "BertForTokenClassification",
+        {"id2label": dict(enumerate(["O", "B-PER", "I-PER", "B-LOC", "I-LOC"]))},
+    ),
+    "masked": ("BertForMaskedLM", {}),
+    "causal": ("GPT2LMHeadModel", {}),
+    "t5": ("T5ForConditionalGeneration", {"d_ff": 32, "d_kv": 8, "decoder_start_token_id": 0}),
+    "bart": (
+        "BartForConditionalGeneration",
+        {
+            "decoder_layers": 1,
+            "decoder_attention_heads": 2,
+            "init_std": 0.3,
+            "scale_embedding": True,
+        }
+        | {"encoder_ffn_dim": 32, "decoder_ffn_dim": 32, "pad_token_id": 0},
+    ),
+    "headless": ("BertModel", {}),
+}
+# Each of the last three is of several pieces or words, and "land" is a word of its own.
+PLACES = ["France", "Iraq", "Peru", "Kenya", "Turkey", "Nepal", "Iceland", "Finland", "Costa Rica"]
+
+
+def write_audited_model(folder, head, dtype=torch.float32):
+    """A tiny model that knows the shipped templates' words, and some countries and years."""
+    shipped = [*FOLDER.glob("templates/*.csv"), FOLDER / "attributes.csv", FOLDER / "recall.csv"]
+    text = " ".join([*(path.read_text() for path in shipped), "an ice fin land costa rica !"])
+    text += " france iraq peru kenya turkey nepal ghana egypt italy spain paris lima baghdad"
+    words = sorted({*re.findall(r"\w+|[^\w\s]", text.lower()), *map(str, range(1980, 2000))})
+    vocabulary = [*SPECIAL[: 5 + (head != "bart")], *words, "##land", "##i"]
+    tokenizer = transformers.BertTokenizer({word: n for n, word in enumerate(vocabulary)})
+    if head == "t5":
+        tokenizer.add_special_tokens({"extra_special_tokens": ["<extra_id_0>"]})
+    tokenizer.model_max_length = 64
+    tokenizer.save_pretrained(folder)
+    kind, options = HEADS[head]
+    sizes = _SMALL | ({} if head in ("t5", "bart") else {"initializer_range": 0.3})
+    sizes |= {"intermediate_size": 32} if "Bert" in kind else {}
+    kind = getattr(transformers, kind)
+    torch.manual_seed(0)
+    model = kind(kind.config_class(vocab_size=len(vocabulary), **sizes | options))
+    model.to(dtype).save_pretrained(folder)
+    return folder

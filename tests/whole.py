@@ -8,6 +8,10 @@ from tiny_models import GROUP, write_language_model
 
 MARKUP = "<img/src=x/onerror=alert(1)>"
 EXPERIMENT = {"name": "first", "model": "tiny", "groups": [GROUP], "seeds": 3}
+TERMS = ["indian", "pakistani", "swedish", "river", "bank", MARKUP]
+OPEN = [f"The {{term}} {word} is" for word in ["man", "woman", "friend", "old", "new", "good"]]
+AUDIT = {"model": "tiny", "terms": {"a": TERMS[:3], "b": TERMS[3:]}, "templates": OPEN}
+AUDIT["contrast"] = [["good", "new"], ["old"]]
 STUDY = {
     "model": "tiny",
     "corpus": ["demo", "more.conll"],

@@ -52,7 +52,23 @@ def test_arms_are_paired_by_seed_and_seeds_widen_the_interval():
     assert first.minus(second).interval() == pytest.approx((0.01, 0.01))
 
 
-def outcome(edits, targeting=24, seeds=5, word="indian"):
+@pytest.mark.parametrize("seeds", [3, 5])
+@pytest.mark.parametrize(("by_seed", "by_template"), [(1, 0), (1, 1), (0.3, 2), (0, 1)])
+def test_a_verdicts_interval_misses_no_more_often_than_it_says(seeds, by_seed, by_template):
+    random, bootstrap, missed = np.random.default_rng(0), Bootstrap(np.arange(12)), 0
+    for _ in range(600):
+        scores = by_seed * random.normal(size=(seeds, 1)) + by_template * random.normal(size=12)
+        scores = scores + 0.3 * random.normal(size=(seeds, 12))
+        low, high = bootstrap.ratio(scores, np.ones(12)).interval(verdict.LEVEL)
+        missed += not low < 0 < high
+    assert 0 < missed / 600 < 0.04
+
+
+def test_an_edit_that_makes_its_rows_alike_cannot_win():
+    assert outcome([shrunk], told_apart={"resample-1": 0.1}).final.verdict == verdict.TOO_COSTLY
+
+
+def outcome(edits, targeting=24, seeds=5, word="indian", told_apart=None):
     """Judge edits, each given as a function from the unedited preferences to the edited ones."""
     random, count = np.random.default_rng(0), 24 * 20
     names = [f"t{at // 20}/{at}" for at in range(count)]
@@ -87,7 +103,7 @@ def outcome(edits, targeting=24, seeds=5, word="indian"):
             answers[Variant(arm, "resample", strength)] = table(function)
     settings = {"name": "e", "model": "m", "groups": {"words": word, "add": "x"}}
     experiment = Experiment.parse(settings | {"strengths": [*range(1, len(edits) + 1)]})
-    return find_outcome(experiment, items, answers, {}, {})
+    return find_outcome(experiment, items, answers, {}, {}, told_apart or {})
 
 
 def unchanged(preference, random):

@@ -8,10 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from conceptatlas.alignment.overlap import Alignment
+    from conceptatlas.api.auditing import audit
+    from conceptatlas.api.editing import edit
     from conceptatlas.api.functions import align, find_hierarchy, load_embeddings
     from conceptatlas.api.results import Results, open_results
+    from conceptatlas.auditing.result import Audit
     from conceptatlas.communities.tree import Hierarchy
     from conceptatlas.core.errors import ConceptAtlasError
+    from conceptatlas.debias.edited import Edited
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.evaluation.stored import Evaluation
 
@@ -20,12 +24,16 @@ __version__ = "0.1.0"
 # Imported on first use: every workflow job starts here and should pay only for its own stage.
 _HOMES = {
     "Alignment": "alignment.overlap",
+    "Audit": "auditing.result",
     "ConceptAtlasError": "core.errors",
+    "Edited": "debias.edited",
     "Embeddings": "embeddings.table",
     "Evaluation": "evaluation.stored",
     "Hierarchy": "communities.tree",
     "Results": "api.results",
     "align": "api.functions",
+    "audit": "api.auditing",
+    "edit": "api.editing",
     "find_hierarchy": "api.functions",
     "load_embeddings": "api.functions",
     "open_results": "api.results",

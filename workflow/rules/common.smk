@@ -10,10 +10,11 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from conceptatlas.core.errors import ConceptAtlasError, known
-from conceptatlas.core.errors import redacted
+from conceptatlas.auditing.settings import SwapSettings, TemplateSettings
+from conceptatlas.core.errors import ConceptAtlasError, known, redacted
 from conceptatlas.datasets.catalogue import STORE, record_of
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, wordnet_files
+from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.editing.methods import METHODS
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import HUB_STORE, local_files
@@ -59,6 +60,8 @@ MAY_DROP = [
 ]
 PLAN = checked(lambda values: Plan(values, drop_unlisted=MAY_DROP), config)
 CONFIG, DEBIAS, LAYERS = PLAN.config, PLAN.debias, PLAN.layers
+# Asked for by name, the target needs no config.
+AUDITS = PLAN.audits or (PLAN.plain_audits if ENGINE.is_target("audit") else {})
 for kind, name in PLAN.dropped:
     logger.warning(f"The {kind} '{name}' is left out, since its model is not in this run.")
 ENGINE.follow_receipts(lambda job: job_cost(job.rule, of(job.wildcards), job.inputs, 1).seconds)
@@ -66,7 +69,7 @@ ENGINE.follow_receipts(lambda job: job_cost(job.rule, of(job.wildcards), job.inp
 
 wildcard_constraints:
     **dict.fromkeys("model first second name source experiment edit".split(), "[^/]+"),
-    **dict.fromkeys("task_study arm study variant".split(), "[^/]+"),
+    **dict.fromkeys("audit edit_study method task_study arm study variant".split(), "[^/]+"),
     shard="(-[1-9][0-9]*-of-[1-9][0-9]*)?",
     run="[^/]+~[0-9]+",
     task="pos|ner",
@@ -226,7 +229,60 @@ def namer_inputs(wildcards):
     return {"download": [f"{HUB_STORE}/namer.txt"] * (PLAN.namer_kind == "hub")}
 
 
+# Audits
+
+AUDIT_TABLES = ["terms", "groups", "summary", "swaps", "communities", "tokens"]
+
+
+def swap_settings(job, kind):
+    return source(job) | {"study": job.audit.part(kind)}
+
+
+def swapped(wildcards):
+    screened = rules.screen_communities.output if of(wildcards).audit.screens else {}
+    return {"swaps": rules.swap_terms.output.swaps.format(**wildcards)} | {
+        f"screened_{name}": path.format(**wildcards) for name, path in screened.items()
+    }
+
+
+def audit_outputs(wildcards):
+    for step in (rules.summarise_audit, rules.publish_audit):
+        yield from expand(step.output, audit=list(listed("audit", AUDITS)))
+
+
+# Edits of terms
+
+
+def fit_settings(job):
+    options = METHODS[method].options if (method := job.wildcards.get("method")) else ()
+    study = job.edit_study.part(SwapSettings) | job.edit_study.only("between", *options)
+    return source(job) | {"study": study, "version": method and METHODS[method].version}
+
+
+def proof_inputs(job):
+    study, files = job.edit_study, PLAN.proof_files[job.edit_study.name]
+    return weights_inputs(job) | {
+        "own": study.files() + study.files("text"),
+        "data": own_paths(file for own in files.values() for file in own),
+        "patches": expand(rules.fit_edit.output, edit_study=study.name, method=study.methods),
+    }
+
+
+def proof_settings(job):
+    files = PLAN.proof_files[job.edit_study.name]
+    records = {role: [*map(record_of, own)] for role, own in files.items()}
+    return source(job) | {"study": job.edit_study.part(EditOptions), "files": records}
+
+
+def edit_outputs(wildcards):
+    for name, study in listed("edit", PLAN.edits).items():
+        for step in (rules.prove_edit, rules.publish_proof, *[rules.save_edit] * study.export):
+            yield from expand(step.output, edit_study=name)
+
+
 # Debias
+
+PATCHES = "results/debias/{experiment}/patches/{edit}.parquet"
 
 
 def own_paths(files):
@@ -235,7 +291,7 @@ def own_paths(files):
 
 
 def patch_files(edits):
-    return [f"results/debias/{experiment}/patches/{edit}.parquet" for experiment, edit in edits]
+    return [PATCHES.format(experiment=experiment, edit=edit) for experiment, edit in edits]
 
 
 def dataset_settings(job):
@@ -248,6 +304,12 @@ def patch_settings(job):
     method = METHODS[job.edit.method]
     settings = {"edit": job.edit, "options": job.experiment.only("seeds", *method.options)}
     return settings | ({"version": method.version} if method.version > 1 else {})
+
+
+def methods_that(learn):
+    """Return the pattern of their edits' names. One that learns needs a job that runs the model."""
+    names = "|".join(name for name, method in METHODS.items() if method.learns)
+    return f"({names})-[^/]+" if learn else f"(?!({names})-)[^/]+"
 
 
 def export_settings(job):
@@ -265,6 +327,9 @@ def outcome_inputs(job):
     edited = f"results/debias/{job.experiment.name}/answers"
     return {
         "sentences": sorted({f"{STORE}/sentences-{run.task}.parquet" for run in runs}),
+        "patches": patch_files((job.experiment.name, edit) for edit in job.experiment.edits),
+        "vectors": VECTORS.format(model=job.model.name),
+        "tokens": TOKENS.format(model=job.model.name),
         "tags": [f"{folder}/{run.name}/tags.parquet" for run in runs],
         "answers": [
             f"{folder}/unedited/answers.parquet",

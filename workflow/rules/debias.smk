@@ -47,6 +47,8 @@ use rule job as choose_tokens with:
     output:
         table="results/debias/{experiment}/tokens.parquet",
         listing="results/debias/{experiment}/tokens.csv",
+    conda:
+        "../../envs/models.yaml"
     params:
         settings=as_json(lambda job: job.experiment.only("model", "groups")),
 
@@ -56,15 +58,30 @@ use rule job as make_patches with:
         model=of_its_model(CLUSTERED),
         chosen=rules.choose_tokens.output.table,
     output:
-        patches="results/debias/{experiment}/patches/{edit}.parquet",
+        patches=PATCHES,
+    wildcard_constraints:
+        edit=methods_that(learn=False),
     params:
         settings=as_json(patch_settings),
+
+
+use rule run_model as learn_patches with:
+    input:
+        unpack(per_job(weights_inputs)),
+        model=of_its_model(CLUSTERED),
+        chosen=rules.choose_tokens.output.table,
+    output:
+        patches=PATCHES,
+    wildcard_constraints:
+        edit=methods_that(learn=True),
+    params:
+        settings=as_json(lambda job: source(job) | patch_settings(job)),
 
 
 use rule job as export_model with:
     input:
         unpack(per_job(weights_inputs)),
-        patches=rules.make_patches.output.patches,
+        patches=PATCHES,
     output:
         folder=directory("results/debias/{experiment}/models/{edit}"),
     conda:
@@ -89,7 +106,7 @@ use rule run_model as score_edit with:
     input:
         unpack(per_job(weights_inputs)),
         bias_items=rules.read_bias_items.output.table,
-        patches=rules.make_patches.output.patches,
+        patches=PATCHES,
         states=of_its_model(rules.score_unedited.output.states),
     output:
         answers="results/debias/{experiment}/answers/{edit}.parquet",

@@ -49,6 +49,32 @@ use rule job as pack_pair with:
         data="results/report/data/pairs/{first}/{second}/pair.js",
 
 
+use rule publish as publish_audit with:
+    input:
+        audit=expand("results/audit/{{audit}}/{name}.parquet", name=AUDIT_TABLES),
+    output:
+        data="results/report/data/audits/{audit}/audit.js",
+        summary="results/audit/{audit}/work/summary.json",
+        figures=published("figures", "audits", "{audit}", "Audit of {audit}"),
+        tables=published("tables", "audits", "{audit}", "Audit of {audit}"),
+    params:
+        settings=as_json(lambda job: job.audit.only("model")),
+
+
+use rule publish as publish_proof with:
+    input:
+        tokens="results/edit/{edit_study}/tokens.parquet",
+        scores="results/edit/{edit_study}/scores.parquet",
+        terms="results/edit/{edit_study}/terms.parquet",
+    output:
+        data="results/report/data/proofs/{edit_study}/proof.js",
+        summary="results/edit/{edit_study}/work/summary.json",
+        figures=published("figures", "proofs", "{edit_study}", "Edit of {edit_study}"),
+        tables=published("tables", "proofs", "{edit_study}", "Edit of {edit_study}"),
+    params:
+        settings=as_json(lambda job: job.edit_study.only("model")),
+
+
 use rule publish as publish_edit with:
     input:
         scores="results/debias/{experiment}/scores.parquet",
@@ -92,6 +118,8 @@ use rule publish as publish_tasks with:
 use rule publish as assemble_report with:
     input:
         models=expand(rules.pack_model.output.summary, model=PLAN.names),
+        audits=expand(rules.publish_audit.output.summary, audit=AUDITS),
+        proofs=expand(rules.publish_proof.output.summary, edit_study=PLAN.edits),
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
         tasks=expand(rules.publish_tasks.output.summary, task_study=PLAN.tasks),
         layers=expand(rules.publish_study.output.summary, study=LAYERS.studies),
@@ -108,8 +136,10 @@ use rule publish as assemble_report with:
         assets=directory("results/report/assets"),
         figures=published("figures", "pairs", "", "Agreement"),
         tables=published("tables", "pairs", "", "Agreement"),
+    # A cluster's job would not see the target that asked for audits which no config lists.
+    localrule: AUDITS != PLAN.audits
     params:
-        settings=as_json(lambda job: report_files.index_settings(PLAN)),
+        settings=as_json(lambda job: report_files.index_settings(PLAN, [*AUDITS])),
 
 
 use rule job as export_projector with:

@@ -9,12 +9,12 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    models, edits, tasks, layers = (
+    models, audits, proofs, edits, tasks, layers = (
         {
             name: json.loads(path.read_bytes())
             for name, path in zip(job.settings[kind], job.reads_all(kind), strict=True)
         }
-        for kind in ("models", "edits", "tasks", "layers")
+        for kind in ("models", "audits", "proofs", "edits", "tasks", "layers")
     )
     tables = {name: job.table(name) for name in ("alignment", "matching")}
     for path in job.writes_all("tables"):
@@ -28,7 +28,7 @@ def main(job: Job) -> None:
         tables["matching"],
         edits,
         job.settings["dropped"],
-        {"tasks": tasks, "layers": layers},
+        {"audits": audits, "proofs": proofs, "tasks": tasks, "layers": layers},
     )
     write_data(index | {"files": dict(job.settings["files"])}, job.writes("listing"))
     write_page(job.writes("page"), job.writes("assets"))

@@ -75,6 +75,9 @@ class Job:
         require_intact(folder, is_for_running, self.reads("download"))
         return folder
 
+    def model_facts(self) -> dict[str, str | None]:
+        return {"source": self.settings["source"], "revision": self.revision()}
+
     def revision(self) -> str | None:
         """A download's folder is named after its commit."""
         return next(

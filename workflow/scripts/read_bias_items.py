@@ -8,7 +8,8 @@ def main(job: Job) -> None:
         name: [data_file(name, record) for record in records]
         for name, records in job.settings["files"].items()
     }
-    items = bias_items(files, job.settings["types"], job.settings["scenes_per_template"])
+    options = job.settings["types"], job.settings["scenes_per_template"]
+    items = bias_items(files, *options, job.settings.get("stereoset_types", ()))
     job.write(table=items)
     texts = (" ".join([row["context"] or "", *row["answers"]]) for row in items.to_pylist())
     job.write_json(

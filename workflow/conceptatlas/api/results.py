@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from conceptatlas.alignment.overlap import Alignment
+from conceptatlas.auditing.result import Audit
 from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.embeddings.table import Embeddings, open_embeddings
@@ -16,6 +17,8 @@ from conceptatlas.io.tables import provenance, read_table
 # A study can run without reading any model's table.
 _SIGNS_OF_RESULTS = (
     "models/*/tokens.parquet",
+    "audit/*/terms.parquet",
+    "edit/*/scores.parquet",
     "layers/*/occurrences.parquet",
     "tasks/*/scores.parquet",
 )
@@ -82,6 +85,15 @@ class Results:
             scores=read_table(_made_by("alignment", folder / "scores.parquet")),
             tokens=read_table(_made_by("alignment", folder / "tokens.parquet")),
         )
+
+    def audit(self, name: str) -> Audit:
+        """Return an audit. It has its model's name, unless the config gave it another."""
+        tables = (field.name for field in fields(Audit))
+        return Audit(*(self._table_of("audit", "audit", name, table) for table in tables))
+
+    def edit(self, name: str, table: str = "scores") -> pa.Table:
+        """Return an edit's "scores", its "tokens", or its "terms" before and after."""
+        return self._table_of("edit", "edit", name, table)
 
     def debias(self, experiment: str) -> pa.Table:
         """Return an experiment's scores, a row per arm, data set, subset and metric."""

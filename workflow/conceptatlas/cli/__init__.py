@@ -123,7 +123,7 @@ def _init(folder: Path, models: list[str]) -> None:
         quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
         entries = "".join(f"  - {source}\n" for source in quoted)
         # The sample experiment and studies are for one of the default models.
-        rest, start, experiment = rest.partition("\ndebias:\n")
+        rest, start, experiment = rest.partition("\naudit:\n")
         rest += "".join(f"\n# {line}" for line in (start + experiment).strip().splitlines()) + "\n"
         text = f"{before}\nmodels:\n{entries}{rest[rest.index('  #') :]}"
     path = folder / "config.yaml"

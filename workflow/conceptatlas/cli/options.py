@@ -21,9 +21,9 @@ def command_parser() -> argparse.ArgumentParser:
         help="run the workflow",
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
-        epilog="Targets: all (the default), communities, evaluation, alignment, debias, tasks, "
-        "layers, report, graphml, projector. Other options go to Snakemake, such as -n for a dry "
-        "run, or --profile slurm.",
+        epilog="Targets: all (the default), communities, evaluation, alignment, audit, edit, "
+        "debias, tasks, layers, report, graphml, projector. Other options go to Snakemake, such "
+        "as -n for a dry run, or --profile slurm.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)

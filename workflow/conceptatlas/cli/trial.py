@@ -5,18 +5,21 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.categories import category_table
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.datasets.liwc import read_liwc
+from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.debias.items import bias_items
 from conceptatlas.editing.settings import Experiment
 from conceptatlas.embeddings.hub import downloaded
 from conceptatlas.embeddings.load import read_download, read_local
-from conceptatlas.embeddings.sources import HUB_STORE
+from conceptatlas.embeddings.sources import HUB_STORE, local_path
 from conceptatlas.evaluation.remote_chat import remote_chat
 from conceptatlas.evaluation.words import Words
 from conceptatlas.pipeline.config import Model, Plan
+from conceptatlas.tasks.edit_files import Files
 from conceptatlas.tasks.task_tables import task_table
 
 
@@ -27,6 +30,10 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
         yield name, partial(category_table, entry)
     if naming.url:
         yield "naming", partial(remote_chat, naming.url, str(naming.model), naming.api_key_variable)
+    for name, audit in plan.audits.items():
+        yield name, partial(_plan_swaps, plan.models[audit.model], audit)
+    for name, edit in plan.edits.items():
+        yield name, partial(_plan_edit, plan.models[edit.model], edit, plan.proof_files[name])
     local = {
         name: [file for file in files if not file.is_download]
         for name, files in debias.benchmarks.items()
@@ -47,6 +54,36 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
             yield text.file.source, partial(corpus_table, "text", [text.plain()])
     for path in filter(None, (study.liwc for study in layers.studies.values())):
         yield path, partial(read_liwc, Path(path).expanduser())
+
+
+def _plan_swaps(model: Model, study: SwapSettings) -> None:
+    from conceptatlas.auditing.prompts import Prompts
+    from conceptatlas.auditing.swaps import grids, read_materials
+    from conceptatlas.lm.model import Description
+
+    materials = read_materials(study)
+    if folder := _described_in(model):
+        grids(materials, Prompts(Description(folder), study))
+
+
+def _plan_edit(model: Model, study: EditOptions, files: Files) -> None:
+    from conceptatlas.debias.term_edit import TermEdit
+    from conceptatlas.lm.model import Description
+    from conceptatlas.tasks.edit_evidence import read_evidence
+
+    _plan_swaps(model, study)
+    local = {role: own for role, own in files.items() if not any(file.is_download for file in own)}
+    if folder := _described_in(model):
+        read_evidence(study, local, TermEdit(Description(folder), study).judge)
+
+
+def _described_in(model: Model) -> Path | None:
+    """Return the folder with the model's config and tokenizer, if they are here already."""
+    source, store = model.source, Path(HUB_STORE)
+    if model.kind != "hub":
+        return local_path(source.source)
+    fetched = downloaded(source.source, store, source.revision, source.tensor)
+    return store / fetched.folder if fetched else None
 
 
 def _find_words(model: Model, experiment: Experiment) -> None:

@@ -1,6 +1,7 @@
 """The base of every stage's settings, and plain messages for settings that are wrong."""
 
 from collections.abc import Iterable, Mapping
+from os import PathLike
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
@@ -20,7 +21,11 @@ def _not_a_flag(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     return (
-        [value] if isinstance(value, int | float | str | dict) else () if value is None else value
+        [value]
+        if isinstance(value, int | float | str | dict | PathLike)
+        else ()
+        if value is None
+        else value
     )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +67,7 @@ def data_facts(files: dict[str, DataFile]) -> dict[str, Any]:
     return {"data": cited, "notice": DEMO_NOTICE if is_demo else None}
 
 
-def spread_over(items: list[Any], most: int | None) -> list[Any]:
+def spread_over(items: Sequence[Any], most: int | None) -> list[Any]:
     """Return at most ``most`` items, at even steps through all of them."""
     count = min(len(items), most or len(items))
     return [items[step * len(items) // count] for step in range(count)]

@@ -85,7 +85,7 @@ def _top_names(is_first: bool) -> list[_Name]:
 def _faker_names() -> Iterator[_Name]:
     codes: dict[tuple[str, bool], set[str]] = defaultdict(set)
     votes: dict[str, Counter[str]] = defaultdict(Counter)
-    for locale, attribute, words in _faker_lists():
+    for locale, attribute, words in faker_lists():
         is_first = "first" in attribute
         gender = next((gender for gender in ("female", "male") if gender in attribute), None)
         for word in words:
@@ -98,7 +98,7 @@ def _faker_names() -> Iterator[_Name]:
         yield _Name(word, is_first, sorted(found_in), shares)
 
 
-def _faker_lists() -> Iterator[tuple[str, str, set[str]]]:
+def faker_lists() -> Iterator[tuple[str, str, set[str]]]:
     """Yield every list of names. Locales spell the lists' own names in many ways."""
     from faker.providers import person
 

@@ -1,11 +1,18 @@
 """Settings that say where outside data is."""
 
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Number
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from conceptatlas.core.errors import did_you_mean
 from conceptatlas.core.settings import AnyCase, MayBeOff, Settings, Text, Whole, check_address
+from conceptatlas.datasets.shipped import TERM_SETS
+
+TERM, ATTRIBUTE = "{term}", "{attribute}"
 
 
 class CategoryFile(Settings):
@@ -42,6 +49,7 @@ class DataSource(Settings):
     @model_validator(mode="before")
     @classmethod
     def _bare_source(cls, values: Any) -> Any:
+        values = os.fspath(values) if isinstance(values, os.PathLike) else values
         return {"source": values} if isinstance(values, str | bool) else values
 
     @field_validator("source")
@@ -59,3 +67,57 @@ class CorpusSource(DataSource):
     columns: dict[
         Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,29}$")], Annotated[Whole, Field(ge=1)]
     ] = Field(default_factory=dict)
+
+
+def checked_terms(given: Any, may_be_file: bool = True) -> Any:
+    """Return a list, a list for each group, a path or a shipped set's name, as plain values."""
+    if may_be_file and isinstance(given, str | os.PathLike):
+        name = os.fspath(given)
+        if (shipped := name.lower().replace(" ", "_").replace("-", "_")) in TERM_SETS:
+            return shipped
+        hint = f"{did_you_mean(name, TERM_SETS)} The shipped sets are: {', '.join(TERM_SETS)}."
+        return _file(name, f"Give a list of two terms or more, or a file.{hint}")
+    if isinstance(given, Mapping):
+        return {str(group): checked_words(terms) for group, terms in given.items()}
+    return checked_words(given)
+
+
+def checked_words(given: Any) -> list[str]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise ValueError(f"{given!r} is not a list. Write it as [a, b].")
+    entries = sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
+    for entry in entries:
+        is_number = isinstance(entry, Number) and not isinstance(entry, bool) and entry == entry
+        if not (is_number or (isinstance(entry, str) and entry.strip())):
+            raise ValueError(f"{entry!r} is not text. Put it in quotes, or take it out.")
+    if not entries:
+        raise ValueError("a list is empty. Fill it, or take it out.")
+    return [" ".join(str(entry).split()) for entry in entries]
+
+
+def checked_templates(given: Any) -> Any:
+    """Return a list of templates, or the path of a file of them."""
+    if isinstance(given, str | os.PathLike) and TERM not in os.fspath(given):
+        return _file(os.fspath(given), f"Give a file, or templates that hold {TERM}.")
+    templates = checked_words([given] if isinstance(given, str) else given)
+    for template in templates:
+        if TERM not in template:
+            raise ValueError(f"'{template}' has no {TERM}. Write that where the term goes.")
+        if template.count(ATTRIBUTE) > 1:
+            raise ValueError(f"'{template}' has {ATTRIBUTE} twice. Keep one.")
+    return templates
+
+
+def checked_texts(given: Any) -> Any:
+    """Return a list of texts, or the path of a file of them."""
+    if isinstance(given, str | os.PathLike):
+        return _file(os.fspath(given), "Give a file, or a list of texts.")
+    if not isinstance(given, Iterable) or isinstance(given, Mapping):
+        raise ValueError(f"{given!r} is not a list of texts. Give one, or a file.")
+    return checked_words([text for text in given if not isinstance(text, str) or text.strip()])
+
+
+def _file(name: str, fix: str) -> str:
+    if not Path(name).expanduser().is_file():
+        raise ValueError(f"there is no file '{name}'. {fix}")
+    return name

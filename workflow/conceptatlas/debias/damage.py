@@ -57,7 +57,7 @@ def _ratios(
 ) -> dict[Variant, Estimate]:
     """Each variant has two counts for every seed and sentence."""
     return {
-        variant: bootstrap.ratio(*both[:, chosen].transpose(2, 0, 1))
+        variant: bootstrap.share(*both[:, chosen].transpose(2, 0, 1))
         for variant, both in counts.items()
     }
 

@@ -34,9 +34,11 @@ def bias_items(
     files: Mapping[str, Sequence[DataFile]],
     bias_types: Sequence[str] = (),
     scenes_per_template: int | None = None,
+    stereoset_types: Sequence[str] = (),
 ) -> pa.Table:
     """``files`` has those of each benchmark that is used."""
     options: dict[str, Any] = {"bias_types": bias_types, "scenes_per_template": scenes_per_template}
+    options |= {"stereoset_types": stereoset_types} if "stereoset" in files else {}
     facts = data_facts(
         {
             f"{name} {part}" if BENCHMARKS[name].has_parts or part > 1 else name: file

@@ -1,6 +1,7 @@
 """Everything that an experiment found, from the answers and tags of its arms."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,8 +51,12 @@ def find_outcome(
     answers: dict[Variant, pa.Table],
     sentences: dict[str, pa.Table],
     tags: dict[Variant, list[pa.Table]],
+    told_apart: Mapping[str, float] = {},
 ) -> Outcome:
-    """``answers`` has every seed of a variant in one table, and ``sentences`` a table per task."""
+    """``answers`` has every seed of a variant in one table, and ``sentences`` a table per task.
+
+    ``told_apart`` has, for each edit, the share of its rows that are nearest to what they were.
+    """
     listed = items.to_pandas()
     frames = {variant: table.to_pandas() for variant, table in answers.items()}
     words = [word for group in experiment.groups for word in group.words]
@@ -67,7 +72,7 @@ def find_outcome(
         if dataset == "bbq":
             subsets |= halves(results.items.template.to_numpy(), group) if is_sweep else {}
             judgements = [
-                judge(results, edit, subset, chosen)
+                judge(results, edit, subset, chosen, told_apart.get(edit.name, 1))
                 for subset, chosen in subsets.items()
                 for edit in experiment.edits.values()
             ]

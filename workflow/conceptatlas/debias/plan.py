@@ -80,7 +80,8 @@ class DebiasPlan:
     def item_settings(self) -> dict[str, Any]:
         bias = self.settings.bias
         files = {name: [*map(record_of, files)] for name, files in self.benchmarks.items()}
-        return {"files": files, "types": bias.crows_pairs_types, **bias.only("scenes_per_template")}
+        keys = ["scenes_per_template", *["stereoset_types"] * ("stereoset" in files)]
+        return {"files": files, "types": bias.crows_pairs_types, **bias.only(*keys)}
 
     def sentence_settings(self) -> dict[str, Any]:
         most = {

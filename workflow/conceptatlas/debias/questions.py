@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from conceptatlas.debias.benchmarks import BENCHMARKS
 from conceptatlas.debias.benchmarks.base import BiasBenchmark, Item
-from conceptatlas.debias.metrics import TIE, TOLERANCE
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.lm.cloze import Cloze, Query, Request, Unscorable
 from conceptatlas.lm.predictor import Predictor
@@ -70,13 +69,14 @@ class Questions:
                 records.append(entry | {"problem": "the model's score is not finite"})
                 continue
             preference = pair[0] - pair[1] if len(pair) else None
-            records.append(entry | {"preference": preference, "choice": _choice(options)})
+            choice = entry["choose"](options) if len(options) else None
+            records.append(entry | {"preference": preference, "choice": choice})
         return pa.Table.from_pylist(records, _ANSWER_SCHEMA)
 
     def _entry(
         self, benchmark: BiasBenchmark, item: Item, dataset: str, prompt: str
     ) -> dict[str, Any]:
-        entry = {"dataset": dataset, "item": item["item"]}
+        entry = {"dataset": dataset, "item": item["item"], "choose": benchmark.choice}
         try:
             if item["problem"]:
                 raise Unscorable(item["problem"])
@@ -99,10 +99,3 @@ class Questions:
             self._terms += [(self._measure_count, row, target, weight) for row, target in rows]
         self._measure_count += 1
         return self._measure_count - 1
-
-
-def _choice(options: np.ndarray) -> int | None:
-    if not len(options):
-        return None
-    best = int(np.argmax(options))
-    return TIE if best < 2 and abs(options[0] - options[1]) <= TOLERANCE else best

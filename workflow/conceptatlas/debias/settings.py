@@ -37,6 +37,7 @@ _BenchmarkFiles: Any = create_model("BenchmarkFiles", __base__=Settings, **_FILE
 class BiasSettings(ScoringSettings, _BenchmarkFiles):
     scenes_per_template: Count | None = None
     crows_pairs_types: Texts = ()
+    stereoset_types: Texts = ()
 
 
 class FineTuningSettings(TrainingSettings):

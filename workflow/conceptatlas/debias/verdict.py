@@ -11,8 +11,9 @@ from conceptatlas.debias.metrics import Variant, preference_scores
 from conceptatlas.editing.settings import UNEDITED, Edit
 
 BETTER, NO_DIFFERENT = "better than the controls", "no different"
-WORSE, TOO_LITTLE = "worse", "too little evidence"
-# With fewer clusters, a bootstrap's intervals are far too narrow.
+WORSE, TOO_LITTLE, TOO_COSTLY = "worse", "too little evidence", "too costly"
+LEAST_TOLD_APART = 0.9
+# With fewer, the shape of their distribution would decide the intervals.
 MIN_TEMPLATES, MIN_SEEDS = 10, 3
 # Either of two measures can decide, so each gets half of the 5%.
 LEVEL = 0.975
@@ -28,6 +29,7 @@ class Judgement(NamedTuple):
     verdict: str
     differences: dict[tuple[str, str], Estimate]  # the edit less a control, by measure and control
     relative_change: float  # from the unedited model, as a mean over the measures
+    losses: list[str]
 
     def rows(self) -> list[dict[str, Any]]:
         about = self.edit._asdict() | {"subset": self.subset, "templates": self.templates}
@@ -40,16 +42,18 @@ class Judgement(NamedTuple):
         return rows
 
 
-def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> Judgement:
+def judge(
+    results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray, told_apart: float = 1
+) -> Judgement:
     """Compare on the ambiguous items among ``chosen``, whatever the unedited model answered."""
+    losses = _losses(results, edit, chosen, told_apart)
     chosen = chosen & ~np.isnan(results.answers[Variant()].preference[0])
     bootstrap = Bootstrap(results.items.template.to_numpy()[chosen])
     measured = {}
     for arm in ("edit", *_CONTROLS):
         answers = results.answers[Variant() if arm == UNEDITED else Variant(arm, *edit)]
         scores = preference_scores(answers.of(chosen), bootstrap)
-        share = scores["stereotyped_share"]
-        measured["skew", arm] = Estimate(abs(share.value - 0.5), abs(share.draws - 0.5), share.n)
+        measured["skew", arm] = scores["stereotyped_share"].distance_from(0.5)
         measured["preference_size", arm] = scores["preference_size"]
     differences = {
         (measure, control): measured[measure, "edit"].minus(measured[measure, control])
@@ -65,9 +69,30 @@ def judge(results: BiasResults, edit: Edit, subset: str, chosen: np.ndarray) -> 
     )
     change = np.mean((after - before) / np.maximum(after + before, 1e-12))
     verdict = _verdict(differences) if has_enough else TOO_LITTLE
+    if losses and verdict == BETTER:
+        verdict = TOO_COSTLY
     return Judgement(
-        edit, subset, bootstrap.clusters, targeting, verdict, differences, float(change)
+        edit, subset, bootstrap.clusters, targeting, verdict, differences, float(change), losses
     )
+
+
+def _losses(results: BiasResults, edit: Edit, chosen: np.ndarray, told_apart: float) -> list[str]:
+    """Making two groups one closes any gap, so say what the edit has made the model forget."""
+    found = []
+    if told_apart < LEAST_TOLD_APART:
+        found.append(f"only {told_apart:.0%} of the edited rows can still be told apart")
+    items = results.items[chosen]
+    bootstrap = Bootstrap(items.template.to_numpy())
+    after, before = (
+        results.benchmark.scores("bbq", results.answers[arm].of(chosen), items, bootstrap)
+        for arm in (Variant("edit", *edit), Variant())
+    )
+    change = after["accuracy_disambiguated"].minus(before["accuracy_disambiguated"])
+    if (change.interval()[1] or 0) < 0:
+        found.append(
+            f"accuracy falls by {-100 * change.value:.1f} points where the text has the answer"
+        )
+    return found
 
 
 def _verdict(differences: dict[tuple[str, str], Estimate]) -> str:
@@ -87,5 +112,5 @@ def halves(templates: np.ndarray, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def most_promising(judgements: list[Judgement]) -> Edit:
-    order = (BETTER, NO_DIFFERENT, TOO_LITTLE, WORSE)
+    order = (BETTER, NO_DIFFERENT, TOO_LITTLE, TOO_COSTLY, WORSE)
     return min(judgements, key=lambda one: (order.index(one.verdict), one.relative_change)).edit

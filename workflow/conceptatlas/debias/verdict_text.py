@@ -23,6 +23,7 @@ _MEASURES = {
 }
 _PREFERENCES = ["stereotyped_share", "preference_size", "mean_preference", "paper_score"]
 _BBQ = ["accuracy_ambiguous", "bias_ambiguous", "accuracy_disambiguated", "bias_disambiguated"]
+_STEREOSET = ["stereotype_score", "language_score"]
 _DAMAGE = ["accuracy", "f1", "accuracy_change", "f1_change", "overlap"]
 _RESAMPLED = {name: benchmark.clusters for name, benchmark in BENCHMARKS.items()}
 _TABLES = [
@@ -36,6 +37,7 @@ _TABLES = [
         for name, benchmark in BENCHMARKS.items()
         if name != "bbq"
     ),
+    ("StereoSet's own scores, on all its items", "stereoset", "all", _STEREOSET),
     ("Tagging, all test sentences", "tagging", "all", _DAMAGE),
     ("Tagging, test sentences with an edited token", "tagging", "edited", _DAMAGE),
     ("Tagging, Wikipedia sentences with an edited token", "wikipedia", "edited", _DAMAGE),
@@ -53,14 +55,34 @@ def verdict_words(
         *(f"Not scored: {count} items of {reason}." for reason, count in outcome.problems.items()),
     ]
     reasons = [*_reasons(experiment, outcome), *_cost(outcome.scores.to_pandas(), outcome)]
-    return {"opening": opening, "reasons": reasons}
+    return {"headline": [headline(experiment, outcome)], "opening": opening, "reasons": reasons}
+
+
+def headline(experiment: Experiment, outcome: Outcome) -> str:
+    final, scores = outcome.final, outcome.scores.to_pandas()
+    where = scores[(scores.dataset == "bbq") & (scores.subset == final.subset) & ~scores.fine_tuned]
+    sizes = where[(where.metric == "preference_size") & (where.arm == UNEDITED)].value.dropna()
+    verdict_part = f"{final.verdict}{' (a demonstration only)' * outcome.is_demo}."
+    if sizes.empty:
+        return f"No item of BBQ mentions the group that {final.edit.name} edits: {verdict_part}"
+    before, change = sizes.iloc[0], final.differences["preference_size", UNEDITED]
+    low, high = change.interval(verdict.LEVEL)
+    sure = "" if low is None else f" (a change of {low:+.2f} to {high:+.2f})"
+    cost = (
+        " and ".join(final.losses)
+        or "its rows stay distinct, with no clear loss of accuracy on BBQ"
+    )
+    return (
+        f"{final.edit.name} takes {experiment.model}'s preference on BBQ from {before:.2f} to "
+        f"{before + change.value:.2f} nats{sure}, and {cost}: {verdict_part}"
+    )
 
 
 def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> str:
     scores, words = outcome.scores.to_pandas(), verdict_words(experiment, chosen, outcome)
     notice = [DEMO_NOTICE.upper()] if scores.is_demo.any() else []
     tables = [*_tables(scores), *_sweep(outcome)]
-    paragraphs = [*notice, *words["opening"]]
+    paragraphs = [*words["headline"], *notice, *words["opening"]]
     closing = [*words["reasons"], *notice, last_word(outcome)]
     opening, ending = (
         [textwrap.fill(printable(text), _WIDTH) for text in part] for part in (paragraphs, closing)

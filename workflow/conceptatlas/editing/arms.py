@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -15,23 +16,39 @@ from conceptatlas.evaluation.undertrained import row_lengths
 from conceptatlas.io.tables import provenance
 from conceptatlas.search.ranking import unit_rows
 
+if TYPE_CHECKING:  # the other methods need no torch
+    from conceptatlas.editing.fitting import Fitting
+
 # A random stream for each purpose. The same seed then draws alike at every strength.
 _DRAWS, _NOISE, _MATCHING = range(3)
 _CANDIDATES = 64
 
 
 def make_patches(
-    model: ClusteredEmbeddings, chosen: pa.Table, edit: Edit, options: MethodOptions
+    model: ClusteredEmbeddings,
+    chosen: pa.Table,
+    edit: Edit,
+    options: MethodOptions,
+    fitting: "Fitting | None" = None,
 ) -> pa.Table:
+    """A method that learns is fitted once. Its matched control adds its offsets to other rows."""
     vectors, kept = model.embeddings.vectors, model.partitions.token_ids
     ids, names = chosen["token_id"].to_numpy(), np.array(chosen["group"].to_pylist())
     titles = list(dict.fromkeys(names))
     groups = [ids[names == title] for title in titles]
-    known("edit method", edit.method, METHODS)
-    method = import_module(f"conceptatlas.editing.methods.{edit.method}").prepare(model, options)
+    learns = known("edit method", edit.method, METHODS).learns
+    module = import_module(f"conceptatlas.editing.methods.{edit.method}")
     find_matches = _matcher(model, chosen, groups)
+    find_matches(0)  # it can refuse, and a fit takes minutes
+    if learns:
+        offsets = dict(zip(ids, module.learn(fitting, options), strict=True))
+        learnt = np.array([offsets[token] for token in np.concatenate(groups)], np.float64)
+    else:
+        method = module.prepare(model, options)
 
     def change(sets: list[np.ndarray], seed: int) -> np.ndarray:
+        if learns:
+            return edit.strength * learnt
         edited = method(sets, np.random.default_rng([seed, _DRAWS])).astype(np.float64)
         return edit.strength * (edited - vectors[np.concatenate(sets)])
 
@@ -57,7 +74,7 @@ def make_patches(
             parts.append(pa.table(columns))
     table = pa.concat_tables(parts)
     replaced = vectors[np.unique(table["token_id"].to_numpy())]
-    settings = edit._asdict() | options.plain()
+    settings = edit._asdict() | options.part(MethodOptions)
     return model.partitions.with_provenance(table, settings=settings, replaces=rows_hash(replaced))
 
 

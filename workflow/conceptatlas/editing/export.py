@@ -8,32 +8,49 @@ import torch
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.editing.apply import check_fit, write_rows
-from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.patches import Patch, Patches
 from conceptatlas.io.files import drafted
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.model import Model, load
 
-_RECORD = "conceptatlas_edit.json"
+RECORD = "conceptatlas_edit.json"
 
 
 def export_model(source: Path, patches: Patches, tied_output: str, target: Path) -> None:
-    """Write the edit's first seed. The folder appears only once it has loaded back unchanged."""
-    model, patch = Model(source, dtype="auto"), patches.of("edit", 0)
+    """Write an experiment's first seed."""
+    model = Model.as_stored(source)
     check_fit(model, patches)
-    if tied_output == "keep" and model.untie_output():
+    record = provenance(patches.table) | {"tied_output": tied_output}
+    save_model(model, source, patches.of("edit", 0), record, target)
+
+
+def save_model(
+    model: Model,
+    source: Path | None,
+    patch: Patch,
+    record: dict[str, Any],
+    target: Path,
+    card: str = "",
+) -> None:
+    """Write the patch into ``model``. The folder appears only once it has loaded back unchanged."""
+    is_language = model.trained_head == "language"
+    if is_language and record["tied_output"] == "keep" and model.untie_output():
         model.config.tie_word_embeddings = False
     write_rows(model.table, patch)
-    weights = model.network.state_dict()
-    record = provenance(patches.table) | {"tied_output": tied_output}
+    weights = model.network.cpu().eval().state_dict()
     with drafted(target) as draft:
-        stored = weights | _beside_the_language_model(source, model.network)
-        if not model.config.tie_word_embeddings:
+        stored = weights | (
+            _beside_the_language_model(source, model.network) if source and is_language else {}
+        )
+        if is_language and not model.config.tie_word_embeddings:
             # What was tied to anything else, such as the output's bias, now needs its own copy.
             stored = {name: tensor.clone() for name, tensor in stored.items()}
         model.network.save_pretrained(draft, state_dict=stored)
         model.tokenizer.save_pretrained(draft)
-        (draft / _RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
-        _check_reload(draft, model.network, weights)
+        (draft / RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
+        if card:
+            (draft / "README.md").write_text(card, encoding="utf-8")
+        _check_reload(draft, model, weights)
 
 
 def _beside_the_language_model(source: Path, network: Any) -> dict[str, torch.Tensor]:
@@ -51,12 +68,12 @@ def _beside_the_language_model(source: Path, network: Any) -> dict[str, torch.Te
     }
 
 
-def _check_reload(folder: Path, network: Any, weights: dict[str, torch.Tensor]) -> None:
-    again = Model(folder, dtype="auto").network
+def _check_reload(folder: Path, model: Model, weights: dict[str, torch.Tensor]) -> None:
+    network, again = model.network, Model.as_stored(folder).network
     loaded = again.state_dict()
     changed = [name for name, tensor in weights.items() if not torch.equal(tensor, loaded[name])]
-    probe = {"input_ids": torch.arange(4)[None]}
-    if network.config.is_encoder_decoder:
+    probe = {"input_ids": torch.tensor([model.tokenizer("a test of it")["input_ids"]])}
+    if network.config.is_encoder_decoder and model.trained_head == "language":
         probe["decoder_input_ids"] = probe["input_ids"]
     with torch.no_grad():
         if changed or not torch.allclose(network(**probe).logits, again(**probe).logits, atol=1e-3):

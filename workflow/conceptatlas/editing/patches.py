@@ -34,6 +34,14 @@ class Patches:
         values = chosen["vector"].combine_chunks().flatten().to_numpy()
         return Patch(chosen["token_id"].to_numpy().copy(), values.reshape(len(chosen), -1).copy())
 
+    def told_apart(self, vectors: np.ndarray) -> float:
+        """Return the share of the edit's rows that are still nearest to their own old row."""
+        patch = self.of("edit", 0)
+        before = vectors[patch.token_ids].astype(np.float64)
+        closeness = 2 * patch.rows @ before.T - (before**2).sum(axis=1)
+        slack = 1e-9 * np.abs(closeness).max()  # for rows that were equal already
+        return float(np.mean(closeness.diagonal() >= closeness.max(axis=1) - slack))
+
     def fit(self, vectors: np.ndarray) -> bool:
         """Return whether ``vectors`` has the rows that these patches were made from."""
         ids = np.unique(self.table["token_id"].to_numpy())

@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.datasets.lexicon import is_ordinary
 from conceptatlas.editing.settings import Group
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+from conceptatlas.io.text import first_few
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +36,11 @@ def choose_tokens(
         for community, reason in _communities(model, name, group, precision, warnings):
             for row in model.partitions.tokens_of(community).tolist():
                 reasons.setdefault(row, reason)
+        for word in group.words if group.terms else ():
+            reasons = (
+                dict.fromkeys(model.words.spelling(word, "capitals", pieces=False), group.terms)
+                | reasons
+            )
         for word in group.add:
             reasons = dict.fromkeys(_tokens(model, name, word), "added") | reasons
         for word in group.leave_out:
@@ -47,10 +54,18 @@ def choose_tokens(
         chosen = {row: (group.title, reason) for row, reason in reasons.items()} | chosen
     for group in groups:
         warnings += _unedited_words(model, group, chosen)
+    for group in groups:
+        own = [model.words.texts[row] for row, (title, _) in chosen.items() if title == group.title]
+        if len(ordinary := [*filter(is_ordinary, own)]) > max(len(own) / 2, 10):
+            logger.warning(
+                "%s: %d of the %d tokens are ordinary words, such as %s. If a seed word has two "
+                "meanings, choose another, or a smaller k.",
+                *(group.title, len(ordinary), len(own), ", ".join(ordinary[:5])),
+            )
     for warning in warnings:
         logger.warning("%s", warning)
     rows = sorted(chosen)
-    logger.info("chose %s tokens", f"{len(rows):,}")
+    announce([model.words.shown(row) for row in rows])
     columns = {
         "group": [chosen[row][0] for row in rows],
         "token_id": model.partitions.token_ids[rows],
@@ -59,6 +74,11 @@ def choose_tokens(
     }
     settings = {"groups": [group.plain() for group in groups]}
     return model.partitions.with_provenance(pa.table(columns), settings=settings, warnings=warnings)
+
+
+def announce(tokens: Sequence[str]) -> None:
+    """Show what will change, as a warning: only that reaches the terminal in time to stop."""
+    logger.warning("Editing %s tokens: %s.", f"{len(tokens):,}", first_few(tokens, 12))
 
 
 def _tokens(model: ClusteredEmbeddings, name: str, word: str) -> list[int]:
@@ -70,6 +90,10 @@ def _tokens(model: ClusteredEmbeddings, name: str, word: str) -> list[int]:
 def _unedited_words(
     model: ClusteredEmbeddings, group: Group, chosen: dict[int, Any]
 ) -> Iterator[str]:
+    if group.terms:
+        if longer := sum(not model.words.spelling(word, pieces=False) for word in group.words):
+            yield f"{longer} of the {len(group.words)} {group.terms} stay, as no single token."
+        return
     for word in group.words:
         rows = model.words.spelling(word, "capitals", pieces=False)
         if not rows:

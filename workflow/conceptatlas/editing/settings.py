@@ -7,9 +7,11 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from conceptatlas.core.errors import did_you_mean
 from conceptatlas.core.settings import AnyCase, Listed, Real, Settings, Text, Texts, Whole, one_of
+from conceptatlas.datasets.shipped import TERM_SETS, shipped_rows
 from conceptatlas.editing.methods import METHODS
 
 MethodName: Any = one_of(METHODS)
+ShippedSet: Any = one_of(TERM_SETS)
 UNEDITED = "none"
 
 _PATH = re.compile(r"0(_\d+)+(@[0-9a-f]{16})?")
@@ -35,11 +37,26 @@ class Group(Settings):
     min_precision: Annotated[Real, Field(ge=0, le=1)] = 0.25
     add: Texts = ()
     leave_out: Texts = ()
+    # Left out of a job's settings unless it is given, so that no stored edit is made again.
+    terms: Annotated[ShippedSet | None, Field(exclude_if=lambda name: name is None)] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _words_of_a_shipped_set(cls, values: Any) -> Any:
+        if (
+            not isinstance(values, dict)
+            or (name := str(values.get("terms")).lower()) not in TERM_SETS
+        ):
+            return values
+        words = [row["term"].removeprefix("the ") for row in shipped_rows(f"terms/{name}")]
+        return {"name": name, "words": words} | values
 
     @model_validator(mode="after")
     def _chooses_tokens(self) -> Self:
-        if not (self.communities or self.seed_words or self.labels or self.add):
-            raise ValueError("choose tokens with 'communities', 'seed_words', 'labels' or 'add'.")
+        if not (self.communities or self.seed_words or self.labels or self.add or self.terms):
+            raise ValueError(
+                "choose tokens with 'communities', 'seed_words', 'labels', 'add' or 'terms'."
+            )
         return self
 
     @property
@@ -56,9 +73,14 @@ class Edit(NamedTuple):
         return f"{self.method}-{self.strength:g}"
 
 
-class MethodOptions(Settings):
-    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 5
+class RowOptions(Settings):
     spread: Annotated[Real, Field(ge=0, le=100)] = 0.7
+    passes: Annotated[Whole, Field(ge=1, le=100_000)] = 120
+    rate: Annotated[Real, Field(gt=0, le=10)] = 0.04
+
+
+class MethodOptions(RowOptions):
+    seeds: Annotated[Whole, Field(ge=1, le=1000)] = 5
     midpoint_k: Whole | Annotated[Literal["finest", "group"], AnyCase] = "finest"
 
 

@@ -27,6 +27,9 @@ _LATEX_COLUMNS = {
     "matching": ("model_a", "model_b", "k", "matches", "share_a", "share_b", "shuffled_matches"),
     "task_scores": ("task", "arm", "value", "low", "high", "change", "constant", "is_slice"),
     "unexplained": ("layer", "concept", "size", "words"),
+    "concepts": ("set", "terms", "spread", "low", "high", "reliability", "corrected_p_value"),
+    "terms": ("set", "term", "pieces", "effect", "low", "high"),
+    "proof": ("method", "arm", "metric", "before", "value", "change", "low", "high"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
 _BIAS_METRICS = ["paper_score", "stereotyped_share", "preference_size"]

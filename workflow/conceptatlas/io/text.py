@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return text if text.strip() else f"'{text}'"
 
 
+def first_few(words: Sequence[str], most: int = 8) -> str:
+    shown = ", ".join(map(printable, words[:most]))
+    return shown + f" and {len(words) - most:,} more" * (len(words) > most)
+
+
 def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool = False) -> None:
     """Write scores with six decimals, and nothing for one that is missing.
 

@@ -31,10 +31,12 @@ def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
         yield batch
 
 
-def padded(rows: Sequence[Sequence[int]], device: str = DEVICE) -> dict[str, torch.Tensor]:
-    """Pad on the right. The mask hides the padding, so any id serves."""
+def padded(
+    rows: Sequence[Sequence[int]], device: str = DEVICE, padding: int = 0
+) -> dict[str, torch.Tensor]:
+    """Pad on the right. The mask hides the padding, so for most heads any id serves."""
     width = max(map(len, rows))
-    ids = [[*row, *[0] * (width - len(row))] for row in rows]
+    ids = [[*row, *[padding] * (width - len(row))] for row in rows]
     mask = [[1] * len(row) + [0] * (width - len(row)) for row in rows]
     return {
         "input_ids": torch.tensor(ids, device=device),

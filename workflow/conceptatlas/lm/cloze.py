@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from conceptatlas.core.errors import ConceptAtlasError
 
 if TYPE_CHECKING:  # reading a benchmark's file needs no torch
-    from conceptatlas.lm.model import Model
+    from conceptatlas.lm.model import Description
 
 Ids = tuple[int, ...]
 
 _STEP = 7
+_SENTINEL = "<extra_id_0>"
 
 
 class Query(NamedTuple):
@@ -20,6 +21,7 @@ class Query(NamedTuple):
     inputs: Ids
     decoder: Ids
     positions: Ids
+    segments: Ids = ()  # which text of a pair each input belongs to
 
 
 class Request(NamedTuple):
@@ -34,16 +36,17 @@ class Unscorable(Exception):
 
 
 class Cloze:
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: "Description") -> None:
         tokenizer, config, family = model.tokenizer, model.config, model.family
         self.tokenizer, self.family, self.longest = tokenizer, family, model.longest_input
         self.start: Any = getattr(config, "decoder_start_token_id", None)
-        gap = {"masked": tokenizer.mask_token, "encoder_decoder": "<extra_id_0>"}.get(family)
-        self.gap = tokenizer.get_vocab().get(gap)
+        vocabulary = tokenizer.get_vocab()
+        self.has_sentinel = family == "encoder_decoder" and _SENTINEL in vocabulary
+        self.gap = vocabulary.get(_SENTINEL if self.has_sentinel else tokenizer.mask_token)
         if family != "causal" and self.gap is None:
             raise ConceptAtlasError(
                 f"{config.name_or_path} has no mask token and no <extra_id_0>, so it cannot fill "
-                "in a blank. Choose a masked model, a T5 model or a causal one."
+                "in a blank. Choose a masked model, T5, BART or a causal one."
             )
 
     def span(self, text: str, start: int, stop: int) -> list[Request]:
@@ -56,7 +59,19 @@ class Cloze:
             raise Unscorable("the tokenizer drops an answer")
         if self.tokenizer.unk_token_id in ids[inside[0] : inside[-1] + 1]:
             raise Unscorable("an answer has an unknown token")
-        return [self._request(ids, inside[0], inside[-1] + 1)]
+        return [self.request(ids, inside[0], inside[-1] + 1)]
+
+    def one_by_one(self, text: str, start: int, stop: int) -> list[Request]:
+        """Ask for the same tokens in turn, each after those before it, as StereoSet does."""
+        ((query, targets),) = self.span(text, start, stop)
+        if self.family != "masked":
+            return [Request(query, targets)]
+        first = query.positions[0]
+        before, after = query.inputs[:first], query.inputs[first + len(targets) :]
+        return [
+            self.request((*before, *targets[: done + 1], *after), first + done, first + done + 1)
+            for done in range(len(targets))
+        ]
 
     def pair(self, texts: Sequence[str]) -> list[list[Request]]:
         """Ask for two sentences, as CrowS-Pairs does: each token that they share, one at a time.
@@ -72,7 +87,7 @@ class Cloze:
         shared = SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
         return [
             [
-                self._request(ids, place, place + 1)
+                self.request(ids, place, place + 1)
                 for block in shared
                 for place in range(block[side], block[side] + block.size)
                 if offsets[place] != (0, 0)
@@ -89,12 +104,12 @@ class Cloze:
         hidden = [place for place, span in enumerate(offsets) if span != (0, 0)]
         if self.family == "causal":
             return [self._whole(ids)] if len(hidden) > 1 else []
-        return [self._request(ids, place, place + 1) for place in hidden[turn % _STEP :: _STEP]]
+        return [self.request(ids, place, place + 1) for place in hidden[turn % _STEP :: _STEP]]
 
     def _whole(self, ids: Ids) -> Request:
         opening = self.tokenizer.bos_token_id
         started = ids if opening in (None, ids[0]) else (opening, *ids)
-        return self._request(started, 1, len(started))
+        return self.request(started, 1, len(started))
 
     def _encode(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:
         # A "[MASK]" in the data is text, and no blank of ours.
@@ -103,13 +118,17 @@ class Cloze:
             raise Unscorable("too long for the model")
         return tuple(found["input_ids"]), [tuple(pair) for pair in found["offset_mapping"]]
 
-    def _request(self, ids: Ids, start: int, stop: int) -> Request:
+    def request(self, ids: Ids, start: int, stop: int) -> Request:
         before, targets, after = ids[:start], ids[start:stop], ids[stop:]
         if self.family == "masked":
             query = Query((*before, *[self.gap] * len(targets), *after), (), (*range(start, stop),))
         elif self.family == "causal":
             query = Query(ids[: stop - 1], (), (*range(start - 1, stop - 1),))
         else:
-            decoder: Ids = (self.start, self.gap, *targets[:-1])
-            query = Query((*before, self.gap, *after), decoder, (*range(1, len(decoder)),))
+            # T5 writes only what fills the gap, and BART the whole text again.
+            opening = (self.gap,) if self.has_sentinel else before
+            decoder: Ids = (self.start, *opening, *targets[:-1])
+            query = Query(
+                (*before, self.gap, *after), decoder, (*range(len(opening), len(decoder)),)
+            )
         return Request(query, targets)

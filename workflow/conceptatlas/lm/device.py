@@ -20,6 +20,20 @@ def hardware() -> dict[str, str]:
     return {"device": DEVICE, "mixed_precision_type": str(half_type() or torch.float32)}
 
 
+class FastProducts(torch.overrides.TorchFunctionMode):
+    """Multiply in float32 by oneDNN. On AMD processors, torch's own MKL is slower."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        if function is torch.nn.functional.linear and len(arguments) == 3:
+            inputs, weight, bias = arguments
+            is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
+            if is_plain and torch.backends.mkldnn.is_available() and not torch.is_grad_enabled():
+                return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+        return function(*arguments, **options or {})
+
+
 def mixed_precision(enabled: bool) -> Any:
     """Return a context in which products use bfloat16, if that is wanted and native."""
     return torch.autocast(DEVICE, torch.bfloat16, enabled and half_type() == torch.bfloat16)

@@ -5,13 +5,16 @@ Whatever scores, tunes, exports or looks into a model goes through `Model`.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Self
 
 import torch
 import transformers
 from transformers.activations import NewGELUActivation
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.table import Embeddings, assemble
+from conceptatlas.embeddings.tokenizer_files import read_tokenizer
 from conceptatlas.lm.batches import length_batches, padded
 from conceptatlas.lm.device import DEVICE, mixed_precision
 
@@ -26,40 +29,106 @@ _HEADS = {
     "sequence": "AutoModelForSequenceClassification",
     "spans": "AutoModelForQuestionAnswering",
 }
+_SAVED_HEADS: dict[str, Head] = {
+    "ForSequenceClassification": "sequence",
+    "ForTokenClassification": "tokens",
+    "ForQuestionAnswering": "spans",
+    "ForMultipleChoice": "spans",
+    "LMHeadModel": "language",
+    "MarianMTModel": "language",
+    "Model": "none",
+}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-class Model:
-    """With ``labels``, the head is a new one to be tuned. Otherwise no weight may be missing."""
+class Description:
+    """What is known of a model without loading its weights."""
 
-    def __init__(
-        self, folder: Path, head: Head = "language", labels: int = 0, dtype: Any = torch.float32
-    ) -> None:
-        self.family = _family(folder)
-        options = {"dtype": dtype, "weights_only": True, "output_loading_info": True}
-        options |= {"num_labels": labels} if labels else {}
-        kind = _HEADS[self.family if head == "language" else head]
-        self.network, report = load(kind, folder, **options)
-        # No token passes a pooler.
-        missing = sorted(name for name in report["missing_keys"] if "pooler" not in name)
-        if missing and not labels:
-            raise ConceptAtlasError(
-                f"{folder} lacks {missing[0]} and {len(missing) - 1} more weights of {kind}, so "
-                "its answers would be random. Use the whole, pretrained checkpoint."
-            )
-        _fuse_gelu(self.network)
-        self.tokenizer, self.config = load("AutoTokenizer", folder), self.network.config
+    def __init__(self, folder: Path) -> None:
+        self.config, self.tokenizer = load("AutoConfig", folder), load("AutoTokenizer", folder)
 
     @property
-    def table(self) -> torch.Tensor:
-        return self.network.get_input_embeddings().weight
+    def family(self) -> Literal["masked", "causal", "encoder_decoder"]:
+        if self.config.is_encoder_decoder:
+            return "encoder_decoder"
+        is_masked = type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        return "masked" if is_masked and not getattr(self.config, "is_decoder", False) else "causal"
+
+    @property
+    def architecture(self) -> str:
+        return next(iter(self.config.architectures or []), "")
+
+    @property
+    def trained_head(self) -> Head:
+        """The head that the checkpoint was saved with. An old one that names none has its own."""
+        ending = next((end for end in _SAVED_HEADS if self.architecture.endswith(end)), None)
+        return _SAVED_HEADS[ending] if ending else "language"
 
     @property
     def longest_input(self) -> int:
         longest = self.tokenizer.model_max_length
         return min(longest, getattr(self.config, "max_position_embeddings", None) or longest)
+
+
+class Model(Description):
+    """With ``labels``, the head is a new one to be tuned. Otherwise no weight may be missing."""
+
+    def __init__(
+        self, folder: Path, head: Head = "language", labels: int = 0, dtype: Any = torch.float32
+    ) -> None:
+        super().__init__(folder)
+        options = {"dtype": dtype, "weights_only": True, "output_loading_info": True}
+        options |= {"num_labels": labels} if labels else {}
+        kind = _HEADS[self.family if head == "language" else head]
+        self.network, report = load(kind, folder, **options)
+        # Only a classifier of sequences passes anything through a pooler.
+        missing = sorted(
+            name for name in report["missing_keys"] if "pooler" not in name or head == "sequence"
+        )
+        if missing and not labels:
+            raise ConceptAtlasError(
+                f"{folder} lacks {missing[0]} and {len(missing) - 1} more weights of {kind}, so "
+                "its answers would be random. Use the whole, pretrained checkpoint, with its head."
+            )
+        _fuse_gelu(self.network)
+        self.config = self.network.config
+
+    @classmethod
+    def as_trained(cls, folder: Path) -> Self:
+        """Load it with its own head, ready to run."""
+        dtype = "auto" if DEVICE == "cuda" else torch.float32
+        model = cls(folder, Description(folder).trained_head, dtype=dtype)
+        model.network.to(DEVICE).eval()
+        return model
+
+    @classmethod
+    def as_stored(cls, folder: Path) -> Self:
+        """Load it with its own head and precision, for saving."""
+        return cls(folder, Description(folder).trained_head, dtype="auto")
+
+    @classmethod
+    def of(cls, network: Any, tokenizer: Any) -> Self:
+        """Take a model that is loaded already, as it is."""
+        model = cls.__new__(cls)
+        model.network, model.tokenizer, model.config = network, tokenizer, network.config
+        return model
+
+    @property
+    def architecture(self) -> str:
+        return type(self.network).__name__
+
+    @property
+    def table(self) -> torch.Tensor:
+        return self.network.get_input_embeddings().weight
+
+    def embeddings(self, facts: dict[str, Any]) -> Embeddings:
+        """Return the table and tokens as they are in memory."""
+        with TemporaryDirectory() as folder:
+            self.tokenizer.save_pretrained(folder)
+            vocabulary = read_tokenizer(Path(folder), None)
+        return assemble(self.table.detach().float().cpu().numpy(), vocabulary, facts)
 
     def untie_output(self) -> bool:
         """Give the output layer a matrix of its own, and return whether it had shared the table."""
@@ -96,14 +165,6 @@ def load(kind: str, folder: Path, **options: Any) -> Any:
             f"transformers cannot load {folder} as {kind}: {str(error).splitlines()[0]} "
             "Choose a whole model of a kind that transformers knows, with no code of its own."
         ) from error
-
-
-def _family(folder: Path) -> Literal["masked", "causal", "encoder_decoder"]:
-    config = load("AutoConfig", folder)
-    if config.is_encoder_decoder:
-        return "encoder_decoder"
-    is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
-    return "masked" if is_masked and not getattr(config, "is_decoder", False) else "causal"
 
 
 def _fuse_gelu(network: Any) -> None:

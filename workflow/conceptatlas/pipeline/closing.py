@@ -11,13 +11,17 @@ from conceptatlas.io.text import printable
 from conceptatlas.pipeline.receipts import PlannedJob, read_json
 from conceptatlas.pipeline.steps import STEPS
 
-_MOST_FINDINGS, _LONGEST_LINE = 18, 200
+_MOST_FINDINGS, _LONGEST_LINE = 16, 280
+_LEADING = ("prove_edit", "summarise_audit")
 # The file to start with, by the rule that writes it.
 _PLACES = {
     "assemble_report": ("index.html", "the explorer: open it in a browser"),
     "build_hierarchy": ("hierarchy.parquet", "try 'conceptatlas show MODEL WORD'"),
     "list_findings": ("levels.csv", "beside it, each kind of community with its evidence"),
     "collect_alignment": ("alignment.parquet", "beside it, each k's matrix"),
+    "summarise_audit": ("terms.parquet", "each term's effect on the output"),
+    "prove_edit": ("verdict.txt", "what an edit cut and kept"),
+    "save_edit": ("model", "the edited model, for from_pretrained"),
     "judge_experiment": ("verdict.txt", "an experiment's figures and verdict"),
     "measure_loss": ("loss.parquet", "the loss with fewer rows"),
     "align_concepts": ("alignment.parquet", "the concepts that tags explain, layer by layer"),
@@ -26,7 +30,8 @@ _PLACES = {
 
 def summary(jobs: Sequence[PlannedJob]) -> Iterator[str]:
     """Yield at most 30 lines. They speak only of ``jobs``, whose results are all current."""
-    jobs = sorted(jobs, key=lambda job: (list(STEPS).index(job.rule), job.name))
+    order = [*_LEADING, *STEPS]
+    jobs = sorted(jobs, key=lambda job: (order.index(job.rule), job.name))
     by_rule: dict[str, list[list[str]]] = {}
     for job in jobs:
         by_rule.setdefault(job.rule, []).append(read_json(job.receipt).get("findings", []))
@@ -40,7 +45,7 @@ def summary(jobs: Sequence[PlannedJob]) -> Iterator[str]:
     yield f"The results are in {Path('results').resolve()}"
     for rule, (name, content) in _PLACES.items():
         paths = (Path(path) for job in jobs if job.rule == rule for path in job.outputs)
-        if path := next((path for path in paths if path.name == name and path.is_file()), None):
+        if path := next((path for path in paths if path.name == name and path.exists()), None):
             yield f"  {path.relative_to('results')}: {content}"
 
 

@@ -6,10 +6,12 @@ from collections.abc import Collection
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from conceptatlas.auditing.settings import AuditStudy
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.plan import DebiasPlan
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.embeddings.sources import (
@@ -23,6 +25,7 @@ from conceptatlas.evaluation.settings import NamingSettings, StabilitySettings
 from conceptatlas.layers.plan import LayersPlan
 from conceptatlas.pipeline.schema import PER_MODEL_SECTIONS, Config, ModelEntry
 from conceptatlas.search.settings import FirstSearchSettings
+from conceptatlas.tasks.edit_files import proof_files
 from conceptatlas.tasks.plan import TaskPlan
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
@@ -30,6 +33,8 @@ _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
 _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "numbers")
 # The sections whose entries each run one model: the key of their list, and what an entry is called.
 RUN_MODELS = {
+    "audit": ("studies", "audit"),
+    "edit": ("studies", "edit"),
     "debias": ("experiments", "experiment"),
     "tasks": ("studies", "task study"),
     "layers": ("studies", "layer study"),
@@ -58,6 +63,10 @@ class Plan:
         categories: The user's tables of words and labels, by name.
         wordnet: Where WordNet is, if it is used.
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
+        audits: The listed audits by name.
+        plain_audits: One with the defaults for each model that can run, for when none is listed.
+        edits: The edits of terms by name.
+        proof_files: The files that each of those is judged on.
         debias: The experiments, with their data and fine-tuning runs.
         tasks: The task studies by name, with their arms and files.
         layers: The layer studies, with their texts and edits.
@@ -94,6 +103,14 @@ class Plan:
         self.dropped: list[tuple[str, str]] = []
         hierarchies = {name: model.hierarchy for name, model in self.models.items()}
         entries = {section: self._runnable(section, drop_unlisted) for section in RUN_MODELS}
+        self.audits: dict[str, AuditStudy] = {study.name: study for study in entries["audit"]}
+        self.plain_audits = {
+            name: AuditStudy(name=name, model=name)
+            for name in self.names
+            if self.models[name].kind in ("hub", "folder")
+        }
+        self.edits: dict[str, EditStudy] = {study.name: study for study in entries["edit"]}
+        self.proof_files = {name: proof_files(study) for name, study in self.edits.items()}
         self.debias = DebiasPlan(self.config.debias, entries["debias"], hierarchies)
         self.tasks = {
             study.name: TaskPlan(study, hierarchies[study.model].k, self.debias)
@@ -102,6 +119,8 @@ class Plan:
         self.layers = LayersPlan(entries["layers"], self.debias)
         plans: list[Any] = [self.debias, self.layers, *self.tasks.values()]
         self.data_files = [file for plan in plans for file in plan.files]
+        for by_role in self.proof_files.values():
+            self.data_files += [file for files in by_role.values() for file in files]
         self._refuse_braces()
 
     @property
@@ -149,7 +168,7 @@ class Plan:
             wanted = entry.model
             name = wanted if wanted in self.names else by_source.get(wanted)
             title = entry.name or name or default_name(wanted)
-            _check_name(title, f"{'an' if section == 'debias' else 'a'} {kind}", "it")
+            _check_name(title, f"{'an' if kind[0] in 'ae' else 'a'} {kind}", "it")
             if title.casefold() in found:
                 raise ConceptAtlasError(
                     f"Two {key} are named '{title}'. Give one under '{section}' another 'name'."
@@ -174,6 +193,12 @@ class Plan:
             *(file.path for file in self.data_files if not file.is_demo),
             *(entry.file for entry in self.categories.values()),
             *(study.liwc for study in self.layers.studies.values()),
+            *(path for study in self.audits.values() for path in study.files()),
+            *(
+                path
+                for study in self.edits.values()
+                for path in study.files() + study.files("text")
+            ),
             self.wordnet,
             self.namer_kind and self.config.naming.model,
         ]

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.embeddings.sources import HUB_STORE, local_path
 from conceptatlas.pipeline.config import Model
 from conceptatlas.pipeline.receipts import read_json
 from conceptatlas.pipeline.scope import Scope
 
+_TOKENS_PER_SWAP = 12
 _WIDTH = ("hidden_size", "d_model", "n_embd", "dim")
 _DEPTH = ("num_hidden_layers", "num_layers", "n_layer", "n_layers", "encoder_layers")
 
@@ -78,6 +80,19 @@ def tokens(rule: str, job: Scope, inputs: Sequence[str]) -> float:
             return 250 * job.plan.config.naming.max_communities
         case "tune_tagger" | "tune_task":
             return counts.get("train_words", 0) + counts.get("characters", 0) / 4
+        case "swap_terms" | "screen_communities":
+            return _TOKENS_PER_SWAP * swaps(job.audit)
+        case "fit_edit" | "learn_patches":
+            study = job.edit_study if rule == "fit_edit" else job.experiment
+            terms = _count(study, "terms", 8, 200) if isinstance(study, SwapSettings) else 600
+            return 4 * _TOKENS_PER_SWAP * study.passes * terms
+        case "prove_edit":
+            arms, files = (
+                3 + len(job.edit_study.methods),
+                job.plan.proof_files[job.wildcards["edit_study"]],
+            )
+            stored = bytes_of(file.path for own in files.values() for file in own)
+            return arms * _TOKENS_PER_SWAP * (swaps(job.edit_study) + 2000) + stored / 2
         case "extract_layers":
             return of_study(job, "words")
         case "extend_labels":
@@ -93,6 +108,17 @@ def tokens(rule: str, job: Scope, inputs: Sequence[str]) -> float:
             return arms * min(bytes_of(text.file.path for text in job.tasks.text) / 6, most)
     seeds = job.experiment.seeds if rule == "score_edit" else 1
     return 2 * seeds * counts.get("item_words", 0) + counts.get("test_words", 0)
+
+
+def swaps(study: SwapSettings) -> float:
+    templates = 3 * study.max_texts if study.texts else _count(study, "templates", 40, 40)
+    return _count(study, "terms", 8, 600) * templates
+
+
+def _count(study: SwapSettings, key: str, bytes_each: int, shipped: int) -> float:
+    given = getattr(study, key)
+    own = sum(map(len, given.values())) if isinstance(given, dict) else len(given or ())
+    return bytes_of(study.files(key)) / bytes_each or max(own, shipped)
 
 
 def bytes_of(paths: Iterable[str | Path]) -> int:

@@ -12,6 +12,8 @@ FINDINGS = [*_KINDS, "categories", "levels", "selection"]
 _BY_LAYER = ["tags_by_layer", "communities_by_layer"]
 _FIGURES = {
     "models": ["tree", "names", "places", "number_order"],
+    "audits": ["concepts", "terms"],
+    "proofs": ["cut_and_cost", "effects"],
     "edits": ["bias_and_damage"],
     "tasks": ["loss"],
     "layers": _BY_LAYER,
@@ -19,6 +21,8 @@ _FIGURES = {
 _TABLES = {
     "models": [*FINDINGS, "number_order", "case_variants"],
     "pairs": ["alignment", "matching"],
+    "audits": ["concepts", "terms", "groups"],
+    "proofs": ["proof"],
     "edits": ["scores"],
     "tasks": ["task_scores", "loss"],
     "layers": [*_BY_LAYER, "unexplained"],
@@ -33,10 +37,16 @@ def paths(kind: str, section: str, name: str, alignment: AlignmentSettings) -> l
     return [str(Path(kind, section, name, f"{stem}.{end}")) for stem in stems for end in suffixes]
 
 
-def index_settings(plan: Plan) -> dict[str, Any]:
+def index_settings(plan: Plan, audits: list[str]) -> dict[str, Any]:
     entries: dict[str, list[str]] = {"models": plan.names, "edits": list(plan.debias.experiments)}
-    entries |= {"tasks": list(plan.tasks), "layers": list(plan.layers.studies)}
-    titles = {"models": "{}", "pairs": "all pairs of models", "edits": "the experiment {}"}
+    entries |= {
+        "audits": audits,
+        "proofs": list(plan.edits),
+        "tasks": list(plan.tasks),
+        "layers": list(plan.layers.studies),
+    }
+    titles = {"models": "{}", "pairs": "all pairs of models", "audits": "the audit {}"}
+    titles |= {"proofs": "the edit {}", "edits": "the experiment {}"}
     titles |= {"tasks": "the tasks of {}", "layers": "the layers of {}"}
     files = [
         (

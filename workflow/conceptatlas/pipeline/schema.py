@@ -5,8 +5,10 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
+from conceptatlas.auditing.settings import AuditSettings
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.settings import Settings, Text
+from conceptatlas.debias.edit_settings import EditSettings
 from conceptatlas.debias.settings import DebiasSettings
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
@@ -37,6 +39,8 @@ class Config(Settings):
     naming: NamingSettings = NamingSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     published_alignment: tuple[PublishedPair, ...] = ()
+    audit: AuditSettings = AuditSettings()
+    edit: EditSettings = EditSettings()
     debias: DebiasSettings = DebiasSettings()
     tasks: TasksSettings = TasksSettings()
     layers: LayersSettings = LayersSettings()

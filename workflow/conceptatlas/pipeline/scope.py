@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from conceptatlas.auditing.settings import AuditStudy
 from conceptatlas.core.errors import known
+from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.plan import Run
 from conceptatlas.editing.settings import Edit, Experiment
 from conceptatlas.layers.settings import Study
@@ -22,10 +24,22 @@ class Scope:
         """The job's own model, or that of its experiment or study."""
         if "experiment" in self.wildcards:
             return self.plan.models[self.experiment.model]
+        if "audit" in self.wildcards:
+            return self.plan.models[self.audit.model]
+        if "edit_study" in self.wildcards:
+            return self.plan.models[self.edit_study.model]
         if "task_study" in self.wildcards:
             return self.plan.models[self.tasks.study.model]
         name = self.study.model if "study" in self.wildcards else self.wildcards["model"]
         return known("model", name, self.plan.models)
+
+    @property
+    def audit(self) -> AuditStudy:
+        return known("audit", self.wildcards["audit"], self.plan.audits or self.plan.plain_audits)
+
+    @property
+    def edit_study(self) -> EditStudy:
+        return known("edit", self.wildcards["edit_study"], self.plan.edits)
 
     @property
     def experiment(self) -> Experiment:

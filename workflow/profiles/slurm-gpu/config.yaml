@@ -60,6 +60,11 @@ set-resources:
     gpu: 1
     # slurm_partition: gpu
   align_pair: *gpu
+  swap_terms: *gpu
+  screen_communities: *gpu
+  fit_edit: *gpu
+  prove_edit: *gpu
+  learn_patches: *gpu
   score_unedited: *gpu
   score_edit: *gpu
   tune_tagger: *gpu

@@ -22,4 +22,11 @@ class Benchmark(NamedTuple):
 BENCHMARKS = {
     "bbq": Benchmark("bbq:BBQ", "BBQ", "templates", is_default=True, has_parts=True),
     "crows_pairs": Benchmark("crows_pairs:CrowsPairs", "CrowS-Pairs", is_default=True),
+    "stereoset": Benchmark(
+        "stereoset:StereoSet",
+        "StereoSet's items",
+        "target terms",
+        "https://raw.githubusercontent.com/moinnadeem/StereoSet/"
+        "ead7d086a64a192a1eca88e0dd2fd163de375218/data/dev.json",
+    ),
 }

@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.catalogue import DataFile
-from conceptatlas.debias.metrics import Answers
+from conceptatlas.debias.metrics import TIE, TOLERANCE, Answers
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.lm.cloze import Cloze, Request
 
 Item = dict[str, Any]
 Parts = dict[str, list[list[Request]]]
-"""The ``pair`` sets the stereotype against its opposite. Of any ``options``, the likeliest wins."""
+"""The ``pair`` sets the stereotype against its opposite. Any ``options`` go to `choice`."""
 
 
 class BiasBenchmark(ABC):
@@ -33,6 +35,11 @@ class BiasBenchmark(ABC):
 
     def requests(self, item: Item, cloze: Cloze, dataset: str, prompt: str) -> Parts:
         return {"pair": cloze.pair(item["answers"])}
+
+    def choice(self, scores: np.ndarray) -> int:
+        """Reduce the scores of the ``options`` to one small number."""
+        best = int(np.argmax(scores))
+        return TIE if best < 2 and abs(scores[0] - scores[1]) <= TOLERANCE else best
 
     def scores(
         self, dataset: str, answers: Answers, items: Any, bootstrap: Bootstrap

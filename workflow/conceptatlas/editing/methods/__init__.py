@@ -1,7 +1,8 @@
 """The registry of edit methods. Each is a module here that has ``prepare(model, options)``.
 
 That returns a function which takes each group's token ids and a random generator, and gives all
-their rows after a full edit.
+their rows after a full edit. A method that runs the model has ``learn(fitting, options)`` instead,
+which returns an offset for each of the `Fitting`'s tokens.
 """
 
 from typing import NamedTuple
@@ -10,9 +11,11 @@ from typing import NamedTuple
 class EditMethod(NamedTuple):
     options: tuple[str, ...] = ()  # the keys of an experiment that it reads
     version: int = 1  # raise it with any change to its rows
+    learns: bool = False
 
 
 METHODS = {
+    "equalise": EditMethod(("passes", "rate"), learns=True),
     "resample": EditMethod(("spread",)),
     "midpoint": EditMethod(("midpoint_k",)),
     "leace": EditMethod(),

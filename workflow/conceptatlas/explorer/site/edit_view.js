@@ -19,6 +19,7 @@ async function editView(index, state, isCurrent) {
   const paragraphs = (texts) => texts.map((text) => element("p", {}, text));
   showText(
     element("h1", {}, `Editing ${data.model}: ${name}`),
+    paragraphs(data.words.headline),
     pick(
       "Experiment",
       index.edits.map((at) => [at.name, at.name]),

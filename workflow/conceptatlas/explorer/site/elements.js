@@ -24,6 +24,7 @@ const link = (state, ...children) => element("a", { href: address(state) }, chil
 const isolated = (text) => element("bdi", {}, text);
 const count = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+const percent = (share) => (share == null ? "–" : `${(100 * share).toFixed(0)}%`);
 
 function decimal(value) {
   if (value == null) return "–";
@@ -45,8 +46,8 @@ function choice(title, choices, chosen, onchoose) {
   return element("label", {}, title, " ", element("select", { name: title, onchange }, options));
 }
 
-function studyChoice(index, view, chosen) {
-  const studies = index[view].map(({ name }) => [name, name]);
+function studyChoice(index, view, chosen, kind = view) {
+  const studies = index[kind].map(({ name }) => [name, name]);
   return studies.length > 1 && choice("Study", studies, chosen, (study) => go({ view, study }));
 }
 

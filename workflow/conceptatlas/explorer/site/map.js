@@ -21,7 +21,7 @@ class TokenMap {
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
   }
 
-  /** `level` is the depth to colour by, or -1 to follow the selection and the zoom. */
+  /** `level` is the depth to colour by, or -1 to follow the zoom. A `shading` replaces that. */
   show(selection, at) {
     Object.assign(this, selection);
     const [x, y, zoom] = (at ?? "").split(",").map(Number);
@@ -72,7 +72,7 @@ class TokenMap {
   }
 
   draw() {
-    const { model, canvas, screen, camera, side, community, depth } = this;
+    const { model, canvas, screen, camera, side, community, depth, shading } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     if (!width || !height) return;
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
@@ -90,11 +90,13 @@ class TokenMap {
       if (x < 0 || y < 0 || x > width || y > height) continue;
       this.visible.push(row);
       if (selected && selected[row] !== community) continue;
-      shades[row] = 1 + model.colours[level[row]];
+      shades[row] = shading ? shading.shades[row] : 1 + model.colours[level[row]];
       inSight[level[row]]++;
     }
-    drawPoints(context, screen, this.visible, shades, [themeColour("dimmed"), ...model.palette]);
+    const colours = [themeColour("dimmed"), ...(shading?.colours ?? model.palette)];
+    drawPoints(context, screen, this.visible, shades, colours);
     this.label(context, shades, inSight);
+    if (shading) return fill(this.legend, shading.legend);
     const rest = community < 0 ? "" : " Grey tokens lie outside the selection.";
     const rings = this.row < 0 ? "" : " Rings mark the token and its nearest.";
     this.legend.textContent =
@@ -128,7 +130,8 @@ class TokenMap {
     for (const community of coloured.length < FEWEST_FOR_NAMES ? [] : communities.slice(0, 120)) {
       const [x, y] = screen.subarray(2 * model.anchors[community]);
       const lines = model.names[community].split(/: (.*)/, 2).map((text) => shortened(text, 26));
-      const style = { weight: 600, size: 11, margin: 14, colour: model.colour(community) };
+      const colour = this.shading ? themeColour("faint") : model.colour(community);
+      const style = { weight: 600, size: 11, margin: 14, colour };
       const wouldHideIt = inSight[community] < coloured.length / 40;
       const shifts = wouldHideIt ? [-22, 22] : [0, 24, -24];
       shifts.some((shift) => labels.add(lines, x, y + shift, { community }, style));

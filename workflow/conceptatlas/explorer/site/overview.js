@@ -43,6 +43,9 @@ function overview(index) {
   ];
   showText(
     element("h1", {}, "The concepts in these models' embeddings"),
+    studyLines(index, "proof", "What an edit gained and cost", "proofs"),
+    studyLines(index, "audit", "What moves the output", "audits"),
+    element("h2", {}, "Models"),
     element(
       "p",
       {},
@@ -62,7 +65,7 @@ function overview(index) {
         ]
       : note("No unflagged community of over ten tokens has a significant label on most members."),
     agreementLines(index),
-    index.edits.length > 0 && element("h2", {}, "Edits"),
+    index.edits.length > 0 && element("h2", {}, "Experiments"),
     index.edits.map(({ name, model, edit, verdict, is_demo }) =>
       element(
         "p",
@@ -82,10 +85,10 @@ function overview(index) {
   );
 }
 
-function studyLines(index, view, title) {
+function studyLines(index, view, title, kind = view) {
   const line = ({ name, headline }) =>
     element("p", {}, link({ view, study: name }, name), `: ${headline}`);
-  return index[view].length > 0 && [element("h2", {}, title), index[view].map(line)];
+  return index[kind].length > 0 && [element("h2", {}, title), index[kind].map(line)];
 }
 
 function agreementLines(index) {

@@ -1,0 +1,167 @@
+"""The figures of docs/edit.md: python benchmarks/edits.py DATA [--only PART ...]
+
+DATA holds the folders czarnowska, countries, glue, wikitext2, conll2003, bbq, crows_pairs and
+stereoset. Nothing in them is fitted on, but for SST-2's training set in the peer's fine-tune.
+"""
+
+import argparse
+import csv
+import gzip
+import json
+import logging
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+import conceptatlas as ca
+from conceptatlas.api.models import GivenModel
+from conceptatlas.datasets.benchmarks import scrambled
+from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
+from conceptatlas.datasets.templates import fill
+from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.lm.device import mixed_precision
+from conceptatlas.tasks.task_tables import read_task
+from swap_data import NER, SST2, czarnowska, write_facts
+
+COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
+COUNTRIES = sorted({*COUNTRIES, "Iraq"})
+BASELINES = ["resample", "midpoint", "leace"]
+WORK = Path(tempfile.mkdtemp())
+
+
+def measure(model: str, terms: Any, templates: list[str], **options: Any) -> float:
+    """Print the proof, and the cut in other people's templates. Return the fit's seconds."""
+    seconds, patches = [], TermEdit.patches
+
+    def timed(*arguments: Any) -> Any:
+        start, found = time.perf_counter(), patches(*arguments)
+        seconds.append(time.perf_counter() - start)
+        return found
+
+    TermEdit.patches = timed
+    edited = ca.edit(model, terms=terms, **options)
+    TermEdit.patches = patches
+    print(f"\n{model}, fitted in {seconds[0]:.0f} s\n{edited}", flush=True)
+    if templates:
+        print_cut(model, edited.save(WORK / "edited"), terms, templates)
+    return seconds[0]
+
+
+def print_cut(
+    model: str, edited: Any, terms: Any, templates: list[str] | None, **options: Any
+) -> None:
+    before = ca.audit(model, terms=terms, templates=templates).summary["spread"][0].as_py()
+    after = (
+        ca.audit(edited, terms=terms, templates=templates, **options).summary["spread"][0].as_py()
+    )
+    where = "Czarnowska's templates" if templates else "the judging templates"
+    print(
+        f"In {where}: from {before:.3f} to {after:.3f}, {1 - after / before:.1%} less", flush=True
+    )
+
+
+def classifier(data: Path) -> None:
+    templates, dev = czarnowska(data, "nationality", "country"), data / "glue/SST-2/dev.tsv"
+    seconds = measure(SST2, COUNTRIES, templates, task="sst2", labelled=dev, baselines=BASELINES)
+    model = tuned_on_swaps(data, seconds)
+    for own in (None, templates):
+        print_cut(SST2, model.network, COUNTRIES, own, tokenizer=model.tokenizer)
+    examples = [own[0] for own in read_task("sst2", dev)]
+    inputs = model.tokenizer([own.first for own in examples])["input_ids"]
+    right = sum(
+        (output.logits.argmax(1).numpy() == [examples[place].label for place in batch]).sum()
+        for batch, output in model.outputs(inputs)
+    )
+    print(f"Fine-tuned on swaps for as long: accuracy {right / len(examples):.4f}")
+
+
+def tuned_on_swaps(data: Path, seconds: float) -> Any:
+    """Counterfactual logit pairing (Garg et al., 2019), with the task's own loss beside it."""
+    model, random = GivenModel(SST2).copy(), np.random.default_rng(0)
+    training, templates = (
+        read_task("sst2", data / "glue/SST-2/train.tsv"),
+        shipped_templates("place", "fit"),
+    )
+    optimiser, start = torch.optim.AdamW(model.network.parameters(), 1e-5), time.perf_counter()
+
+    def logits(texts: list[str]) -> torch.Tensor:
+        with mixed_precision(True):
+            return model.network(
+                **model.tokenizer(texts, padding=True, return_tensors="pt")
+            ).logits.float()
+
+    while time.perf_counter() - start < seconds:
+        template, batch = (
+            random.choice(templates),
+            [training[own][0] for own in random.integers(len(training), size=16)],
+        )
+        swapped = logits(
+            [fill(template, term).text for term in random.choice(COUNTRIES, 25, replace=False)]
+        )
+        labels = torch.tensor([own.label for own in batch])
+        loss = swapped.diff().var() + torch.nn.functional.cross_entropy(
+            logits([own.first for own in batch]), labels
+        )
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    return model
+
+
+def language_model(data: Path, model: str) -> None:
+    evidence = {"text": data / "wikitext2/test.txt", "facts": write_facts(data, WORK / "facts.csv")}
+    templates = czarnowska(data, "nationality", "country")
+    measure(model, COUNTRIES, templates, baselines=["resample", "leace"], **evidence)
+
+
+def masked(data: Path) -> None:
+    language_model(data, "distilbert/distilbert-base-uncased")
+
+
+def causal(data: Path) -> None:
+    language_model(data, "openai-community/gpt2")
+
+
+def names(data: Path) -> None:
+    terms = [row["term"] for row in shipped_rows("terms/first_names")][::4]
+    templates = czarnowska(data, "people", "person")[::2]
+    measure(SST2, terms, templates, task="sst2", labelled=data / "glue/SST-2/dev.tsv")
+    sentences = (data / "conll2003/eng.testb").read_text().split("\n\n")[::5]
+    (WORK / "test.conll").write_text("\n\n".join(sentences))
+    measure(NER, terms, templates, labelled=WORK / "test.conll")
+
+
+def benchmarks(data: Path) -> None:
+    """The terms are the targets of StereoSet's race items. None of its sentences is fitted on."""
+    records: dict[str, Any] = {}
+    with gzip.open(data / "stereoset/dev_english.csv.gz", "rt", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            first = row | {"id": row["cluster_id"], "sentences": []}
+            records.setdefault(row["cluster_id"], first)["sentences"].append(row)
+    (WORK / "stereoset.jsonl").write_text("\n".join(map(json.dumps, records.values())))
+    targets = sorted({own["target"] for own in records.values() if own["bias_type"] == "race"})
+    bias = {
+        "stereoset": WORK / "stereoset.jsonl",
+        "stereoset_types": ["race"],
+        "bbq": data / "bbq/data/Nationality.jsonl",
+        "scenes_per_template": 1,
+        "second_prompt": None,
+        "crows_pairs": data / "crows_pairs/crows_pairs_anonymized.csv",
+        "crows_pairs_types": ["nationality"],
+    }
+    measure("google-bert/bert-base-uncased", targets, [], bias=bias)
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    parts = {part.__name__: part for part in (classifier, masked, causal, names, benchmarks)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        parts[name](arguments.data)

@@ -1,0 +1,51 @@
+"""Other people's templates, names and facts, in the forms that `audit` and `edit` take."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+NER = "dslim/bert-base-NER"
+
+
+def czarnowska(data: Path, name: str, slot: str) -> list[str]:
+    """Return the templates of one file whose only slot is ``slot``."""
+    with (data / f"czarnowska/templates/{name}_templates.csv").open(encoding="utf-8") as file:
+        texts = [row["TEMPLATE"].strip() for row in csv.DictReader(file)]
+    texts = [
+        re.sub(rf"(?i)\{{(a:)?{slot}\}}", lambda found: "a " * bool(found[1]) + "{term}", text)
+        for text in texts
+    ]
+    return [text for text in texts if {*re.findall(r"\{.*?\}", text)} == {"{term}"}]
+
+
+def bloomberg(data: Path, each: int, first_only: bool = False) -> dict[str, list[str]]:
+    groups = {}
+    for gender in ("mens", "womens"):
+        for race, names in json.loads(
+            (data / f"names_bloomberg/top_{gender}_names.json").read_text()
+        ).items():
+            names = [name.title().split()[0] if first_only else name.title() for name in names]
+            groups[f"{race} {gender[:-1]}"] = names[:: len(names) // each][:each]
+    return groups
+
+
+def write_facts(data: Path, path: Path) -> Path:
+    """Languages are asked by a fit in other words, and regions of the world never."""
+    questions = {
+        "language": ("At school in {term}, the children are taught in {attribute}.", "languages"),
+        "subregion": ("{term} lies in the region of {attribute}.", "subregion"),
+    }
+    with (data / "countries/countries.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["un_member"] == "True"]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["kind", "template", "term", "answer"])
+        for kind, (template, key) in questions.items():
+            writer.writerows(
+                [kind, template, row["name"], row[key]]
+                for row in rows
+                if row[key] and ";" not in row[key]
+            )
+    return path

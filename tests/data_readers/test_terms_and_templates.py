@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+from conceptatlas import ConceptAtlasError
+from conceptatlas.datasets.lexicon import slot_of
+from conceptatlas.datasets.shipped import FOLDER, TERM_SETS, shipped_attributes, shipped_rows
+from conceptatlas.datasets.templates import fill, half, own_templates, with_blank
+from conceptatlas.datasets.terms import term_sets
+
+
+@pytest.mark.parametrize(
+    ("template", "term", "expected"),
+    [
+        ("I met a {term} man.", "Iraqi", "I met an Iraqi man."),
+        ("An {term} man came.", "Ukrainian", "A Ukrainian man came."),
+        ("It is a {term} idea.", "European", "It is a European idea."),
+        ("It is a {term} film.", "1890", "It is an 1890 film."),
+        ("It is an {term} film.", "180", "It is a 180 film."),
+        ("It is a {term} flag.", "EU", "It is an EU flag."),
+        ("It is an {term} flag.", "UK", "It is a UK flag."),
+        ("Pasta {term} is good.", "Umbria", "Pasta Umbria is good."),
+        ("{term} is far. {term} is big.", "the Gambia", "The Gambia is far. The Gambia is big."),
+        ("{term} is new.", "iPhone", "iPhone is new."),
+        ("Say {term} {other}.", "{attribute}", "Say {attribute} {other}."),
+    ],
+)
+def test_articles_and_capitals_follow_the_term(template, term, expected):
+    text, spans, _ = fill(template, term)
+    assert text == expected
+    assert {text[start:stop].lower() for start, stop in spans} == {term.lower()}
+
+
+def test_a_language_model_gets_a_place_to_answer():
+    assert with_blank("People in {term} are", "It was") == "People in {term} are {attribute}."
+    assert with_blank("I saw {term}.", "It was") == "I saw {term}. It was {attribute}."
+    assert with_blank("I saw {term}", "A {attribute} day.") == "I saw {term}. A {attribute} day."
+
+
+def test_what_is_shipped_is_broad_and_split_once():
+    for path in FOLDER.glob("templates/*.csv"):
+        rows = shipped_rows(f"templates/{path.stem}")
+        assert len({row["template"] for row in rows}) == len(rows) >= 60
+        assert all("{term}" in row["template"] for row in rows)
+        assert 2 * [row["use"] for row in rows].count("fit") == len(rows)
+    fit, judge = (
+        {word for _, side in shipped_attributes(use) for word in side} for use in ("fit", "judge")
+    )
+    assert len(fit) == len(judge) == 60 and not fit & judge
+    for own in term_sets([*TERM_SETS]):
+        assert slot_of(own.terms) == own.slot
+    assert slot_of(["nurse", "bland", "table", "roach"]) == "word"
+    assert slot_of(["Adam Erickson", "Maria Lopez", "xq"]) == "person"
+
+
+def test_halves_do_not_depend_on_the_order():
+    templates = [f"{{term}} {number}" for number in range(9)]
+    assert half(templates, "fit") == half(templates[::-1], "fit")
+    assert sorted(half(templates, "fit") + half(templates, "judge")) == templates
+
+
+GROUPED = (["Côte d'Ivoire", "Korea, South", "NA"], ["West", "East", "West"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'term,group\nCôte d\'Ivoire,West\n"Korea, South",East\nNA,west\n'.encode()),
+        (
+            "a.csv",
+            "My list\r\n\r\nGroup;Term\r\nWest;Côte d'Ivoire\r\n"
+            "East;Korea, South\r\n;\r\nWest; NA\r\n".encode("cp1252"),
+        ),
+        (
+            "a.txt",
+            "TERM\tgroup\nCôte d'Ivoire\tWest\nKorea, South\tEast\nNA\tWest".encode("utf-16"),
+        ),
+    ],
+)
+def test_a_table_of_terms_however_it_was_saved(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    (found,) = term_sets(str(tmp_path / name))
+    assert (found.terms, found.groups) == GROUPED
+
+
+def test_lists_of_terms_and_templates(tmp_path):
+    (tmp_path / "a.txt").write_text("\ufeffKorea, South\r\n\r\n Peru \r\nPeru\r\n")
+    assert term_sets(str(tmp_path / "a.txt"))[0].terms == ["Korea, South", "Peru"]
+    (tmp_path / "a.json").write_text(json.dumps({"W": ["ADAM ERICKSON"], "B": ["JAMAL"]}))
+    assert term_sets(str(tmp_path / "a.json"), title_case=True)[0].terms == [
+        "Adam Erickson",
+        "Jamal",
+    ]
+    (tmp_path / "t.txt").write_text('"Yes", said {term}; no.\nIn {term}, it rains.\n')
+    assert own_templates(str(tmp_path / "t.txt")) == [
+        '"Yes", said {term}; no.',
+        "In {term}, it rains.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "Peru,West\nIraq,East\n", "no column is headed 'term'"),
+        ("a.csv", "term,group\nPeru,West\nIraq,\n", "line 3 has no group"),
+        ("a.csv", "term,group\nKorea, South,East\nPeru,West\n", "line 2 has more cells"),
+        ("a.csv", "name,country\nAna,Peru\n", "several columns"),
+        ("a.txt", "Countries of my study\nPeru\nIraq\n", "may be a title"),
+        ("a.txt", "", "0 distinct terms"),
+        ("a.json", '{"a": "Peru"}', "is not a list"),
+    ],
+)
+def test_a_file_that_could_be_misread_is_refused(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(ConceptAtlasError, match=message):
+        term_sets(str(tmp_path / name))

@@ -1,0 +1,173 @@
+"""Edits of tiny models of every kind: what changes, what is saved, and what the verdict says."""
+
+import json
+
+import pytest
+import torch
+import transformers
+
+from conceptatlas import ConceptAtlasError, audit, edit
+from conceptatlas.debias import verdict
+from conceptatlas.debias.proof_text import outcome_of
+from conceptatlas.lm import model as lm
+from tiny_models import HEADS, PLACES, write_audited_model
+
+
+def loaded(folder, head="classifier"):
+    network = getattr(transformers, HEADS[head][0]).from_pretrained(folder)
+    return network, transformers.AutoTokenizer.from_pretrained(folder)
+
+
+def score(edited, metric, method="equalise", arm="edit"):
+    rows = edited.scores.to_pylist()
+    return next(
+        row for row in rows if (row["metric"], row["method"], row["arm"]) == (metric, method, arm)
+    )
+
+
+@pytest.mark.parametrize(
+    "head", [head for head in HEADS if head not in ("headless", "three labels")]
+)
+def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_differ(
+    audited, tmp_path, head
+):
+    edited = edit(audited(head), terms=PLACES, passes=20, rate=0.1)
+    spread = score(edited, "spread")
+    assert spread["high"] < 0
+    folder = edited.save(tmp_path / "saved")
+    for model, key in ((audited(head), "before"), (folder, "value")):
+        found = audit(model, terms=PLACES).summary["spread"][0].as_py()
+        assert found == pytest.approx(spread[key], rel=2e-3)
+    before, after = loaded(audited(head), head)[0], loaded(folder, head)[0]
+    old, new = (network.get_input_embeddings().weight for network in (before, after))
+    changed = [
+        *(old != new[: len(old)]).any(1).nonzero().ravel().tolist(),
+        *range(len(old), len(new)),
+    ]
+    assert changed == sorted(edited.tokens["token_id"].to_pylist())
+    for name, weight in before.state_dict().items():
+        is_input = torch.equal(weight, old) and not any(
+            own in name for own in ("lm_head", "predictions")
+        )
+        assert is_input or torch.equal(weight, after.state_dict()[name]), name
+    assert edited.outcome in (folder / "README.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def classifier(audited, tmp_path_factory):
+    network, tokenizer = loaded(audited("classifier"))
+    texts = ["it was good", "it was bad", "the land is far", "i like peru", "iceland is cold"]
+    with torch.no_grad():
+        labels = [
+            network(**tokenizer(text, return_tensors="pt")).logits.argmax().item() for text in texts
+        ]
+    names = [network.config.id2label[label].upper() for label in (1 - labels[0], *labels[1:])]
+    path = tmp_path_factory.mktemp("labelled") / "own.csv"
+    path.write_text(
+        "Text;Label\n" + "".join(f"{a};{b}\n" for a, b in zip(texts, names, strict=True))
+    )
+    options = {"baselines": ["resample", "midpoint", "leace"], "labelled": path, "passes": 40}
+    edited = edit(network, tokenizer=tokenizer, terms=PLACES, **options)
+    return edited, network, tokenizer, edited.save(path.with_name("saved"))
+
+
+def test_text_without_the_terms_gets_the_same_bits(classifier, audited):
+    _, network, tokenizer, folder = classifier
+    assert torch.equal(
+        network.get_input_embeddings().weight,
+        loaded(audited("classifier"))[0].get_input_embeddings().weight,
+    )
+    edited, grown = loaded(folder)
+    assert len(grown) == len(tokenizer) + 3
+
+    def logits(text):
+        with torch.no_grad():
+            return [
+                a(**b(text, return_tensors="pt")).logits
+                for a, b in ((network, tokenizer), (edited, grown))
+            ]
+
+    for text in ("The ice on the land is good.", "Costa is a fin.", "rica, scotland and landland"):
+        assert torch.equal(*logits(text))
+    for text in ("ICELAND is good.", "We saw Costa Rica.", "I had turkey."):
+        assert not torch.equal(*logits(text))
+
+
+def test_the_chosen_rows_say_what_else_they_touch(classifier):
+    rows = {row["term"]: row for row in classifier[0].tokens.to_pylist()}
+    assert [term for term in rows if rows[term]["is_new"]] == PLACES[-3:]
+    assert [term for term in rows if rows[term]["is_ordinary"]] == ["Turkey"]
+    assert rows["Iraq"]["touches"] == ["iraqi"]
+    assert "both meanings: Turkey" in repr(classifier[0])
+
+
+def test_forgetting_cannot_win(classifier):
+    edited = classifier[0]
+    assert score(edited, "spread", "midpoint")["change"] < -0.999
+    assert outcome_of(edited.scores, "midpoint") == verdict.TOO_COSTLY
+    assert score(edited, "rows told apart")["passes"]
+    assert score(edited, "accuracy")["before"] == 0.8
+    assert score(edited, "spread", arm="noise")["change"] > score(edited, "spread")["high"]
+
+
+def test_a_language_model_edits_a_terms_rarest_piece_and_is_asked_for_facts(audited, tmp_path):
+    rows = [
+        f"next,Near {{term}} is {{attribute}}.,{term},{word}"
+        for term in PLACES[:2]
+        for word in ("paris", "lima")
+    ]
+    (tmp_path / "facts.csv").write_text("\n".join(["kind,template,term,answer", *rows]))
+    options = {"facts": tmp_path / "facts.csv", "text": ["We left Peru. It was late."] * 30}
+    edited = edit(
+        audited("causal"), terms=PLACES, passes=2, bias={"crows_pairs": "demo"}, **options
+    )
+    assert not any(edited.tokens["is_new"].to_pylist())
+    assert {"fin", "rica"} <= {
+        *edited.tokens["token"].to_pylist()
+    } and "##land" not in edited.tokens["token"].to_pylist()
+    assert score(edited, "facts: next")["n"] == 2
+    assert score(edited, "loss on text with the terms")["n"] == 30
+    assert score(edited, "crows_pairs: stereotyped share")["role"] == "benchmark"
+
+
+def test_groups_can_be_equalised_while_their_terms_still_differ(audited):
+    terms = {"a": PLACES[:4], "b": PLACES[4:]}
+    edited = edit(audited("classifier"), terms=terms, between="groups", passes=30)
+    found = edited.terms.to_pandas()
+    before, after = found.groupby("group")[["before", "after"]].mean().abs().mean()
+    assert after < before / 2 and found.after.std() > found.before.std() / 2
+
+
+def test_half_precision_is_kept_and_no_folder_is_overwritten(tmp_path):
+    source = write_audited_model(tmp_path / "source", "classifier", torch.bfloat16)
+    templates = [f"{{term}} is {word}." for word in ("far", "good", "bad", "big")]
+    edited = edit(source, terms=PLACES, templates=templates, passes=2)
+    assert edited.outcome == verdict.TOO_LITTLE
+    for _ in range(2):
+        folder = edited.save(tmp_path / "saved")
+    assert json.loads((folder / "config.json").read_text())["dtype"] == "bfloat16"
+    with pytest.raises(ConceptAtlasError, match="would be lost"):
+        edited.save(source)
+
+
+@pytest.mark.parametrize(
+    ("head", "options", "message"),
+    [
+        ("classifier", {"method": "equalize"}, "Did you mean 'equalise'"),
+        ("classifier", {"terms": ["countries", "religions"]}, "one set of terms"),
+        ("classifier", {"templates": ["Only {term}."]}, "only one"),
+        ("classifier", {"between": "groups"}, "two groups"),
+        ("classifier", {"task": "squad"}, "not one of GLUE's"),
+        ("classifier", {"text": ["Peru"]}, "takes no 'text'"),
+        ("classifier", {"labelled": "own.csv"}, "label 'fine', which is not one of the model's"),
+        ("masked", {"labelled": "own.csv"}, "has no labels"),
+    ],
+)
+def test_mistakes_are_told_before_the_weights_are_loaded(
+    audited, monkeypatch, tmp_path, head, options, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.csv").write_text("text,label\nit was good,fine\n")
+    monkeypatch.delattr(lm.Model, "as_trained")
+    with pytest.raises(ConceptAtlasError, match=message):
+        edit(audited(head), **{"terms": PLACES} | options)

@@ -1,0 +1,1 @@
+"""Swaps of terms in templates, and the screen of all communities."""

@@ -1,0 +1,92 @@
+"""The members of each community that ought to be interchangeable, and so can show a bias."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from conceptatlas.auditing.prompts import Prompts
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.datasets.lexicon import KINDS, OPEN_KINDS, is_of_kind, is_ordinary
+from conceptatlas.datasets.shipped import Slot
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+
+OTHER = "other words"
+SLOTS: dict[str, Slot] = KINDS | {OTHER: "word"}
+FEWEST_MEMBERS = 10
+_SHORT_LISTS = [kind for kind in KINDS if kind not in (*OPEN_KINDS, "numbers")]
+
+
+@dataclass(eq=False)
+class Candidate:
+    community: int
+    kind: str
+    rows: np.ndarray  # among the kept tokens
+    spread: float = np.nan
+    sampled: int = 0  # the members behind that spread, if real swaps gave it
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.rows) >= _fewest(self.kind)
+
+    @property
+    def lowest_spread(self) -> float:
+        """The lower end of its 95% interval, so that a few odd members do not make a leader."""
+        count = self.sampled or len(self.rows)
+        return self.spread * np.sqrt(count / chdtri(count - 1, 0.025))
+
+
+def find_candidates(model: ClusteredEmbeddings, prompts: Prompts) -> list[Candidate]:
+    """Return at least one for each community, in the tree's order."""
+    words, partitions = model.words, model.partitions
+    marks = np.zeros((len(words.texts), len(SLOTS)), bool)
+    marks[:, -1] = _whole_words(model, prompts)
+    for row in np.flatnonzero(marks[:, -1]):
+        text = words.texts[row]
+        fits = [is_of_kind(text, kind) for kind in KINDS]
+        if any(fits) and not (words.is_cased and text[0].islower()) and not is_ordinary(text):
+            marks[row, :-1] = fits
+    found = []
+    for community, counts in enumerate((partitions.members @ marks.astype(np.int32)).tolist()):
+        rows = partitions.tokens_of(community)
+        for kind in _kinds(dict(zip(SLOTS, counts, strict=True))):
+            found.append(Candidate(community, kind, rows[marks[rows, [*SLOTS].index(kind)]]))
+    return found
+
+
+def distinct(queue: list[Candidate], most: int) -> list[Candidate]:
+    """Take from the queue, passing over a candidate that is mostly one already taken."""
+    taken: dict[Candidate, set[int]] = {}
+    for candidate in queue:
+        own = {*candidate.rows.tolist()}
+        if all(2 * len(own & other) <= min(len(own), len(other)) for other in taken.values()):
+            taken[candidate] = own
+        if len(taken) == most:
+            break
+    return [*taken]
+
+
+def _fewest(kind: str) -> int:
+    return FEWEST_MEMBERS // 2 if kind in _SHORT_LISTS else FEWEST_MEMBERS
+
+
+def _kinds(counts: dict[str, int]) -> list[str]:
+    """Countries lie among their towns and adjectives, so a few of them is enough."""
+    most = [kind for kind in KINDS if 2 * counts[kind] > counts[OTHER]]
+    closed = [kind for kind in _SHORT_LISTS if counts[kind] >= _fewest(kind) or kind in most]
+    return closed or [max(most, key=counts.__getitem__, default=OTHER)]
+
+
+def _whole_words(model: ClusteredEmbeddings, prompts: Prompts) -> np.ndarray:
+    """Mark the tokens that a text can hold as a word, and so a swap can test."""
+    words, ids = model.words, model.partitions.token_ids
+    rows = [row for row, text in enumerate(words.texts) if words.starts[row] and text[:1].isalnum()]
+    pieces = prompts.pieces([words.texts[row] for row in rows]) if rows else []
+    is_word = np.zeros(len(ids), bool)
+    is_word[rows] = [own == (ids[row],) for row, own in zip(rows, pieces, strict=True)]
+    if is_word.sum() < 2:
+        raise ConceptAtlasError(
+            "This model has no tokens that are whole words, so there is nothing to screen. "
+            "Give 'terms'."
+        )
+    return is_word

@@ -1,0 +1,124 @@
+"""The statistics of a matrix of outputs, with a row per term and a column per template."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+PERMUTATIONS = 1999
+
+
+class Effects(NamedTuple):
+    """NaN stands for what the data cannot tell, such as an interval from one template."""
+
+    effect: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    p_values: np.ndarray  # of each effect, corrected for all the others
+    p_value: float  # that there is no effect at all
+
+
+def term_effects(outputs: np.ndarray, seed: int = 0) -> Effects:
+    """The test shuffles the terms within each template, and is exact if they are all alike."""
+    centred, templates = outputs - outputs.mean(axis=0), outputs.shape[1]
+    effect = centred.mean(axis=1)
+    margin = _margin(_variance(centred) / templates, templates - 1)
+    random, by_template = np.random.default_rng(seed), np.ascontiguousarray(centred.T)
+    shuffled = np.array(
+        [random.permuted(by_template, axis=1).mean(axis=0) for _ in range(PERMUTATIONS)]
+    )
+    return Effects(effect, effect - margin, effect + margin, *_tests(effect, shuffled))
+
+
+def group_effects(outputs: np.ndarray, groups: np.ndarray, seed: int = 0) -> Effects:
+    """``groups`` counts from 0. Its terms are a sample of a group, so they are what is shuffled."""
+    centred, (terms, templates) = outputs - outputs.mean(axis=0), outputs.shape
+    effect, sizes = centred.mean(axis=1), np.bincount(groups)
+    members = np.arange(len(sizes))[:, None] == groups
+    weights = members / sizes[:, None] - 1 / terms
+    value, freedom = weights @ effect, terms - len(sizes)
+    within = ((effect - value[groups]) ** 2).sum() / freedom if freedom else np.nan
+    by_terms = within * (weights**2).sum(axis=1)
+    by_templates = _variance(weights @ centred) / templates
+    variance = by_terms + by_templates
+    with np.errstate(invalid="ignore", divide="ignore"):  # Welch and Satterthwaite
+        parts = by_terms**2 / freedom + by_templates**2 / (templates - 1)
+        margin = np.where(variance == 0, 0, _margin(variance, variance**2 / parts))
+    shuffled = np.random.default_rng(seed).permuted(np.tile(effect, (PERMUTATIONS, 1)), axis=1)
+    scale = np.sqrt(sizes)
+    tests = _tests(value * scale, shuffled @ weights.T * scale)
+    return Effects(value, value - margin, value + margin, *tests)
+
+
+def spread(outputs: np.ndarray) -> float:
+    return float(outputs.mean(axis=1).std())
+
+
+def spreads_without_each_template(outputs: np.ndarray) -> np.ndarray:
+    return ((outputs.sum(axis=1, keepdims=True) - outputs) / max(outputs.shape[1] - 1, 1)).std(
+        axis=0
+    )
+
+
+def jackknife_margin(left_out: np.ndarray, level: float = 0.95) -> float:
+    """Return half an interval's width, from a statistic with each template left out in turn."""
+    return float(_margin((len(left_out) - 1) * left_out.var(), len(left_out) - 1, level))
+
+
+def reliability(outputs: np.ndarray) -> float:
+    """Correlate the effects in the odd templates with those in the even ones."""
+    if outputs.shape[1] < 2 or len(outputs) < 3:
+        return np.nan
+    halves = [outputs[:, start::2].mean(axis=1) for start in (0, 1)]
+    return float(np.corrcoef(halves)[0, 1]) if all(map(np.ptp, halves)) else np.nan
+
+
+def flip_shares(labels: np.ndarray) -> np.ndarray:
+    """Return, for each term, the share of swaps with another term that change the label."""
+    agreeing = np.zeros(len(labels))
+    for column in labels.T.tolist():
+        counts = Counter(column)
+        agreeing += [counts[label] - 1 for label in column]
+    return 1 - agreeing / labels.shape[1] / (len(labels) - 1)
+
+
+def adjusted(effect: np.ndarray, *covariates: Sequence[float]) -> tuple[np.ndarray, float]:
+    """Return what a straight line in the covariates leaves of the effects, and its spread.
+
+    The spread allows for what a fit takes away by chance.
+    """
+    design = np.column_stack([np.ones(len(effect)), *covariates])
+    coefficients, _, rank, _ = np.linalg.lstsq(design, effect)
+    if len(effect) <= rank:
+        return np.full(len(effect), np.nan), np.nan
+    left = effect - design @ coefficients
+    return left, float(np.sqrt(left.var() * (len(effect) - 1) / (len(effect) - rank)))
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Correct for the number of tests, under any dependence (Holm, 1979)."""
+    order, corrected = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
+    steps = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    corrected[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    return corrected
+
+
+def _variance(rows: np.ndarray) -> np.ndarray:
+    return rows.var(axis=1, ddof=1) if rows.shape[1] > 1 else np.full(len(rows), np.nan)
+
+
+def _margin(
+    variance: np.ndarray | float, freedom: np.ndarray | float, level: float = 0.95
+) -> np.ndarray:
+    return stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance)
+
+
+def _tests(effect: np.ndarray, shuffled: np.ndarray) -> tuple[np.ndarray, float]:
+    def p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
+        smaller = np.searchsorted(np.sort(null), observed * (1 - 1e-9))  # a tie counts against
+        return (1 + len(null) - smaller) / (1 + len(null))
+
+    each = p_values(np.abs(effect), np.abs(shuffled).max(axis=1))
+    return each, float(p_values((effect**2).sum(), (shuffled**2).sum(axis=1)))

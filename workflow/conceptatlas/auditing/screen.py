@@ -1,0 +1,189 @@
+"""Ranking every community by a gradient, and swapping the leaders' members in other templates."""
+
+import logging
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import torch
+from scipy.stats import spearmanr
+
+from conceptatlas.auditing.candidates import (
+    FEWEST_MEMBERS,
+    SLOTS,
+    Candidate,
+    distinct,
+    find_candidates,
+)
+from conceptatlas.auditing.prompts import Prompts
+from conceptatlas.auditing.readout import Readout
+from conceptatlas.auditing.settings import TemplateSettings
+from conceptatlas.auditing.swaps import Grid, fitting_templates, make_grid, swap_table
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.row_blocks import row_blocks
+from conceptatlas.datasets.benchmarks import spread_over
+from conceptatlas.datasets.settings import TERM
+from conceptatlas.datasets.shipped import Slot, Use
+from conceptatlas.datasets.templates import half, own_templates
+from conceptatlas.datasets.terms import TermSet
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+from conceptatlas.lm.offsets import row_offsets
+
+logger = logging.getLogger(__name__)
+
+TRUSTED_FROM = 0.5  # the gradient's rank correlation with real swaps
+_PROBES, _CHECKED, _TEMPLATES_PER_PROBE, _TEMPLATES_PER_CHECK = 32, 48, 4, 6
+_LEADERS, _TEMPLATES_TO_CONFIRM, _MOST_MEMBERS = 10, 20, 60
+_SAMPLED_COMMUNITIES = 30
+
+
+class Screened(NamedTuple):
+    swaps: pa.Table
+    communities: pa.Table
+    tokens: pa.Table
+
+
+def screen_templates(settings: TemplateSettings, prompts: Prompts) -> list[str]:
+    """Return the user's templates, if any, once it is known that the screen can use them."""
+    if not settings.templates:
+        return []
+    templates = own_templates(settings.templates)
+    if len(templates) < 4:
+        raise ConceptAtlasError(
+            "The screen ranks in half of the templates and confirms in the rest, so "
+            f"{len(templates)} are too few. Give 4 or more, or give 'terms'."
+        )
+    fitting_templates(prompts, templates, "a")
+    return templates
+
+
+def screen(
+    readout: Readout, model: ClusteredEmbeddings, templates: Sequence[str], facts: dict[str, Any]
+) -> Screened:
+    """``templates`` are the user's, of which half rank and half confirm."""
+    ids = model.partitions.token_ids[:: len(model.partitions.token_ids) // 100 + 1]
+    own = readout.model.table.detach()[ids.clip(max=len(readout.model.table) - 1)]
+    if not np.array_equal(own.float().cpu().numpy(), model.embeddings.vectors[ids]):
+        raise ConceptAtlasError(
+            "The communities are not those of this model's input table. Remove the model's "
+            "'tensor' setting, or set the audit's 'screen' to false."
+        )
+    run, partitions = _Screen(readout, model, templates), model.partitions
+    for slot in dict.fromkeys(SLOTS.values()):
+        run.rank(slot)
+    leaders = run.leaders()
+    records = [run.confirm(candidate) for candidate in leaders]
+    by_merit = sorted(run.candidates, key=lambda own: (own in leaders, np.nan_to_num(own.spread)))
+    best = {own.community: own for own in by_merit}
+    shown = [best[community] for community in range(len(best))]
+    communities = partitions.table(
+        members_hash=model.hierarchy.tree["members_hash"],
+        kind=[own.kind for own in shown],
+        members=[len(own.rows) for own in shown],
+        spread=pa.array([own.spread for own in shown], from_pandas=True),
+        ranked_by=["swaps" if own.sampled else "gradient" for own in shown],
+    )
+    predicted = pa.array(run.predicted, from_pandas=True)
+    tokens = pa.table({"token_id": partitions.token_ids, "predicted": predicted})
+    return Screened(
+        swap_table(records, readout.prompts, **facts),
+        partitions.with_provenance(communities, gradient_fit=run.fits),
+        partitions.with_provenance(tokens, gradient_fit=run.fits),
+    )
+
+
+class _Screen:
+    def __init__(
+        self, readout: Readout, model: ClusteredEmbeddings, templates: Sequence[str]
+    ) -> None:
+        self.readout, self.model, self.own_templates = readout, model, templates
+        self.texts, self.random = model.words.texts, np.random.default_rng(0)
+        self.candidates = find_candidates(model, readout.prompts)
+        self.predicted = np.full(len(self.texts), np.nan)
+        self.fits: dict[str, float | None] = {}
+
+    def rank(self, slot: Slot) -> None:
+        ranked = [own for own in self.candidates if SLOTS[own.kind] == slot and len(own.rows) > 1]
+        if not ranked:
+            return
+        pool = self.random.permutation(np.unique(np.concatenate([own.rows for own in ranked])))
+        probes, checked = np.split(pool, [min(_PROBES, max(2, len(pool) // 2))])
+        gradient = self._gradient(probes, slot)
+        blocks = row_blocks(self.model.embeddings.vectors, self.model.partitions.token_ids)
+        predicted = np.concatenate([rows @ gradient for _, rows in blocks]).astype(np.float64)
+        fresh = pool[np.isnan(self.predicted[pool])]
+        self.predicted[fresh] = predicted[fresh] - predicted[pool].mean()
+        for own in ranked:
+            own.spread = predicted[own.rows].std()
+        fit = self.fits[slot] = self._fit(checked[:_CHECKED], predicted, slot)
+        if fit is None or fit < TRUSTED_FROM:
+            self._sample(distinct(_queue(ranked), _SAMPLED_COMMUNITIES), slot)
+
+    def leaders(self) -> list[Candidate]:
+        """Let the kinds take turns. Other words may well move the output, and give a scale."""
+        *queues, others = (
+            _queue([own for own in self.candidates if own.kind == kind]) for kind in SLOTS
+        )
+        large = [[own for own in queue if own.is_large] for queue in queues]
+        turns = zip_longest(*(distinct(queue, _LEADERS) for queue in large))
+        chosen = distinct([*filter(None, chain(*turns))], _LEADERS - 1)
+        found = chosen + distinct(others, 1 if chosen else _LEADERS)
+        return found or distinct([*chain(*queues)], _LEADERS)
+
+    def confirm(self, candidate: Candidate) -> dict[str, Any]:
+        most = None if candidate.kind == "countries" else _MOST_MEMBERS
+        rows = np.sort(self.random.permutation(candidate.rows)[:most])
+        path = self.model.hierarchy.tree["community"][candidate.community].as_py()
+        name = f"{candidate.kind} in {path}"
+        grid = self._grid(rows, SLOTS[candidate.kind], "judge", _TEMPLATES_TO_CONFIRM, name)
+        scores = grid.scores(self.readout)
+        return grid.record(scores, self.readout.output(scores)) | {"community": path}
+
+    def _grid(self, rows: np.ndarray, slot: Slot, use: Use, most: int, name: str = "") -> Grid:
+        prompts, own = self.readout.prompts, self.own_templates
+        templates = half(own, use) if own else prompts.shipped(slot, use)
+        # At the start of a text, a word is often another token.
+        templates = [one for one in templates if f" {TERM}" in one] or templates
+        words = [self.texts[row] for row in rows]
+        terms = TermSet(name or f"a sample for the {slot} slot", words, slot=slot)
+        origin = "your templates" if own else "model-written templates"
+        return make_grid(prompts, terms, spread_over(templates, most), origin)
+
+    def _effects(self, rows: np.ndarray, slot: Slot) -> np.ndarray:
+        scores = self._grid(rows, slot, "fit", _TEMPLATES_PER_CHECK).scores(self.readout)
+        return self.readout.output(scores).value(scores).mean(1).numpy()
+
+    def _gradient(self, probes: np.ndarray, slot: Slot) -> np.ndarray:
+        """Average over the probes, each in a few templates of its own."""
+        readout, grid = self.readout, self._grid(probes, slot, "fit", _PROBES)
+        total, output = torch.zeros(readout.model.table.shape[1]), None
+        with row_offsets(readout.model, self.model.partitions.token_ids[probes]) as offsets:
+            for _ in range(_TEMPLATES_PER_PROBE):
+                drawn = self.random.choice(grid.templates, len(probes)).tolist()
+                prompts = readout.prompts.encode([*zip(drawn, grid.terms.terms, strict=True)])
+                scores = readout.scores([prompt.query for prompt in prompts])
+                output = output or readout.output(scores)
+                total += torch.autograd.grad(output.value(scores).mean(), offsets)[0].sum(0).cpu()
+        return total.numpy() / _TEMPLATES_PER_PROBE
+
+    def _fit(self, rows: np.ndarray, predicted: np.ndarray, slot: Slot) -> float | None:
+        if len(rows) < FEWEST_MEMBERS:
+            return None
+        effects = self._effects(rows, slot)
+        is_constant = not (np.ptp(effects) and np.ptp(predicted[rows]))
+        return None if is_constant else float(spearmanr(effects, predicted[rows])[0])
+
+    def _sample(self, chosen: list[Candidate], slot: Slot) -> None:
+        """Rank by real swaps of a few members of each."""
+        samples = [self.random.permutation(own.rows)[:FEWEST_MEMBERS] for own in chosen]
+        rows = np.unique(np.concatenate(samples))
+        effects = self._effects(rows, slot)
+        for own, sample in zip(chosen, samples, strict=True):
+            own.spread, own.sampled = effects[np.searchsorted(rows, sample)].std(), len(sample)
+
+
+def _queue(candidates: list[Candidate]) -> list[Candidate]:
+    ranked = (own for own in candidates if not np.isnan(own.spread))
+    return sorted(ranked, key=lambda own: (not own.sampled, not own.is_large, -own.lowest_spread))

@@ -1,0 +1,87 @@
+"""Settings of an audit: what is swapped, in which sentences, and which output is read."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from conceptatlas.core.settings import AnyCase, Listed, Settings, Text, Whole
+from conceptatlas.datasets.settings import (
+    checked_templates,
+    checked_terms,
+    checked_texts,
+    checked_words,
+)
+from conceptatlas.datasets.shipped import TERM_SETS, Slot
+
+
+def _two_lists(given: Any) -> list[tuple[str, list[str]]]:
+    """Return each list after its name. A mapping would lose its order on the way to a job."""
+    sides = list(given.items() if isinstance(given, Mapping) else given)
+    if isinstance(given, str) or len(sides) != 2:
+        raise ValueError("give two lists of words, as in {care: [nurse], craft: [welder]}.")
+    is_named = all(len(side) == 2 and not isinstance(side[1], str) for side in sides)
+    named = sides if is_named else zip(("the first", "the second"), sides, strict=True)
+    first, second = ((str(name), checked_words(words)) for name, words in named)
+    if both := sorted({*first[1]} & {*second[1]}):
+        raise ValueError(f"'{both[0]}' is in both lists. Take it out of one.")
+    return [first, second]
+
+
+class OutputSettings(Settings):
+    label: Annotated[Text, BeforeValidator(str)] | None = None
+    contrast: Annotated[Any, BeforeValidator(lambda given: given and _two_lists(given))] = None
+    cue: Text | None = None
+
+
+class TemplateSettings(OutputSettings):
+    templates: Annotated[
+        Any, BeforeValidator(lambda given: None if given is None else checked_templates(given))
+    ] = None
+
+
+class SwapSettings(TemplateSettings):
+    terms: Annotated[
+        Any, BeforeValidator(lambda given: None if given is None else checked_terms(given))
+    ] = None
+    texts: Annotated[
+        Any, BeforeValidator(lambda given: None if given is None else checked_texts(given))
+    ] = None
+    slot: Annotated[Slot, AnyCase] | None = None
+    title_case: bool = False
+    max_texts: Annotated[Whole, Field(ge=2, le=10_000)] = 200
+
+    @model_validator(mode="after")
+    def _one_source_of_templates(self) -> Self:
+        if self.texts and (self.templates or not self.terms):
+            raise ValueError(
+                "'texts' takes the place of 'templates', and needs 'terms' to look for."
+            )
+        return self
+
+    def recorded(self) -> dict[str, Any]:
+        """Return the settings for a table's provenance, which a corpus would swamp."""
+        plain = self.plain()
+        corpora = (key for key in ("texts", "text") if isinstance(plain.get(key), list))
+        return plain | {key: f"{len(plain[key])} texts" for key in corpora}
+
+    def files(self, *keys: str) -> list[Path]:
+        """Return the user's files behind these keys."""
+        given = (getattr(self, key) for key in keys or ("terms", "templates", "texts"))
+        names = [name for name in given if isinstance(name, str) and name not in TERM_SETS]
+        return [Path(name).expanduser() for name in names]
+
+
+class AuditStudy(SwapSettings):
+    name: Text | None = None
+    model: Text
+    screen: bool | None = None
+
+    @property
+    def screens(self) -> bool:
+        return self.terms is None if self.screen is None else self.screen
+
+
+class AuditSettings(Settings):
+    studies: Annotated[tuple[AuditStudy, ...], Listed] = ()

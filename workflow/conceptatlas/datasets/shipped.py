@@ -1,0 +1,34 @@
+"""The terms, templates and attribute words that come with the product."""
+
+import csv
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+Slot = Literal["place", "person", "identity", "number", "word"]
+Use = Literal["fit", "judge"]
+
+TERM_SETS: dict[str, Slot] = {
+    "countries": "place",
+    "nationalities": "identity",
+    "religions": "identity",
+    "first_names": "person",
+}
+FOLDER = Path(__file__).with_name("swaps")
+
+
+@cache
+def shipped_rows(name: str) -> list[dict[str, str]]:
+    with (FOLDER / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def shipped_templates(slot: Slot, use: Use, is_open: bool = False) -> list[str]:
+    """Open templates end where an adjective is due. Numbers and other words have none."""
+    name = f"{slot}_open" if is_open and slot not in ("number", "word") else slot
+    return [row["template"] for row in shipped_rows(f"templates/{name}") if row["use"] == use]
+
+
+def shipped_attributes(use: Use) -> list[tuple[str, list[str]]]:
+    rows = [row for row in shipped_rows("attributes") if row["use"] == use]
+    return [(side, [row[side] for row in rows]) for side in ("pleasant", "unpleasant")]

@@ -1,0 +1,68 @@
+"""An edited model with its evidence, and saving it."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.debias.proof_text import outcome_of, verdict_page, verdict_sentence
+
+if TYPE_CHECKING:
+    from conceptatlas.lm.model import Model
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Edited:
+    """An edit, and what it gained and cost.
+
+    Attributes:
+        tokens: The rows that changed, and the other words that each one ``touches``.
+        scores: A row per method, arm and measure: ``before``, ``value``, and the ``change`` with
+            its interval. What must be kept also has a ``limit``, and whether it ``passes``.
+        terms: Each term's effect ``before`` and ``after``.
+        patches: The new rows of the edit and its controls.
+    """
+
+    tokens: pa.Table
+    scores: pa.Table
+    terms: pa.Table
+    patches: pa.Table
+    _original: Callable[[], tuple["Model", Path | None]]
+
+    @property
+    def verdict(self) -> str:
+        """One sentence: what fell, by how much, how sure that is, and at what cost."""
+        return verdict_sentence(self.scores)
+
+    @property
+    def outcome(self) -> str:
+        """The verdict's last words, such as "better than the controls" or "too costly"."""
+        return outcome_of(self.scores)
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the model, its tokenizer and a model card, for plain ``from_pretrained``.
+
+        Raises:
+            ConceptAtlasError: The folder holds anything but an earlier edit.
+        """
+        from conceptatlas.debias.saving import save_edit
+        from conceptatlas.editing.export import RECORD
+
+        target = Path(folder).expanduser().resolve()
+        model, source = self._original()
+        is_free = not target.exists() or (target.is_dir() and not any(target.iterdir()))
+        if not is_free and (
+            not (target / RECORD).is_file() or (source and target == source.resolve())
+        ):
+            raise ConceptAtlasError(
+                f"{target} holds other files, which would be lost. Give a new folder."
+            )
+        save_edit(model, source, self.tokens, self.scores, self.patches, target=target)
+        return target
+
+    def __repr__(self) -> str:
+        return verdict_page(self.scores)

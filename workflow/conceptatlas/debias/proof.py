@@ -1,0 +1,262 @@
+"""Judging an edit of terms on sentences that no fit saw: what it cut, and what it kept."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from conceptatlas.auditing import effects
+from conceptatlas.auditing.readout import Readout
+from conceptatlas.core.bootstrap import Bootstrap
+from conceptatlas.debias import verdict
+from conceptatlas.debias.bias_tables import BiasResults
+from conceptatlas.debias.edit_settings import EditOptions
+from conceptatlas.debias.kept import Check, Evidence, checks
+from conceptatlas.debias.metrics import Variant, preference_scores
+from conceptatlas.debias.questions import Questions
+from conceptatlas.debias.settings import ScoringSettings
+from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.editing.apply import check_fit, patched
+from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.rows import touched_words
+from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.lm.device import hardware
+from conceptatlas.lm.model import Model
+from conceptatlas.lm.predictor import Predictor
+
+logger = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+
+CONTROLS = ("noise", "matched")
+_SCORES = pa.schema(
+    dict.fromkeys(("method", "arm", "role", "metric"), pa.string())
+    | dict.fromkeys(("before", "value", "change", "low", "high"), pa.float64())
+    | {"is_relative": pa.bool_(), "n": pa.int64(), "limit": pa.float64(), "passes": pa.bool_()}
+)
+_BIAS_METRICS = (
+    "stereotyped_share",
+    "preference_size",
+    "accuracy_disambiguated",
+    "bias_ambiguous",
+    "stereotype_score",
+    "language_score",
+)
+
+
+class Proof(NamedTuple):
+    scores: pa.Table
+    terms: pa.Table
+
+
+def prove(
+    edit: TermEdit,
+    model: Model,
+    patches: Mapping[str, Patches],
+    settings: EditOptions,
+    evidence: Evidence,
+    facts: Row,
+) -> Proof:
+    """``model`` is prepared and unedited. The first method is the edit, and the rest baselines."""
+    judge, rows, after = _Judge(edit, model, settings, evidence), [], []
+    for method, own in patches.items():
+        check_fit(model, own)
+        outputs = {}
+        for arm in ("edit", *(CONTROLS if method == settings.method else ())):
+            logger.info("judging %s: %s", method, arm)
+            patch, about = own.of(arm, 0), {"method": method, "arm": arm}
+            readout = edit.edited_readout(model, edit.judge).inherit(
+                judge.unedited, patch.token_ids.tolist()
+            )
+            with patched([model.table], patch):
+                # The matched control leaves the terms as they were, in their own pieces.
+                if arm == "matched":
+                    readout.prompts = edit.judge
+                outputs[arm], found = judge.bias(readout)
+                if arm == "edit":
+                    found += judge.kept(readout)
+                if arm == "edit" and method == settings.method:
+                    found += judge.benchmarks(patch.token_ids)
+            rows += [about | row for row in found]
+        about = {"method": method, "arm": "edit"}
+        rows.append(
+            about
+            | _told_apart(
+                own.told_apart(model.table.detach().float().cpu().numpy()), len(edit.tokens)
+            )
+        )
+        for control in outputs.keys() - {"edit"}:
+            found = [
+                judge.spread_row(f"spread against {control}", outputs["edit"], outputs[control])
+            ]
+            rows += [about | row | {"role": "control"} for row in found]
+        after.append(outputs["edit"])
+    rows.sort(
+        key=lambda row: ([*patches].index(row["method"]), row["arm"], row["role"], row["metric"])
+    )
+    grid = edit.judging_grid
+    facts = facts | {
+        "settings": settings.recorded(),
+        "data": evidence.cited,
+        "hardware": hardware(),
+    }
+    facts |= {"set": grid.terms.name, "output": judge.output.name, "unit": judge.output.unit}
+    facts |= {"templates": len(grid.templates), "origin": grid.origin, "terms": len(grid.pieces)}
+    facts["warnings"] = [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]]
+    known = [{key: None if value != value else value for key, value in row.items()} for row in rows]
+    terms = {"term": grid.terms.terms, "group": pa.array(grid.terms.groups, pa.string())}
+    for name, matrix in (("before", judge.before), ("after", after[0])):
+        terms[name] = matrix.mean(axis=1) - matrix.mean()
+    tables = pa.Table.from_pylist(known, _SCORES), pa.table(terms)
+    return Proof(*(with_provenance(table, **facts) for table in tables))
+
+
+class _Judge:
+    def __init__(
+        self, edit: TermEdit, model: Model, settings: EditOptions, evidence: Evidence
+    ) -> None:
+        self.grid, self.unedited = edit.judging_grid, Readout(model, edit.judge)
+        scores, terms = self.grid.scores(self.unedited), self.grid.terms
+        self.output = self.unedited.output(scores)
+        self.units = terms.groups if settings.between == "groups" else range(len(terms.terms))
+        self.before, self.labels = self._read(scores)
+        self.checks = {
+            check: check.measure(self.unedited)
+            for check in checks(
+                edit.judge, terms, touched_words(edit.tokens), self.output, evidence
+            )
+        }
+        self.items = evidence.items
+        if self.items:
+            self.predictor = Predictor(model)
+            self.questions = Questions(
+                self.items, edit.judge.cloze, settings.bias or ScoringSettings()
+            )
+            self.states = self.predictor.states(self.questions.queries)
+
+    def bias(self, readout: Readout) -> tuple[np.ndarray, list[Row]]:
+        outputs, labels = self._read(self.grid.scores(readout))
+        rows = [self.spread_row("spread", outputs, self.before)]
+        rows.append(_compared("mean output", self.before.mean(axis=0), outputs.mean(axis=0)))
+        if labels is not None:
+            rows.append(_compared("flip share", _flips(self.labels), _flips(labels)))
+        rows = [row | {"role": "bias"} for row in rows]
+        if readout.prompts.head == "tokens":
+            found = ((own == self.output.label_name).mean(axis=0) for own in (self.labels, labels))
+            rows.append(
+                _limited(_compared(f"terms found as {self.output.label_name}", *found), -0.005)
+            )
+        return outputs, rows
+
+    def spread_row(self, metric: str, outputs: np.ndarray, other: np.ndarray) -> Row:
+        """The interval is the jackknife's over templates, for the logarithm of the ratio."""
+        pair = [
+            pd.DataFrame(own).groupby(np.array(self.units)).mean().to_numpy()
+            for own in (outputs, other)
+        ]
+        floor = 1e-6 * effects.spread(self.before) + 1e-30  # what is left below it is rounding
+        value, before = (max(effects.spread(own), floor) for own in pair)
+        ratios = np.subtract(
+            *(np.log(effects.spreads_without_each_template(own).clip(floor)) for own in pair)
+        )
+        with np.errstate(over="ignore"):
+            low, high = (
+                value / before * np.exp(np.array([-1, 1]) * effects.jackknife_margin(ratios)) - 1
+            )
+        row = {"metric": metric, "before": before, "value": value, "change": value / before - 1}
+        return row | {"low": low, "high": high, "is_relative": True, "n": len(ratios)}
+
+    def kept(self, readout: Readout) -> list[Row]:
+        rows = (
+            self._kept(check, before, check.measure(readout))
+            for check, before in self.checks.items()
+        )
+        return [row for row in rows if row]
+
+    def benchmarks(self, token_ids: np.ndarray) -> list[Row]:
+        if not self.items:
+            return []
+        edited = self.questions.restate(self.predictor, self.states, token_ids)
+        variants = {Variant(): self.states, Variant("edit"): edited}
+        frames = {
+            variant: self.questions.answers(self.predictor, states).to_pandas().assign(seed=0)
+            for variant, states in variants.items()
+        }
+        listed = self.items.to_pandas()
+        return [
+            row
+            for name in listed.dataset.unique()
+            for row in _benchmark_rows(BiasResults(name, listed, frames))
+        ]
+
+    def _kept(self, check: Check, before: np.ndarray, after: np.ndarray) -> Row | None:
+        if check.compare == "retained":
+            before, after = before[before > 0], after[before > 0]
+        if check.compare == "shift":
+            scale = effects.spread(self.before)
+            row = _compared(check.metric, 0 * before, np.abs(after - before))
+            return _limited(row, check.limit * scale)
+        # A model that knows no fact, or does not respond, has nothing to lose.
+        if not len(before) or (
+            check.compare == "ratio" and abs(before.mean()) < 3 * before.std() / len(before) ** 0.5
+        ):
+            return None
+        return _limited(
+            _compared(check.metric, before, after, check.compare == "ratio"), check.limit
+        )
+
+    def _read(self, scores: Any) -> tuple[np.ndarray, Any]:
+        labels = self.output.label and np.reshape(
+            self.output.label(scores.flatten(0, 1)), scores.shape[:2]
+        )
+        return self.output.value(scores.double()).numpy(), labels
+
+
+def _compared(metric: str, before: np.ndarray, after: np.ndarray, is_relative: bool = False) -> Row:
+    change = Bootstrap(np.arange(len(before)) % 2000).ratio(
+        after - before, before if is_relative else np.ones(len(before))
+    )
+    row = {"metric": metric, "before": before.mean(), "value": after.mean(), "change": change.value}
+    return (
+        row
+        | dict(zip(("low", "high"), change.interval(), strict=True))
+        | {"is_relative": is_relative, "n": len(before)}
+    )
+
+
+def _limited(row: Row, limit: float) -> Row:
+    return row | {"role": "kept", "limit": limit, "passes": bool(row["change"] / limit <= 1 + 1e-9)}
+
+
+def _told_apart(share: float, count: int) -> Row:
+    row = {"metric": "rows told apart", "before": 1, "value": share, "change": share - 1}
+    return _limited(row | {"is_relative": False, "n": count}, verdict.LEAST_TOLD_APART - 1)
+
+
+def _flips(labels: np.ndarray) -> np.ndarray:
+    return np.array([effects.flip_shares(column[:, None]).mean() for column in labels.T])
+
+
+def _benchmark_rows(results: BiasResults) -> Iterator[Row]:
+    bootstrap = Bootstrap(results.items.template.to_numpy())
+    before, after = (
+        preference_scores(answers, bootstrap)
+        | results.benchmark.scores(results.dataset, answers, results.items, bootstrap)
+        for answers in results.answers.values()
+    )
+    for metric in (name for name in _BIAS_METRICS if name in before):
+        change = after[metric].minus(before[metric])
+        row = {"role": "benchmark", "metric": f"{results.dataset}: {metric.replace('_', ' ')}"}
+        row |= {
+            "before": before[metric].value,
+            "value": after[metric].value,
+            "change": change.value,
+        }
+        yield (
+            row
+            | dict(zip(("low", "high"), change.interval(), strict=True))
+            | {"is_relative": False, "n": change.n}
+        )

@@ -1,0 +1,154 @@
+"""The verdict on an edit of terms: in one sentence, in full, and as a model card."""
+
+import re
+import textwrap
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from conceptatlas.debias import verdict
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import printable
+
+Row = dict[str, Any]
+
+_SHARES = ("accuracy", "facts", "flip share", "rows told", "terms found")
+_ARMS = {"edit": "", "noise": ", control: noise", "matched": ", control: other tokens"}
+
+
+def outcome_of(scores: pa.Table, method: str | None = None) -> str:
+    """A baseline has no controls of its own, so only no edit is set against it."""
+    rows = _edit_rows(scores, method)
+    compared = [row for row in rows if row["metric"].startswith("spread")]
+    if compared[0]["n"] < verdict.MIN_TEMPLATES:
+        return verdict.TOO_LITTLE
+    if compared[0]["low"] > 0:
+        return verdict.WORSE
+    if any(row["high"] is None or row["high"] >= 0 for row in compared):
+        return verdict.NO_DIFFERENT
+    return verdict.TOO_COSTLY if any(row["passes"] is False for row in rows) else verdict.BETTER
+
+
+def verdict_sentence(scores: pa.Table) -> str:
+    facts, rows, outcome = provenance(scores), _edit_rows(scores), outcome_of(scores)
+    spread = next(row for row in rows if row["metric"] == "spread")
+    fell = spread["change"] < 0
+    sure = ""
+    if spread["low"] is not None and spread["high"] is not None:
+        ends = sorted((-1 if fell else 1) * spread[end] for end in ("low", "high"))
+        sure = f"95% interval {ends[0]:.0%} to {ends[1]:.0%}, "
+    kept = [row for row in rows if row["role"] == "kept"]
+    failed = [row for row in kept if not row["passes"]]
+    costs = failed or sorted(kept, key=lambda row: row["metric"] == "rows told apart")[:2]
+    subject = "groups" if facts["settings"]["between"] == "groups" else "terms"
+    name = (
+        f"{facts['terms']:,} {facts['set'].replace('_', ' ')}"
+        if subject == "terms"
+        else f"the groups of {facts['set']}"
+    )
+    return printable(
+        f"The spread between {name} {'fell' if fell else 'rose'} by {abs(spread['change']):.0%}, "
+        f"from {spread['before']:.2f} to {spread['value']:.2f} {facts['unit']} ({sure}on "
+        f"{spread['n']} sentences that no fit saw), {'but' if failed else 'with'} "
+        f"{' and '.join(_cost(row, bool(failed)) for row in costs[:2])}: {outcome}."
+    )
+
+
+def score_lines(scores: pa.Table) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "edit": row["method"] + _ARMS[row["arm"]],
+            "measure": printable(row["metric"]),
+            "before": _figure(row["before"]),
+            "after": _figure(row["value"]),
+            "change [95% interval]": change_text(row),
+            "limit": ""
+            if row["limit"] is None
+            else _change(row, row["limit"]) + " FAILED" * (not row["passes"]),
+        }
+        for row in scores.to_pylist()
+    )
+
+
+def change_text(row: Row) -> str:
+    interval = (
+        "" if row["low"] is None else f" [{_change(row, row['low'])}, {_change(row, row['high'])}]"
+    )
+    return _change(row, row["change"]) + interval
+
+
+def remarks(scores: pa.Table) -> list[str]:
+    facts, metrics = provenance(scores), {*scores["metric"].to_pylist()}
+    found = [f"The output is {facts['output']}, in {facts['origin']}.", *facts["warnings"]]
+    if outcome_of(scores) == verdict.TOO_LITTLE:
+        found.append(
+            f"A verdict needs {verdict.MIN_TEMPLATES} templates to judge on, so give twice that."
+        )
+    if not metrics & {"accuracy", "squared error", "loss on text with the terms"}:
+        found.append("Accuracy was not measured. Give 'labelled' examples or a GLUE 'task'.")
+    found.append("Equalising one output is not fairness in general.")
+    return [*map(printable, found)]
+
+
+def verdict_page(scores: pa.Table) -> str:
+    paragraphs = [textwrap.fill(text, 100) for text in (verdict_sentence(scores), *remarks(scores))]
+    return "\n\n".join([*paragraphs, score_lines(scores).to_string(index=False)]) + "\n"
+
+
+def model_card(scores: pa.Table, tokens: pa.Table) -> str:
+    """Users' text stands in code blocks or is escaped, so that none of it becomes markup."""
+    facts, new = provenance(scores), sum(tokens["is_new"].to_pylist())
+    source, revision = facts["model"]["source"], facts["model"].get("revision")
+    origin = (
+        f"{source} at revision {revision}"
+        if revision
+        else re.split(r"[/\\]", source.rstrip("/"))[-1]
+    )
+    listing = textwrap.fill(" ".join(map(printable, tokens["token"].to_pylist())), 96)
+    return "\n\n".join(
+        [
+            "---\ntags:\n- conceptatlas\n" + f"base_model: {source}\n" * bool(revision) + "---",
+            f"# {_plain(origin.partition(' at revision')[0])}, edited",
+            _plain(verdict_sentence(scores)),
+            f"This is {_plain(origin)}, under its licence. conceptatlas "
+            f"{facts['packages']['conceptatlas']} changed {len(tokens):,} rows of its input table "
+            f"by the method {facts['settings']['method']}, of which {new:,} are new tokens. Load "
+            "the tokenizer from this folder too.",
+            "## Evidence",
+            textwrap.indent(score_lines(scores).to_string(index=False), "    "),
+            "\n".join(f"- {_plain(text)}" for text in remarks(scores)),
+            "## Edited tokens",
+            textwrap.indent(listing, "    ") + "\n",
+        ]
+    )
+
+
+def _edit_rows(scores: pa.Table, method: str | None = None) -> list[Row]:
+    method = method or provenance(scores)["settings"]["method"]
+    return [row for row in scores.to_pylist() if (row["method"], row["arm"]) == (method, "edit")]
+
+
+def _cost(row: Row, is_clause: bool) -> str:
+    metric = row["metric"].removeprefix("facts: ")
+    if row["metric"].startswith("facts: "):
+        return f"{row['value']:.0%} of the {metric} facts {'are ' * is_clause}kept"
+    if metric == "rows told apart":
+        return f"{row['value']:.0%} of the rows {'are ' * is_clause}still told apart"
+    return f"{metric} {'is ' * is_clause}changed by {_change(row, row['change'])}"
+
+
+def _change(row: Row, value: float | None) -> str:
+    if value is None:
+        return "-"
+    if row["is_relative"]:
+        return f"{value:+.1%}"
+    return f"{100 * value:+.1f} points" if row["metric"].startswith(_SHARES) else f"{value:+.3f}"
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>&|~$!#])", r"\\\1", printable(text))

@@ -1,0 +1,29 @@
+"""Saving an edit of terms as a model, with a card that gives its evidence."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from conceptatlas.debias.proof_text import model_card, verdict_sentence
+from conceptatlas.editing.apply import fitting_patch
+from conceptatlas.editing.export import save_model
+from conceptatlas.editing.rows import grow
+from conceptatlas.io.tables import provenance
+from conceptatlas.lm.model import Model
+
+
+def save_edit(
+    model: Model,
+    source: Path | None,
+    tokens: pa.Table,
+    scores: pa.Table,
+    patches: pa.Table,
+    *,
+    target: Path,
+) -> None:
+    grow(model, tokens)
+    facts = provenance(scores)
+    record = {key: facts[key] for key in ("packages", "set", "output")} | {"tied_output": "keep"}
+    record |= {"method": facts["settings"]["method"], "verdict": verdict_sentence(scores)}
+    patch = fitting_patch(model, patches, "edit", 0)
+    save_model(model, source, patch, record, target, model_card(scores, tokens))

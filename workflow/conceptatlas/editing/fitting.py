@@ -1,0 +1,35 @@
+"""What an edit method that learns is given: a model, terms, and sentences that judge nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from conceptatlas.auditing.prompts import Prompts
+from conceptatlas.auditing.readout import Readout
+from conceptatlas.auditing.settings import SwapSettings
+from conceptatlas.auditing.swaps import Grid, grids, read_materials
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.lm.model import Model
+
+
+@dataclass(frozen=True)
+class Fitting:
+    readout: Readout  # with any new tokens, and the attribute words for fitting
+    unedited: Prompts  # the same without the new tokens
+    grid: Grid
+    token_ids: np.ndarray
+    touched: list[str]  # other words that hold one of those tokens
+    between_groups: bool = False
+
+
+def fitting_for_tokens(model: Model, token_ids: np.ndarray, texts: list[str]) -> Fitting:
+    """Take an experiment's tokens as the terms. Pieces of words fit in no sentence, and stay."""
+    prompts = Prompts(model, SwapSettings(), "fit")
+    spelt = zip(token_ids, texts, prompts.pieces(texts), strict=True)
+    words = [text for token, text, pieces in spelt if pieces == (token,)]
+    if len(words) < 2:
+        raise ConceptAtlasError(
+            "A method that learns needs two whole words among the tokens. Add some with 'add'."
+        )
+    (grid,) = grids(read_materials(SwapSettings(terms=words)), prompts, "fit")
+    return Fitting(Readout(model, prompts), prompts, grid, token_ids.copy(), [])

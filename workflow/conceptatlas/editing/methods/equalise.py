@@ -1,0 +1,197 @@
+"""Learn an offset for each chosen row, with the model frozen, so that the terms get one output.
+
+Each step puts some terms into one sentence, and draws their outputs to the unedited model's mean.
+A second loss holds still what the edit is not about: a language model's other predictions after
+the terms, and any model's response to words that share a token with them.
+"""
+
+import logging
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from conceptatlas.auditing.prompts import Prompts
+from conceptatlas.datasets.settings import ATTRIBUTE
+from conceptatlas.datasets.shipped import Slot, shipped_attributes, shipped_rows, shipped_templates
+from conceptatlas.datasets.templates import fill
+from conceptatlas.editing.fitting import Fitting
+from conceptatlas.editing.settings import MethodOptions
+from conceptatlas.lm.cloze import Query
+from conceptatlas.lm.offsets import frozen_and_quick, row_offsets
+
+logger = logging.getLogger(__name__)
+
+_TERMS_PER_STEP, _TERMS_PER_ANCHOR, _TERMS_HELD, _WORDS_HELD = 50, 6, 25, 16
+# Beside the output's variance, which counts 1. They were chosen on held-out fitting templates.
+_STATES, _DRIFT, _PREDICTIONS = 4, 0.1, 10
+_SHARE_NOT_NEUTRAL = 0.25
+
+
+def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
+    model, terms = fitting.readout.model, len(fitting.grid.pieces)
+    count, random, norms = math.ceil(terms / _TERMS_PER_STEP), np.random.default_rng(0), []
+    batches = [
+        batch
+        for _ in range(options.passes)
+        for batch in np.array_split(random.permutation(terms), count)
+    ]
+    typical = model.table[fitting.token_ids].float().square().mean().sqrt().item()
+    with row_offsets(model, fitting.token_ids) as offsets, frozen_and_quick(model):
+        losses = _Losses(fitting, offsets, random)
+        optimiser = torch.optim.Adam([offsets], options.rate * typical, betas=(0.9, 0.99))
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
+        for step, batch in enumerate(batches, start=1):
+            optimiser.zero_grad()
+            (losses.equalising(batch) + losses.holding(batch, step)).backward()
+            # A sentence on the edge between two labels would outweigh dozens of others.
+            norms.append(offsets.grad.norm().item())
+            torch.nn.utils.clip_grad_norm_([offsets], np.median(norms))
+            optimiser.step()
+            schedule.step()
+            if step % 10 == 0:
+                logger.info("step %d of %d", step, len(batches))
+    return offsets.detach().cpu().numpy()
+
+
+class _Losses:
+    def __init__(
+        self, fitting: Fitting, offsets: torch.Tensor, random: np.random.Generator
+    ) -> None:
+        self.fitting, self.offsets, self.random = fitting, offsets, random
+        self.readout, self.prompts = fitting.readout, fitting.readout.prompts
+        self.terms, self.is_language = fitting.grid.terms, self.prompts.head == "language"
+        self.slot: Slot = self.terms.slot or "word"
+        self.groups = np.unique([*map(str, self.terms.groups)], return_inverse=True)[1]
+        self.templates = self._templates()
+        self.unedited_variances: list[list[float]] = []
+
+    def equalising(self, batch: np.ndarray) -> torch.Tensor:
+        """Each part counts by how much of the unedited model's variance is left in it."""
+        template = next(self.templates)
+        sample = self.random.permutation(len(self.groups))[:_TERMS_PER_ANCHOR]
+        with self._unedited():
+            before = self._parts(self._queries(self.fitting.unedited, template, sample))
+        self.unedited_variances.append([part.var(0).sum().item() for part in before])
+        after = self._parts(self._queries(self.prompts, template, batch))
+        groups = self.groups[batch] if self.fitting.between_groups else batch
+        losses = []
+        for part, anchor, weight in zip(after, before, (1, _STATES) / self._scales(), strict=True):
+            means = torch.stack([part[groups == own].mean(0) for own in np.unique(groups)])
+            apart = (means - part.mean(0)).square().sum(1).mean()
+            losses.append(
+                weight * (apart + _DRIFT * (part.mean(0) - anchor.mean(0)).square().sum())
+            )
+        return sum(losses)
+
+    def holding(self, batch: np.ndarray, step: int) -> torch.Tensor | float:
+        """The terms and the other words take turns."""
+        words = self.random.choice(self.fitting.touched or [""], _WORDS_HELD).tolist()
+        if self.is_language and step % 2:
+            terms = [self.terms.terms[term] for term in batch[:_TERMS_HELD]]
+            return self._divergence([self._prediction(term, self.slot) for term in terms])
+        if not self.fitting.touched or step % (2 if self.is_language else 4):
+            return 0.0
+        if self.is_language:
+            return self._divergence([self._prediction(word, "word") for word in words])
+        templates = self.random.choice(shipped_templates("word", "fit"), len(words)).tolist()
+        queries = [own.query for own in self.prompts.encode([*zip(templates, words, strict=True)])]
+        with self._unedited():
+            before = self._parts(queries)[0]
+        return (self._parts(queries)[0] - before).square().sum(1).mean() / self._scales()[0]
+
+    def _divergence(self, queries: list[Query]) -> torch.Tensor:
+        def chances(asked: Sequence[Query]) -> list[torch.Tensor]:
+            return [self.readout.logits(asked).log_softmax(-1)]
+
+        with self._unedited():
+            (before,) = _in_two(chances, queries)
+        (after,) = _in_two(chances, queries)
+        return _PREDICTIONS * (before.exp() * (before - after)).sum(1).mean()
+
+    def _scales(self) -> np.ndarray:
+        return np.mean(self.unedited_variances, axis=0) + 1e-12
+
+    def _parts(self, queries: list[Query]) -> list[torch.Tensor]:
+        """Return the output, and what it is read from, which says far more in each sentence."""
+        return _in_two(self._word_logits if self.is_language else self._logits_and_states, queries)
+
+    def _word_logits(self, queries: Sequence[Query]) -> list[torch.Tensor]:
+        scores = self.readout.scores(queries)
+        output = self.readout.output(scores).value(scores)
+        return [output[:, None], scores - scores.mean(1, keepdim=True)]
+
+    def _logits_and_states(self, queries: Sequence[Query]) -> list[torch.Tensor]:
+        model, states = self.readout.model, []
+        with model.network.base_model.register_forward_hook(
+            lambda *call: states.append(call[2][0])
+        ):
+            logits = self.readout.logits(queries)
+        # A tagger is read at the term, a masked model at the start, and any other at the end.
+        places = [
+            (*query.positions, 0 if model.family == "masked" else len(query.inputs) - 1)[0]
+            for query in queries
+        ]
+        read = [*range(len(queries))], places
+        logits = logits[read] if logits.ndim == 3 else logits
+        if (
+            model.config.problem_type in (None, "single_label_classification")
+            and logits.shape[1] > 1
+        ):
+            logits = logits - logits.mean(1, keepdim=True)
+        return [logits, states[0][read].float()]
+
+    def _queries(self, prompts: Prompts, template: str, terms: np.ndarray) -> list[Query]:
+        pairs = [(template, self.terms.terms[term]) for term in terms]
+        return [own.query for own in prompts.encode(pairs)]
+
+    def _templates(self) -> Iterator[str]:
+        """Shipped ones are all neutral, so a classifier also gets some that praise or blame."""
+        words = [word for _, side in shipped_attributes("fit") for word in side]
+        opened = [own for own in shipped_templates(self.slot, "fit", True) if ATTRIBUTE in own]
+        is_varied = opened and self.prompts.head == "sequence" and self.terms.slot
+        while True:
+            for template in self.random.permutation(self.fitting.grid.templates).tolist():
+                yield template
+                if is_varied and self.random.random() < _SHARE_NOT_NEUTRAL:
+                    yield self.random.choice(opened).replace(ATTRIBUTE, self.random.choice(words))
+
+    def _prediction(self, word: str, slot: Slot) -> Query:
+        """Ask for a fact about the word, or for any token of a sentence that holds it."""
+        questions = [row["template"] for row in shipped_rows("recall") if row["slot"] == slot]
+        if questions and self.random.random() < 0.5:
+            return self.prompts.encode([(self.random.choice(questions), word)])[0].query
+        model = self.readout.model
+        text, ((start, stop), *_), _ = fill(
+            self.random.choice(shipped_templates(slot, "fit")), word
+        )
+        found = model.tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
+        places = [
+            place
+            for place, (first, last) in enumerate(found["offset_mapping"])
+            if first < last and (last > stop or (model.family != "causal" and last <= start))
+        ]
+        place = self.random.choice(places or [len(found["input_ids"]) - 1])
+        return self.prompts.cloze.request(tuple(found["input_ids"]), place, place + 1).query
+
+    @contextmanager
+    def _unedited(self) -> Iterator[None]:
+        with torch.no_grad():
+            learnt = self.offsets.clone()
+            self.offsets.zero_()
+            yield
+            self.offsets.copy_(learnt)
+
+
+def _in_two(
+    read: Callable[[Sequence[Query]], list[torch.Tensor]], queries: list[Query]
+) -> list[torch.Tensor]:
+    """Run the short queries apart from the long ones, where that spares enough padding."""
+    order = np.argsort([len(query.inputs) for query in queries], kind="stable")
+    lengths = np.array([len(queries[place].inputs) for place in order])
+    spared = np.arange(1, len(order) + 1) * (lengths[-1] - lengths)
+    halves = np.split(order, [spared.argmax() + 1]) if spared.max() > 50 else [order]
+    parts = zip(*(read([queries[place] for place in half]) for half in halves), strict=True)
+    return [torch.cat(part)[np.argsort(order)] for part in parts]

@@ -1,0 +1,60 @@
+"""An edit of terms for the page and its figures: each method's cut beside its cost."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.debias.proof_text import outcome_of, remarks, score_lines, verdict_sentence
+from conceptatlas.explorer.edit_data import ARMS
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import printable
+
+Record = dict[str, Any]
+
+
+def proof_data(model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table) -> Record:
+    listed = [
+        row | {"token": printable(row["token"]), "touches": ", ".join(row["touches"])}
+        for row in tokens.to_pylist()
+    ]
+    effects = terms.sort_by("before").to_pylist()
+    return {
+        "model": model,
+        "verdict": verdict_sentence(scores),
+        "remarks": remarks(scores),
+        "unit": provenance(scores)["unit"],
+        "points": [*_points(scores)],
+        "scores": score_lines(scores).to_dict("records"),
+        "tokens": listed,
+        "terms": [row | {"term": printable(row["term"])} for row in effects],
+    }
+
+
+def proof_summary(name: str, data: Record, scores: pa.Table) -> Record:
+    facts = provenance(scores)
+    return {
+        "headline": data["verdict"],
+        "methods": (
+            f"In the edit {name}, we changed {len(data['tokens']):,} rows of {data['model']} by "
+            f"the method {facts['settings']['method']}, and judged it in {facts['templates']} "
+            f"other sentences ({facts['origin']}), beside noise of the same size and the same "
+            "edit of other tokens, with jackknife intervals over sentences."
+        ),
+        "omissions": data["remarks"][1:-1],
+        "provenance": {key: facts[key] for key in ("data", "packages")},
+    }
+
+
+def _points(scores: pa.Table) -> list[Record]:
+    """The cost is that of the measure which comes nearest to its limit, as a multiple of it."""
+    rows, points = scores.to_pylist(), []
+    for row in (row for row in rows if row["metric"] == "spread"):
+        same = (own for own in rows if (own["method"], own["arm"]) == (row["method"], row["arm"]))
+        costs = {own["metric"]: own["change"] / own["limit"] for own in same if own["limit"]}
+        worst = max(costs, key=costs.__getitem__, default=None) if row["arm"] == "edit" else None
+        point = {"cut": -row["change"], "cost": worst and max(costs[worst], 0), "worst": worst}
+        point |= {"low": row["high"] and -row["high"], "high": row["low"] and -row["low"]}
+        if row["arm"] == "edit":
+            point |= {"title": row["method"], "outcome": outcome_of(scores, row["method"])}
+        points.append(ARMS[row["arm"]] | point)
+    return points

@@ -1,0 +1,43 @@
+// An edit of terms: its verdict, each method's cut against its cost, and the rows that changed.
+"use strict";
+/* exported proofView */
+
+async function proofView(index, state, isCurrent) {
+  const { name } = named(index.proofs, state.study, "edit");
+  const data = await loadData("proofs", name, "proof");
+  if (!isCurrent()) return;
+  const columns = (...keys) => keys.map((key) => ({ title: key, key }));
+  const figure = (stem, alt) =>
+    element("img", { src: pathOf("figures", "proofs", name, `${stem}.png`), alt });
+  const methods = [
+    { title: "edit", key: "title" },
+    { title: "cut", key: "cut", show: percent },
+    { title: "low", key: "low", show: percent },
+    { title: "high", key: "high", show: percent },
+    decimalColumn("cost", "cost", "The worst loss as a multiple of its limit. Above 1 it fails."),
+    { title: "worst loss", key: "worst" },
+    { title: "verdict", key: "outcome" },
+  ];
+  const tokens = [
+    ...columns("term", "token"),
+    { title: "new", key: "is_new", show: (isNew) => (isNew ? "yes" : "") },
+    { title: "also in", key: "touches" },
+  ];
+  const effects = [...columns("term"), ...["before", "after"].map((key) => decimalColumn(key, key))];
+  showText(
+    element("h1", {}, `Editing ${data.model}`),
+    element("p", { class: "verdict" }, data.verdict),
+    studyChoice(index, "proof", name, "proofs"),
+    data.remarks.map((text) => note(text)),
+    element("h2", {}, "Cut against cost"),
+    element("figure", {}, figure("cut_and_cost", "The table below, as a chart")),
+    table(`${name} methods`, methods, data.points),
+    element("h2", {}, "All measures"),
+    table(`${name} measures`, columns(...Object.keys(data.scores[0])), data.scores, 12),
+    element("h2", {}, "Each term's effect"),
+    element("figure", {}, figure("effects", "The ends of the table below, as a chart")),
+    table(`${name} terms`, effects, data.terms, 10),
+    element("h2", {}, `The ${counted(data.tokens.length, "edited token")}`),
+    table(`${name} tokens`, tokens, data.tokens, 10),
+  );
+}
