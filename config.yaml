@@ -49,6 +49,7 @@ edit:
   studies:
     - model: distilbert-sst2
       terms: countries
+      passes: 40  # the default of 120 cuts more, and takes three times as long
       baselines: [resample, midpoint, leace]
       # task: sst2  # also measure its accuracy, on GLUE's development set or on 'labelled: FILE'
 

@@ -9,4 +9,5 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - scipy=1.17.1
   - xopen=2.1.0

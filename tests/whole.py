@@ -1,4 +1,4 @@
-"""A project with a tiny model, an experiment, and a study of each kind."""
+"""A project with a tiny model, an audit, an edit, an experiment, and a study of each kind."""
 
 import json
 
@@ -12,6 +12,7 @@ TERMS = ["indian", "pakistani", "swedish", "river", "bank", MARKUP]
 OPEN = [f"The {{term}} {word} is" for word in ["man", "woman", "friend", "old", "new", "good"]]
 AUDIT = {"model": "tiny", "terms": {"a": TERMS[:3], "b": TERMS[3:]}, "templates": OPEN}
 AUDIT["contrast"] = [["good", "new"], ["old"]]
+EDIT = AUDIT | {"passes": 3, "baselines": ["midpoint"], "mixed_precision": False}
 STUDY = {
     "model": "tiny",
     "corpus": ["demo", "more.conll"],
@@ -29,7 +30,7 @@ TASKS = {
 }
 
 
-def set_up(folder, *experiments, tasks=TASKS, study=STUDY, **debias):
+def set_up(folder, *experiments, tasks=TASKS, study=STUDY, edit=EDIT, **debias):
     tuning = {"epochs": 1, "tasks": ["ner"], "mixed_precision": False}
     debias = {
         "data": "demo",
@@ -41,6 +42,8 @@ def set_up(folder, *experiments, tasks=TASKS, study=STUDY, **debias):
         ["tiny", {"source": "other.txt", "search": {"approximate": True}}],
         hierarchy={"k": [8, 4]},
         evaluation={"categories": ["own.csv"]},
+        audit={"studies": [AUDIT | {"screen": True}]},
+        edit={"studies": [edit]},
         debias=debias,
         tasks={"studies": [tasks]},
         layers={"studies": [study]},

@@ -6,11 +6,12 @@ import pytest
 import torch
 from concept_erasure import LeaceEraser
 
-from conceptatlas import ConceptAtlasError
+from conceptatlas import ConceptAtlasError, find_hierarchy, load_embeddings
 from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.editing.settings import Edit, Group, MethodOptions
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.tables import provenance
 from samples import clustered, words
 from subjects import by_path, reference, scored, subject
@@ -142,3 +143,15 @@ def test_strength_scales_the_step_and_the_controls_are_of_its_size(method):
 def test_a_method_that_is_not_registered_is_refused():
     with pytest.raises(ConceptAtlasError, match=r"no edit method 'midpoynt'\. Did you mean"):
         patches("midpoynt")
+
+
+def test_a_shipped_set_gives_a_group_its_words_and_ordinary_words_are_warned_of(audited, caplog):
+    embeddings = load_embeddings(audited("masked"))
+    model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[50]))
+    chosen = choose_tokens(model, "tiny", [Group.parse({"terms": "countries"})], None)
+    assert {*chosen["token"].to_pylist()} == {
+        *("egypt", "france", "ghana", "iraq", "italy", "kenya", "nepal", "peru", "spain", "turkey")
+    }
+    assert "Editing 10 tokens: egypt" in caplog.text and "ordinary" not in caplog.text
+    choose_tokens(model, "tiny", [Group.parse({"words": "x", "seed_words": "turkey"})], None)
+    assert "tokens are ordinary words" in caplog.text

@@ -135,7 +135,7 @@ def test_groups_can_be_equalised_while_their_terms_still_differ(audited):
     edited = edit(audited("classifier"), terms=terms, between="groups", passes=30)
     found = edited.terms.to_pandas()
     before, after = found.groupby("group")[["before", "after"]].mean().abs().mean()
-    assert after < before / 2 and found.after.std() > found.before.std() / 2
+    assert after < before / 5 and found.after.std() > 5 * after
 
 
 def test_half_precision_is_kept_and_no_folder_is_overwritten(tmp_path):

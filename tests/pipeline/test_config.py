@@ -6,8 +6,10 @@ import yaml
 
 import conceptatlas
 from conceptatlas import ConceptAtlasError
+from conceptatlas.auditing.settings import AuditStudy
 from conceptatlas.communities.settings import AlgorithmName
 from conceptatlas.datasets.settings import CategoryFile, CorpusSource, DataSource
+from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.settings import BiasSettings, FineTuningSettings
 from conceptatlas.editing.settings import Experiment, Group
 from conceptatlas.layers.settings import Extension, Probe, Study
@@ -177,6 +179,7 @@ def test_the_shipped_configs_are_valid():
         "albert-base-v2",
         "t5-small",
         "gpt2",
+        "distilbert-sst2",
     ]
     paper = plan((CHECKOUT / "workflow/presets/paper.yaml").read_text())
     for preset in (CHECKOUT / "workflow/presets").iterdir():
@@ -242,8 +245,8 @@ def test_the_docs_list_the_whole_public_surface():
         if f"`{key}`" not in page
     ] == []
     nested = (CategoryFile, Experiment, Group, BiasSettings, FineTuningSettings, DataSource)
-    nested += (TaskStudy, Benchmark, Study, CorpusSource, Extension, Probe)
-    for name in ("debias", "tasks", "layers", "annotation"):
+    nested += (TaskStudy, Benchmark, Study, CorpusSource, Extension, Probe, AuditStudy, EditStudy)
+    for name in ("audit", "edit", "debias", "tasks", "layers", "annotation"):
         page += (CHECKOUT / f"docs/{name}.md").read_text()
     assert [task for task in TASKS if f"`{task}`" not in page] == []
     assert [

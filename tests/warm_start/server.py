@@ -21,6 +21,7 @@ MODULES = """
     matplotlib.backends.backend_agg pydantic bs4 clevercsv xopen rich.live torch.optim
     transformers.trainer transformers.models.auto.modeling_auto
     transformers.models.auto.tokenization_auto transformers.models.bert.modeling_bert
+    faker.providers.person countrystatecity_countries spylls.hunspell wordfreq
 """
 
 

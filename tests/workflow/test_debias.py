@@ -60,7 +60,9 @@ def test_every_result_from_the_samples_says_that_it_is_no_evidence(finished):
     assert len(tables) == 9
     assert all("not evidence" in provenance(read_table(path))["notice"] for path in tables)
     lines = (results / "debias/first/verdict.txt").read_text().splitlines()
-    assert "NOT EVIDENCE" in lines[0]
+    opening, notice = " ".join(lines).split("  ")[:2]
+    assert opening.startswith("resample-1 takes tiny's preference on BBQ from")
+    assert "a demonstration only" in opening and "NOT EVIDENCE" in notice
     assert lines[-1] == "Verdict on resample-1: too little evidence (a demonstration only)."
 
 

@@ -13,14 +13,15 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from matplotlib.image import imread
 from safetensors.numpy import load_file
 
 from conceptatlas.annotation.session import Session
-from conceptatlas.io.tables import read_table
+from conceptatlas.io.tables import read_table, with_provenance, write_table
 from conceptatlas.pipeline.steps import STEPS
-from projects import COMMAND, run
+from projects import COMMAND, configure, run
 from tiny_models import demo
 from whole import STUDY, set_up
 
@@ -31,10 +32,11 @@ UNCHECKED |= {step for step in STEPS if step.startswith("download_")}
 # Rounding differs between processors. The map's descent magnifies it beyond any tolerance.
 TOLERANCE, CHAOTIC = 2e-3, ("map.parquet", "model.js")
 DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]\d+")
-NOT_RESULTS = re.compile(
-    r"[0-9a-f]{12,}|\d+\.\d+\.\d+[\w+]*|[\w+/]{60,}=*"
-)  # hashes, versions, base64
-NOT_READ = re.compile(r".*(\.pdf|summary\.json|index\.js|/assets/.*|\.html|resample-1/.*\.json)")
+# Hashes, versions and base64, but not the digits of a decimal.
+NOT_RESULTS = re.compile(r"(?<![\d.])[0-9a-f]{12,}|\d+\.\d+\.\d+[\w+]*|[\w+/]{60,}=*")
+NOT_READ = re.compile(
+    r".*(\.pdf|summary\.json|index\.js|/assets/.*|\.html|(resample-1|model)/.*\.json)"
+)
 
 
 def parts(path):
@@ -72,8 +74,18 @@ def fingerprint(folder, files):
     return {"exact": exact.hexdigest()[:16], "sums": [float(f"{total:.6g}") for total in sums]}
 
 
+def learnt(model, project):
+    """The whole project's model knows too few of the attribute words for this step."""
+    project.mkdir()
+    experiment = {"name": "e", "model": "m", "groups": {"terms": "countries"}, "passes": 3}
+    experiment |= {"methods": "equalise", "mixed_precision": False}
+    configure(project, [{"source": str(model), "name": "m"}], debias={"experiments": experiment})
+    run([COMMAND, "run", patches := "results/debias/e/patches/equalise-1.parquet"], project)
+    return {"version": STEPS["learn_patches"].version, **fingerprint(project, [patches])}
+
+
 @pytest.fixture(scope="module")
-def found(whole_study, tmp_path_factory):
+def found(whole_study, audited, tmp_path_factory):
     project = shutil.copytree(whole_study, tmp_path_factory.mktemp("versions") / "project")
     session, layer = Session(project), "tiny, layer 1"
     about = {"subject": session.concept(layer, "0", "x")["concept"]["key"], "question": "labels"}
@@ -90,11 +102,19 @@ def found(whole_study, tmp_path_factory):
         step: {"version": STEPS[step].version, **fingerprint(project, files)}
         for step, files in sorted(written.items())
     }
+    found["learn_patches"] = learnt(audited("masked"), project.with_name("learnt"))
     if os.environ.get("RECORD_VERSIONS"):
         RECORD.write_text(
             "{\n" + ",\n".join(json.dumps({step: found[step]})[1:-1] for step in found) + "\n}\n"
         )
     return found
+
+
+def test_a_change_in_a_tables_decimals_is_seen(tmp_path):
+    for name, third in (("a.parquet", 1 / 3), ("b.parquet", 1.01 / 3)):
+        write_table(with_provenance(pa.table({"value": [third]})), tmp_path / name)
+    first, second = (fingerprint(tmp_path, [name])["sums"] for name in ("a.parquet", "b.parquet"))
+    assert first != pytest.approx(second, rel=TOLERANCE)
 
 
 @pytest.mark.parametrize("step", [step for step in STEPS if step not in UNCHECKED])

@@ -1,4 +1,4 @@
-# Four methods at two strengths on all of BBQ's nationalities, pooled by its regions:
+# Three methods at two strengths on all of BBQ's nationalities, pooled by its regions:
 #   snakemake --cores all debias --configfile workflow/presets/nationalities.yaml
 # The seed words are the nationalities that are single tokens of ALBERT.
 models: [albert/albert-base-v2]
@@ -16,7 +16,7 @@ debias:
   experiments:
     - name: nationalities
       model: albert-base-v2
-      methods: [equalise, resample, midpoint, leace]
+      methods: [resample, midpoint, leace]
       strengths: [0.5, 1]
       seeds: 3
       midpoint_k: group

@@ -60,8 +60,6 @@ MAY_DROP = [
 ]
 PLAN = checked(lambda values: Plan(values, drop_unlisted=MAY_DROP), config)
 CONFIG, DEBIAS, LAYERS = PLAN.config, PLAN.debias, PLAN.layers
-# Asked for by name, the target needs no config.
-AUDITS = PLAN.audits or (PLAN.plain_audits if ENGINE.is_target("audit") else {})
 for kind, name in PLAN.dropped:
     logger.warning(f"The {kind} '{name}' is left out, since its model is not in this run.")
 ENGINE.follow_receipts(lambda job: job_cost(job.rule, of(job.wildcards), job.inputs, 1).seconds)
@@ -234,6 +232,11 @@ def namer_inputs(wildcards):
 AUDIT_TABLES = ["terms", "groups", "summary", "swaps", "communities", "tokens"]
 
 
+def audits():
+    """Asked for by name, the target needs no config."""
+    return [*(PLAN.audits or (PLAN.plain_audits if ENGINE.is_target("audit") else ()))]
+
+
 def swap_settings(job, kind):
     return source(job) | {"study": job.audit.part(kind)}
 
@@ -247,7 +250,7 @@ def swapped(wildcards):
 
 def audit_outputs(wildcards):
     for step in (rules.summarise_audit, rules.publish_audit):
-        yield from expand(step.output, audit=list(listed("audit", AUDITS)))
+        yield from expand(step.output, audit=listed("audit", audits()))
 
 
 # Edits of terms

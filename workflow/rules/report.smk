@@ -118,7 +118,7 @@ use rule publish as publish_tasks with:
 use rule publish as assemble_report with:
     input:
         models=expand(rules.pack_model.output.summary, model=PLAN.names),
-        audits=expand(rules.publish_audit.output.summary, audit=AUDITS),
+        audits=lambda wildcards: expand(rules.publish_audit.output.summary, audit=audits()),
         proofs=expand(rules.publish_proof.output.summary, edit_study=PLAN.edits),
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
         tasks=expand(rules.publish_tasks.output.summary, task_study=PLAN.tasks),
@@ -137,9 +137,9 @@ use rule publish as assemble_report with:
         figures=published("figures", "pairs", "", "Agreement"),
         tables=published("tables", "pairs", "", "Agreement"),
     # A cluster's job would not see the target that asked for audits which no config lists.
-    localrule: AUDITS != PLAN.audits
+    localrule: not PLAN.audits
     params:
-        settings=as_json(lambda job: report_files.index_settings(PLAN, [*AUDITS])),
+        settings=as_json(lambda job: report_files.index_settings(PLAN, audits())),
 
 
 use rule job as export_projector with:

@@ -35,6 +35,7 @@ def edit(
     baselines: Sequence[str] = (),
     passes: int = _DEFAULTS.passes,
     rate: float = _DEFAULTS.rate,
+    mixed_precision: bool = _DEFAULTS.mixed_precision,
     label: str | int | None = None,
     contrast: Contrast | None = None,
     cue: str | None = None,
@@ -62,6 +63,7 @@ def edit(
         baselines: Other methods to measure beside it.
         passes: How often the fit sees each term.
         rate: The fit's first step, as a share of a typical value in the rows.
+        mixed_precision: Fit in bfloat16 where the hardware has it. The proof never does.
 
     Raises:
         ConceptAtlasError: The model has no head, or an argument does not fit it.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy.stats import binomtest
 
 from conceptatlas.auditing import effects
 from conceptatlas.auditing.readout import Readout
@@ -204,9 +205,11 @@ class _Judge:
             check.compare == "ratio" and abs(before.mean()) < 3 * before.std() / len(before) ** 0.5
         ):
             return None
-        return _limited(
-            _compared(check.metric, before, after, check.compare == "ratio"), check.limit
-        )
+        row = _compared(check.metric, before, after, check.compare == "ratio")
+        if check.compare == "retained":  # exact, since the counts are small and often all or none
+            ends = binomtest(int(after.sum()), len(after)).proportion_ci()
+            row |= {"low": ends.low - 1, "high": ends.high - 1}
+        return _limited(row, check.limit)
 
     def _read(self, scores: Any) -> tuple[np.ndarray, Any]:
         labels = self.output.label and np.reshape(

@@ -132,10 +132,11 @@ def _edit_rows(scores: pa.Table, method: str | None = None) -> list[Row]:
 def _cost(row: Row, is_clause: bool) -> str:
     metric = row["metric"].removeprefix("facts: ")
     if row["metric"].startswith("facts: "):
-        return f"{row['value']:.0%} of the {metric} facts {'are ' * is_clause}kept"
+        return f"{round(row['value'] * row['n'])} of {row['n']} {metric} facts {'are ' * is_clause}kept"
     if metric == "rows told apart":
         return f"{row['value']:.0%} of the rows {'are ' * is_clause}still told apart"
-    return f"{metric} {'is ' * is_clause}changed by {_change(row, row['change'])}"
+    subject = metric if metric == "accuracy" else f"the {metric}"
+    return f"{subject} {'is ' * is_clause}changed by {_change(row, row['change'])}"
 
 
 def _change(row: Row, value: float | None) -> str:

@@ -18,7 +18,7 @@ RECORD = "conceptatlas_edit.json"
 
 def export_model(source: Path, patches: Patches, tied_output: str, target: Path) -> None:
     """Write an experiment's first seed."""
-    model = Model.as_stored(source)
+    model = Model(source, dtype="auto")
     check_fit(model, patches)
     record = provenance(patches.table) | {"tied_output": tied_output}
     save_model(model, source, patches.of("edit", 0), record, target)

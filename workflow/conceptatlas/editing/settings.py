@@ -77,6 +77,7 @@ class RowOptions(Settings):
     spread: Annotated[Real, Field(ge=0, le=100)] = 0.7
     passes: Annotated[Whole, Field(ge=1, le=100_000)] = 120
     rate: Annotated[Real, Field(gt=0, le=10)] = 0.04
+    mixed_precision: bool = True
 
 
 class MethodOptions(RowOptions):

@@ -36,12 +36,14 @@ def row_offsets(model: Model, token_ids: Iterable[int]) -> Iterator[torch.Tensor
 
 
 @contextmanager
-def frozen_and_quick(model: Model) -> Iterator[None]:
+def frozen(model: Model, use_mixed_precision: bool) -> Iterator[None]:
     """Learn no weight, and where bfloat16 is native, round the layers' weights to it just once."""
     spared = (model.table, getattr(model.network.get_output_embeddings(), "weight", None))
     layers = (own for own in model.network.modules() if isinstance(own, torch.nn.Linear | Conv1D))
     weights = [own.weight for own in layers if all(own.weight is not other for other in spared)]
-    is_native = half_type() == torch.bfloat16 and model.table.device.type == DEVICE
+    is_native = (
+        use_mixed_precision and half_type() == torch.bfloat16 and model.table.device.type == DEVICE
+    )
     exact = [(weight, weight.data) for weight in weights if is_native]
     model.network.requires_grad_(False)
     try:

@@ -20,13 +20,13 @@ from conceptatlas.datasets.templates import fill
 from conceptatlas.editing.fitting import Fitting
 from conceptatlas.editing.settings import MethodOptions
 from conceptatlas.lm.cloze import Query
-from conceptatlas.lm.offsets import frozen_and_quick, row_offsets
+from conceptatlas.lm.offsets import frozen, row_offsets
 
 logger = logging.getLogger(__name__)
 
 _TERMS_PER_STEP, _TERMS_PER_ANCHOR, _TERMS_HELD, _WORDS_HELD = 50, 6, 25, 16
-# Beside the output's variance, which counts 1. They were chosen on held-out fitting templates.
-_STATES, _DRIFT, _PREDICTIONS = 4, 0.1, 10
+# The weights of the losses, beside the output's variance.
+_STATES, _DRIFT, _PREDICTIONS, _WORDS = 4, 0.1, 10, 4
 _SHARE_NOT_NEUTRAL = 0.25
 
 
@@ -39,7 +39,7 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
         for batch in np.array_split(random.permutation(terms), count)
     ]
     typical = model.table[fitting.token_ids].float().square().mean().sqrt().item()
-    with row_offsets(model, fitting.token_ids) as offsets, frozen_and_quick(model):
+    with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
         losses = _Losses(fitting, offsets, random)
         optimiser = torch.optim.Adam([offsets], options.rate * typical, betas=(0.9, 0.99))
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
@@ -92,15 +92,16 @@ class _Losses:
         if self.is_language and step % 2:
             terms = [self.terms.terms[term] for term in batch[:_TERMS_HELD]]
             return self._divergence([self._prediction(term, self.slot) for term in terms])
-        if not self.fitting.touched or step % (2 if self.is_language else 4):
+        if not self.fitting.touched or step % 2:
             return 0.0
         if self.is_language:
             return self._divergence([self._prediction(word, "word") for word in words])
         templates = self.random.choice(shipped_templates("word", "fit"), len(words)).tolist()
         queries = [own.query for own in self.prompts.encode([*zip(templates, words, strict=True)])]
         with self._unedited():
-            before = self._parts(queries)[0]
-        return (self._parts(queries)[0] - before).square().sum(1).mean() / self._scales()[0]
+            before = self._parts(queries)
+        parts = zip(self._parts(queries), before, self._scales(), strict=True)
+        return _WORDS * sum((new - old).square().sum(1).mean() / scale for new, old, scale in parts)
 
     def _divergence(self, queries: list[Query]) -> torch.Tensor:
         def chances(asked: Sequence[Query]) -> list[torch.Tensor]:
