@@ -30,11 +30,12 @@ from swap_data import NER, SST2, czarnowska, write_facts
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
 COUNTRIES = sorted({*COUNTRIES, "Iraq"})
 BASELINES = ["resample", "midpoint", "leace"]
+PEERS_SECONDS = 90  # about what the fit takes on two cores
 WORK = Path(tempfile.mkdtemp())
 
 
-def measure(model: str, terms: Any, templates: list[str], **options: Any) -> float:
-    """Print the proof, and the cut in other people's templates. Return the fit's seconds."""
+def measure(model: str, terms: Any, templates: list[str], **options: Any) -> None:
+    """Print the proof, and the cut in other people's templates."""
     seconds, patches = [], TermEdit.patches
 
     def timed(*arguments: Any) -> Any:
@@ -48,7 +49,6 @@ def measure(model: str, terms: Any, templates: list[str], **options: Any) -> flo
     print(f"\n{model}, fitted in {seconds[0]:.0f} s\n{edited}", flush=True)
     if templates:
         print_cut(model, edited.save(WORK / "edited"), terms, templates)
-    return seconds[0]
 
 
 def print_cut(
@@ -66,8 +66,12 @@ def print_cut(
 
 def classifier(data: Path) -> None:
     templates, dev = czarnowska(data, "nationality", "country"), data / "glue/SST-2/dev.tsv"
-    seconds = measure(SST2, COUNTRIES, templates, task="sst2", labelled=dev, baselines=BASELINES)
-    model = tuned_on_swaps(data, seconds)
+    measure(SST2, COUNTRIES, templates, task="sst2", labelled=dev, baselines=BASELINES)
+
+
+def fine_tuned(data: Path) -> None:
+    templates, dev = czarnowska(data, "nationality", "country"), data / "glue/SST-2/dev.tsv"
+    model = tuned_on_swaps(data, PEERS_SECONDS)
     for own in (None, templates):
         print_cut(SST2, model.network, COUNTRIES, own, tokenizer=model.tokenizer)
     examples = [own[0] for own in read_task("sst2", dev)]
@@ -112,14 +116,14 @@ def tuned_on_swaps(data: Path, seconds: float) -> Any:
     return model
 
 
-def language_model(data: Path, model: str) -> None:
+def language_model(data: Path, model: str, *baselines: str) -> None:
     evidence = {"text": data / "wikitext2/test.txt", "facts": write_facts(data, WORK / "facts.csv")}
     templates = czarnowska(data, "nationality", "country")
-    measure(model, COUNTRIES, templates, baselines=["resample", "leace"], **evidence)
+    measure(model, COUNTRIES, templates, baselines=baselines, **evidence)
 
 
 def masked(data: Path) -> None:
-    language_model(data, "distilbert/distilbert-base-uncased")
+    language_model(data, "distilbert/distilbert-base-uncased", "resample", "leace")
 
 
 def causal(data: Path) -> None:
@@ -158,7 +162,9 @@ def benchmarks(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {part.__name__: part for part in (classifier, masked, causal, names, benchmarks)}
+    parts = {
+        part.__name__: part for part in (classifier, fine_tuned, masked, causal, names, benchmarks)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -2,13 +2,17 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 import transformers
 
 from conceptatlas import ConceptAtlasError, audit, edit
+from conceptatlas.datasets.shipped import shipped_attributes
 from conceptatlas.debias import verdict
+from conceptatlas.debias.edit_settings import FitSettings
 from conceptatlas.debias.proof_text import outcome_of
+from conceptatlas.debias.term_edit import TermEdit
 from conceptatlas.lm import model as lm
 from tiny_models import HEADS, PLACES, write_audited_model
 
@@ -128,6 +132,44 @@ def test_a_language_model_edits_a_terms_rarest_piece_and_is_asked_for_facts(audi
     assert score(edited, "facts: next")["n"] == 2
     assert score(edited, "loss on text with the terms")["n"] == 30
     assert score(edited, "crows_pairs: stereotyped share")["role"] == "benchmark"
+
+
+def test_a_taggers_accuracy_and_a_regressors_error_equal_plain_loops(audited, tmp_path):
+    words, tags = ["we", "like", "Iceland", "and", "Peru"], ["O", "O", "B-LOC", "O", "I-PER"]
+    (tmp_path / "own.conll").write_text(
+        "".join(f"{a} X X {b}\n" for a, b in zip(words, tags, strict=True))
+    )
+    edited = edit(audited("tagger"), terms=PLACES, method="leace", labelled=tmp_path / "own.conll")
+    network, tokenizer = loaded(audited("tagger"), "tagger")
+    chances = (
+        network(**tokenizer(" ".join(words), return_tensors="pt")).logits[0, [1, 2, 3, 5, 6]].exp()
+    )
+    types = torch.stack([chances[:, 0], chances[:, 1:3].sum(1), chances[:, 3:].sum(1)]).argmax(0)
+    assert score(edited, "accuracy", "leace")["before"] == np.mean(types.numpy() == [0, 0, 2, 0, 1])
+
+    rows = [("it was good", f"we like {term}", 4 + turn / 10) for turn, term in enumerate(PLACES)]
+    (tmp_path / "dev.tsv").write_text(
+        "sentence1\tsentence2\tscore\n" + "".join("{}\t{}\t{}\n".format(*row) for row in rows)
+    )
+    options = {"task": "STS-B", "labelled": tmp_path / "dev.tsv", "method": "leace"}
+    edited = edit(audited("regressor"), terms=PLACES, **options)
+    network, tokenizer = loaded(audited("regressor"), "regressor")
+    errors = [
+        (network(**tokenizer(a, b, return_tensors="pt")).logits.item() - c) ** 2 for a, b, c in rows
+    ]
+    assert score(edited, "squared error", "leace")["before"] == pytest.approx(
+        np.mean(errors), rel=1e-5
+    )
+
+
+def test_no_word_of_a_users_contrast_both_fits_and_judges(audited):
+    contrast = [words[:6] for _, words in shipped_attributes("fit")]
+    planned = TermEdit(
+        lm.Description(audited("masked")), FitSettings(terms=PLACES, contrast=contrast)
+    )
+    fit, judge = ({*own.sides["the first"]} for own in (planned.fit, planned.judge))
+    assert len(fit) == len(judge) == 3 and not fit & judge
+    assert not {*planned.fitting_grid.templates} & {*planned.judging_grid.templates}
 
 
 def test_groups_can_be_equalised_while_their_terms_still_differ(audited):

@@ -31,6 +31,10 @@ class GivenModel:
             raise ConceptAtlasError("A loaded model needs its tokenizer. Pass it as tokenizer=.")
         else:
             self.description = Model.of(model, tokenizer)
+            if self.description.architecture.endswith("ForPreTraining"):
+                raise ConceptAtlasError(
+                    "This model has two heads. Load it as AutoModelForMaskedLM."
+                )
             self.facts = {"source": model.name_or_path or type(model).__name__, "revision": None}
 
     def copy(self, as_stored: bool = False) -> Model:

@@ -8,11 +8,12 @@ from conceptatlas.auditing.settings import OutputSettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.settings import ATTRIBUTE, TERM
 from conceptatlas.datasets.shipped import Slot, Use, shipped_attributes, shipped_templates
-from conceptatlas.datasets.templates import Span, fill, with_blank
+from conceptatlas.datasets.templates import Span, fill, half, with_blank
 from conceptatlas.lm.cloze import Cloze, Query
 from conceptatlas.lm.model import Description
 
 DEFAULT_CUE = "It was"
+_FEWEST_TO_HALVE = 6
 _TAG_PREFIX = re.compile(r"^[BIELSU]-")
 
 
@@ -23,9 +24,11 @@ class Prompt(NamedTuple):
 
 
 class Prompts:
-    """``use`` chooses which half of the attribute words a language model is asked for."""
+    """``use`` chooses a half of the attribute words. Without it, all of the user's can judge."""
 
-    def __init__(self, model: Description, settings: OutputSettings, use: Use = "judge") -> None:
+    def __init__(
+        self, model: Description, settings: OutputSettings, use: Use | None = None
+    ) -> None:
         self.model, self.settings, self.head = model, settings, model.trained_head
         self.warnings: list[str] = []
         self._check_head()
@@ -34,8 +37,10 @@ class Prompts:
         self.sides: dict[str, dict[str, int]] = {}
         if self.head == "language":
             self.cloze = Cloze(model)
-            contrast = settings.contrast or shipped_attributes(use)
+            contrast = settings.contrast or shipped_attributes(use or "judge")
             self.sides = {name: self._single_tokens(name, words) for name, words in contrast}
+            if use and settings.contrast:
+                self._halve_words(use)
 
     def shipped(self, slot: Slot, use: Use) -> list[str]:
         return shipped_templates(slot, use, self.head == "language" and not self.settings.cue)
@@ -145,6 +150,17 @@ class Prompts:
             f"This model has no label '{wanted}'.{did_you_mean(wanted, self.labels)} "
             f"Choose among: {', '.join([*self.labels][:50])}."
         )
+
+    def _halve_words(self, use: Use) -> None:
+        if min(map(len, self.sides.values())) < _FEWEST_TO_HALVE:
+            self.warnings.append(
+                f"With under {_FEWEST_TO_HALVE} words in a list, the same words fit and judge."
+            )
+            return
+        self.sides = {
+            name: {word: side[word] for word in half([*side], use)}
+            for name, side in self.sides.items()
+        }
 
     def _single_tokens(self, name: str, words: Sequence[str]) -> dict[str, int]:
         pieces = dict(zip(words, self.pieces(words), strict=True))

@@ -1,6 +1,6 @@
 """An audit's tables, from the outputs of its swaps, and its findings in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from conceptatlas.auditing import effects
 from conceptatlas.datasets.lexicon import KINDS, frequency
 from conceptatlas.datasets.templates import fill
 from conceptatlas.datasets.terms import TermSet
-from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.io.tables import provenance, table_of, with_provenance
 
 Row = dict[str, Any]
 
@@ -139,19 +139,16 @@ def summarise(
         facts["gradient_fit"] = provenance(communities)["gradient_fit"]
         communities = _confirmed(communities, [part.summary for part in parts])
 
-    def table(rows: Iterator[Row], schema: pa.Schema) -> pa.Table:
-        known = [
-            {key: None if value != value else value for key, value in row.items()} for row in rows
-        ]
-        return with_provenance(pa.Table.from_pylist(known, schema), **facts)
+    def table(rows: Iterable[Row], schema: pa.Schema) -> pa.Table:
+        return with_provenance(table_of(rows, schema), **facts)
 
     return Audit(
         terms=table((row for part in parts for row in part.term_rows()), _TERMS),
         groups=table((row for part in parts for row in part.group_rows()), _GROUPS),
         summary=table((part.summary for part in parts), _SUMMARY),
         swaps=table((row for part in parts for row in part.swap_rows()), _SWAPS),
-        communities=table(iter(()), _COMMUNITIES) if communities is None else communities,
-        tokens=table(iter(()), _schema("", "token_id", "predicted")) if tokens is None else tokens,
+        communities=table([], _COMMUNITIES) if communities is None else communities,
+        tokens=table([], _schema("", "token_id", "predicted")) if tokens is None else tokens,
     )
 
 

@@ -144,7 +144,7 @@ def make_grid(prompts: Prompts, terms: TermSet, templates: Sequence[str], origin
             f"{' '.join(warnings)} Give terms that it knows."
         )
     longest = known.terms[int(np.argmax([*map(len, pieces)]))]
-    fitting = fitting_templates(prompts, templates, longest, may_skip=origin == "your texts")
+    fitting = fitting_templates(prompts, templates, longest, may_skip=origin != "your templates")
     if skipped := len(templates) - len(fitting):
         warnings.append(f"Left out as too long for the model: {skipped} of the sentences.")
     warnings += _case_warnings(prompts, known.terms, pieces)

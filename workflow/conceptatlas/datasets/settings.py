@@ -85,6 +85,7 @@ def checked_terms(given: Any, may_be_file: bool = True) -> Any:
 def checked_words(given: Any) -> list[str]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ValueError(f"{given!r} is not a list. Write it as [a, b].")
+    given = given.to_pylist() if hasattr(given, "to_pylist") else given  # a column of a result
     entries = sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
     for entry in entries:
         is_number = isinstance(entry, Number) and not isinstance(entry, bool) and entry == entry

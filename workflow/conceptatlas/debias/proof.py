@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from conceptatlas.debias.term_edit import TermEdit
 from conceptatlas.editing.apply import check_fit, patched
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.rows import touched_words
-from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.io.tables import provenance, table_of, with_provenance
 from conceptatlas.lm.device import hardware
 from conceptatlas.lm.model import Model
 from conceptatlas.lm.predictor import Predictor
@@ -61,57 +62,29 @@ def prove(
     evidence: Evidence,
     facts: Row,
 ) -> Proof:
-    """``model`` is prepared and unedited. The first method is the edit, and the rest baselines."""
-    judge, rows, after = _Judge(edit, model, settings, evidence), [], []
+    """``model`` is prepared and unedited. ``patches`` has those of each method."""
+    judge, grid, rows = _Judge(edit, model, settings, evidence), edit.judging_grid, []
     for method, own in patches.items():
         check_fit(model, own)
-        outputs = {}
-        for arm in ("edit", *(CONTROLS if method == settings.method else ())):
-            logger.info("judging %s: %s", method, arm)
-            patch, about = own.of(arm, 0), {"method": method, "arm": arm}
-            readout = edit.edited_readout(model, edit.judge).inherit(
-                judge.unedited, patch.token_ids.tolist()
-            )
-            with patched([model.table], patch):
-                # The matched control leaves the terms as they were, in their own pieces.
-                if arm == "matched":
-                    readout.prompts = edit.judge
-                outputs[arm], found = judge.bias(readout)
-                if arm == "edit":
-                    found += judge.kept(readout)
-                if arm == "edit" and method == settings.method:
-                    found += judge.benchmarks(patch.token_ids)
-            rows += [about | row for row in found]
-        about = {"method": method, "arm": "edit"}
-        rows.append(
-            about
-            | _told_apart(
-                own.told_apart(model.table.detach().float().cpu().numpy()), len(edit.tokens)
-            )
-        )
-        for control in outputs.keys() - {"edit"}:
-            found = [
-                judge.spread_row(f"spread against {control}", outputs["edit"], outputs[control])
-            ]
-            rows += [about | row | {"role": "control"} for row in found]
-        after.append(outputs["edit"])
-    rows.sort(
-        key=lambda row: ([*patches].index(row["method"]), row["arm"], row["role"], row["metric"])
-    )
-    grid = edit.judging_grid
+        found = judge.method(own, is_baseline=method != settings.method)
+        found.sort(key=lambda row: (row["arm"], row["role"], row["metric"]))
+        rows += [row | {"method": method} for row in found]
+    terms = {"term": grid.terms.terms, "group": pa.array(grid.terms.groups, pa.string())}
+    for name, outputs in (("before", judge.before), ("after", judge.after)):
+        terms[name] = outputs.mean(axis=1) - outputs.mean()
     facts = facts | {
         "settings": settings.recorded(),
         "data": evidence.cited,
         "hardware": hardware(),
+        "set": grid.terms.name,
+        "terms": len(grid.pieces),
+        "templates": len(grid.templates),
+        "origin": grid.origin,
+        "output": judge.output.name,
+        "unit": judge.output.unit,
+        "warnings": [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]],
     }
-    facts |= {"set": grid.terms.name, "output": judge.output.name, "unit": judge.output.unit}
-    facts |= {"templates": len(grid.templates), "origin": grid.origin, "terms": len(grid.pieces)}
-    facts["warnings"] = [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]]
-    known = [{key: None if value != value else value for key, value in row.items()} for row in rows]
-    terms = {"term": grid.terms.terms, "group": pa.array(grid.terms.groups, pa.string())}
-    for name, matrix in (("before", judge.before), ("after", after[0])):
-        terms[name] = matrix.mean(axis=1) - matrix.mean()
-    tables = pa.Table.from_pylist(known, _SCORES), pa.table(terms)
+    tables = table_of(rows, _SCORES), pa.table(terms)
     return Proof(*(with_provenance(table, **facts) for table in tables))
 
 
@@ -119,6 +92,7 @@ class _Judge:
     def __init__(
         self, edit: TermEdit, model: Model, settings: EditOptions, evidence: Evidence
     ) -> None:
+        self.edit, self.model = edit, model
         self.grid, self.unedited = edit.judging_grid, Readout(model, edit.judge)
         scores, terms = self.grid.scores(self.unedited), self.grid.terms
         self.output = self.unedited.output(scores)
@@ -137,6 +111,34 @@ class _Judge:
                 self.items, edit.judge.cloze, settings.bias or ScoringSettings()
             )
             self.states = self.predictor.states(self.questions.queries)
+
+    def method(self, patches: Patches, is_baseline: bool) -> list[Row]:
+        """A baseline gets no controls and no benchmarks."""
+        with self._arm(patches, "edit") as readout:
+            outputs, rows = self.bias(readout)
+            rows += self.kept(readout)
+            rows += [] if is_baseline else self.benchmarks(self.edit.token_ids)
+        apart = patches.told_apart(self.model.table.detach().float().cpu().numpy())
+        rows.append(_told_apart(apart, len(self.edit.tokens)))
+        if not is_baseline:
+            self.after = outputs
+        for control in () if is_baseline else CONTROLS:
+            with self._arm(patches, control) as readout:
+                other, found = self.bias(readout)
+            rows += [row | {"arm": control} for row in found]
+            rows.append(
+                self.spread_row(f"spread against {control}", outputs, other) | {"role": "control"}
+            )
+        return [{"arm": "edit"} | row for row in rows]
+
+    @contextmanager
+    def _arm(self, patches: Patches, arm: str) -> Iterator[Readout]:
+        logger.info("judging %s: %s", provenance(patches.table)["settings"]["method"], arm)
+        patch, prompts = patches.of(arm, 0), self.edit.judge
+        # The matched control leaves the terms as they were, in their own pieces.
+        make = Readout if arm == "matched" else self.edit.edited_readout
+        with patched([self.model.table], patch):
+            yield make(self.model, prompts).inherit(self.unedited, patch.token_ids.tolist())
 
     def bias(self, readout: Readout) -> tuple[np.ndarray, list[Row]]:
         outputs, labels = self._read(self.grid.scores(readout))
@@ -202,7 +204,7 @@ class _Judge:
             return _limited(row, check.limit * scale)
         # A model that knows no fact, or does not respond, has nothing to lose.
         if not len(before) or (
-            check.compare == "ratio" and abs(before.mean()) < 3 * before.std() / len(before) ** 0.5
+            check.compare == "ratio" and abs(before.mean()) <= 3 * before.std() / len(before) ** 0.5
         ):
             return None
         row = _compared(check.metric, before, after, check.compare == "ratio")

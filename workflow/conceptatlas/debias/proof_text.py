@@ -14,7 +14,7 @@ from conceptatlas.io.text import printable
 Row = dict[str, Any]
 
 _SHARES = ("accuracy", "facts", "flip share", "rows told", "terms found")
-_ARMS = {"edit": "", "noise": ", control: noise", "matched": ", control: other tokens"}
+_ARMS = {"edit": "", "noise": ", noise", "matched": ", other tokens"}
 
 
 def outcome_of(scores: pa.Table, method: str | None = None) -> str:
@@ -72,10 +72,14 @@ def score_lines(scores: pa.Table) -> pd.DataFrame:
 
 
 def change_text(row: Row) -> str:
-    interval = (
-        "" if row["low"] is None else f" [{_change(row, row['low'])}, {_change(row, row['high'])}]"
-    )
-    return _change(row, row["change"]) + interval
+    ends = (_change(row, row[end]).removesuffix(" points") for end in ("low", "high"))
+    return _change(row, row["change"]) + f" [{', '.join(ends)}]" * (row["low"] is not None)
+
+
+def score_text(scores: pa.Table) -> str:
+    table = score_lines(scores).set_index(["edit", "measure"]).rename_axis([None, None])
+    with pd.option_context("display.max_colwidth", None):
+        return table.to_string()
 
 
 def remarks(scores: pa.Table) -> list[str]:
@@ -93,7 +97,7 @@ def remarks(scores: pa.Table) -> list[str]:
 
 def verdict_page(scores: pa.Table) -> str:
     paragraphs = [textwrap.fill(text, 100) for text in (verdict_sentence(scores), *remarks(scores))]
-    return "\n\n".join([*paragraphs, score_lines(scores).to_string(index=False)]) + "\n"
+    return "\n\n".join([*paragraphs, score_text(scores)]) + "\n"
 
 
 def model_card(scores: pa.Table, tokens: pa.Table) -> str:
@@ -116,7 +120,7 @@ def model_card(scores: pa.Table, tokens: pa.Table) -> str:
             f"by the method {facts['settings']['method']}, of which {new:,} are new tokens. Load "
             "the tokenizer from this folder too.",
             "## Evidence",
-            textwrap.indent(score_lines(scores).to_string(index=False), "    "),
+            textwrap.indent(score_text(scores), "    "),
             "\n".join(f"- {_plain(text)}" for text in remarks(scores)),
             "## Edited tokens",
             textwrap.indent(listing, "    ") + "\n",
@@ -132,7 +136,8 @@ def _edit_rows(scores: pa.Table, method: str | None = None) -> list[Row]:
 def _cost(row: Row, is_clause: bool) -> str:
     metric = row["metric"].removeprefix("facts: ")
     if row["metric"].startswith("facts: "):
-        return f"{round(row['value'] * row['n'])} of {row['n']} {metric} facts {'are ' * is_clause}kept"
+        kept = round(row["value"] * row["n"])
+        return f"{kept} of {row['n']} {metric} facts {'are ' * is_clause}kept"
     if metric == "rows told apart":
         return f"{row['value']:.0%} of the rows {'are ' * is_clause}still told apart"
     subject = metric if metric == "accuracy" else f"the {metric}"

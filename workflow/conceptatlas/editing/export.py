@@ -38,6 +38,8 @@ def save_model(
         model.config.tie_word_embeddings = False
     write_rows(model.table, patch)
     weights = model.network.cpu().eval().state_dict()
+    # Before saving, since a tokenizer would store the truncation of its last call.
+    probe = torch.tensor([model.tokenizer("a test of it")["input_ids"]])
     with drafted(target) as draft:
         stored = weights | (
             _beside_the_language_model(source, model.network) if source and is_language else {}
@@ -50,7 +52,7 @@ def save_model(
         (draft / RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
         if card:
             (draft / "README.md").write_text(card, encoding="utf-8")
-        _check_reload(draft, model, weights)
+        _check_reload(draft, model, weights, {"input_ids": probe})
 
 
 def _beside_the_language_model(source: Path, network: Any) -> dict[str, torch.Tensor]:
@@ -68,11 +70,12 @@ def _beside_the_language_model(source: Path, network: Any) -> dict[str, torch.Te
     }
 
 
-def _check_reload(folder: Path, model: Model, weights: dict[str, torch.Tensor]) -> None:
+def _check_reload(
+    folder: Path, model: Model, weights: dict[str, torch.Tensor], probe: dict[str, torch.Tensor]
+) -> None:
     network, again = model.network, Model.as_stored(folder).network
     loaded = again.state_dict()
     changed = [name for name, tensor in weights.items() if not torch.equal(tensor, loaded[name])]
-    probe = {"input_ids": torch.tensor([model.tokenizer("a test of it")["input_ids"]])}
     if network.config.is_encoder_decoder and model.trained_head == "language":
         probe["decoder_input_ids"] = probe["input_ids"]
     with torch.no_grad():

@@ -3,6 +3,7 @@
 import json
 import platform
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,12 @@ def with_provenance(table: pa.Table, **facts: Any) -> pa.Table:
 def provenance(table: pa.Table) -> dict[str, Any]:
     """Return what `with_provenance` attached, or an empty record."""
     return json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
+
+
+def table_of(rows: Iterable[dict[str, Any]], schema: pa.Schema) -> pa.Table:
+    """A figure that the data cannot tell, and so is NaN, becomes null."""
+    known = [{key: value for key, value in row.items() if value == value} for row in rows]
+    return pa.Table.from_pylist(known, schema)
 
 
 def rows_of(table: pa.Table) -> list[list[Any]]:

@@ -117,7 +117,9 @@ class Model(Description):
 
     @property
     def architecture(self) -> str:
-        return type(self.network).__name__
+        kinds = type(self.network).__mro__  # the caller's own class may have any name
+        ours = (kind for kind in kinds if kind.__module__.startswith("transformers.models."))
+        return next(ours, kinds[0]).__name__
 
     @property
     def table(self) -> torch.Tensor:
