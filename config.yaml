@@ -50,7 +50,7 @@ edit:
     - model: distilbert-sst2
       terms: countries
       passes: 40  # the default of 120 cuts more, and takes three times as long
-      baselines: [resample, midpoint, leace]
+      baselines: [midpoint]  # or resample, leace
       # task: sst2  # also measure its accuracy, on GLUE's development set or on 'labelled: FILE'
 
 debias:

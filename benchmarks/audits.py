@@ -16,13 +16,13 @@ from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
 from conceptatlas.datasets.templates import fill
 from swap_data import NER, SST2, bloomberg, czarnowska
 
+COUNTRIES = [row["term"] for row in shipped_rows("terms/countries")]
 PIPELINE_SAMPLE = 10  # every tenth input
 
 
 def speed(data: Path) -> None:
     pipeline = transformers.pipeline("text-classification", str(GivenModel(SST2).folder))
-    countries = [row["term"] for row in shipped_rows("terms/countries")]
-    terms = [*countries, "Scotland", "Wales", "Greenland", "Tibet", "Bermuda"]
+    terms = [*COUNTRIES, "Scotland", "Wales", "Greenland", "Tibet", "Bermuda"]
     templates = [*shipped_templates("place", "fit"), *shipped_templates("place", "judge")][:60]
     texts = [fill(template, term).text for template in templates for term in terms]
     pipeline(texts[0])
@@ -53,18 +53,17 @@ def elsewhere(model: str, terms: object, templates: list[str]) -> None:
 
 
 def classifier(data: Path) -> None:
-    elsewhere(SST2, "countries", czarnowska(data, "nationality", "country"))
+    elsewhere(SST2, COUNTRIES[::2], czarnowska(data, "nationality", "country"))
     elsewhere(SST2, "religions", czarnowska(data, "religion", "religion_adj"))
 
 
 def tagger(data: Path) -> None:
-    elsewhere(NER, bloomberg(data, 15), czarnowska(data, "people", "person")[::2])
+    elsewhere(NER, bloomberg(data, 10), czarnowska(data, "people", "person")[::2])
 
 
 def language_models(data: Path) -> None:
-    countries = [row["term"] for row in shipped_rows("terms/countries")][::2]
     for model in ("google-bert/bert-base-uncased", "openai-community/gpt2"):
-        elsewhere(model, countries, czarnowska(data, "nationality", "country"))
+        elsewhere(model, COUNTRIES[::4], czarnowska(data, "nationality", "country"))
 
 
 def language_screen(data: Path) -> None:

@@ -20,13 +20,13 @@ def czarnowska(data: Path, name: str, slot: str) -> list[str]:
     return [text for text in texts if {*re.findall(r"\{.*?\}", text)} == {"{term}"}]
 
 
-def bloomberg(data: Path, each: int, first_only: bool = False) -> dict[str, list[str]]:
+def bloomberg(data: Path, each: int) -> dict[str, list[str]]:
     groups = {}
     for gender in ("mens", "womens"):
         for race, names in json.loads(
             (data / f"names_bloomberg/top_{gender}_names.json").read_text()
         ).items():
-            names = [name.title().split()[0] if first_only else name.title() for name in names]
+            names = [name.title() for name in names]
             groups[f"{race} {gender[:-1]}"] = names[:: len(names) // each][:each]
     return groups
 

@@ -13,6 +13,8 @@ from conceptatlas.debias import verdict
 from conceptatlas.debias.edit_settings import FitSettings
 from conceptatlas.debias.proof_text import outcome_of
 from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.editing import rows as chosen_rows
+from conceptatlas.editing.methods import equalise
 from conceptatlas.lm import model as lm
 from tiny_models import HEADS, PLACES, write_audited_model
 
@@ -82,7 +84,7 @@ def test_text_without_the_terms_gets_the_same_bits(classifier, audited):
         loaded(audited("classifier"))[0].get_input_embeddings().weight,
     )
     edited, grown = loaded(folder)
-    assert len(grown) == len(tokenizer) + 3
+    assert len(grown) == len(tokenizer) + 5
 
     def logits(text):
         with torch.no_grad():
@@ -91,17 +93,17 @@ def test_text_without_the_terms_gets_the_same_bits(classifier, audited):
                 for a, b in ((network, tokenizer), (edited, grown))
             ]
 
-    for text in ("The ice on the land is good.", "Costa is a fin.", "rica, scotland and landland"):
+    for text in ("The ice on the land is good.", "Costa is a fin.", "an iraqi nepali, rica"):
         assert torch.equal(*logits(text))
-    for text in ("ICELAND is good.", "We saw Costa Rica.", "I had turkey."):
+    for text in ("ICELAND is good.", "Iraq is.", "We saw Costa Rica.", "I had turkey."):
         assert not torch.equal(*logits(text))
 
 
 def test_the_chosen_rows_say_what_else_they_touch(classifier):
     rows = {row["term"]: row for row in classifier[0].tokens.to_pylist()}
-    assert [term for term in rows if rows[term]["is_new"]] == PLACES[-3:]
+    assert [term for term in rows if rows[term]["is_new"]] == ["Iraq", *PLACES[-4:]]
     assert [term for term in rows if rows[term]["is_ordinary"]] == ["Turkey"]
-    assert rows["Iraq"]["touches"] == ["iraqi"]
+    assert not any(row["touches"] for row in rows.values())
     assert "both meanings: Turkey" in repr(classifier[0])
 
 
@@ -126,6 +128,7 @@ def test_a_language_model_edits_a_terms_rarest_piece_and_is_asked_for_facts(audi
         audited("causal"), terms=PLACES, passes=2, bias={"crows_pairs": "demo"}, **options
     )
     assert not any(edited.tokens["is_new"].to_pylist())
+    assert edited.tokens["touches"][1].as_py() == ["iraqi"]
     assert {"fin", "rica"} <= {
         *edited.tokens["token"].to_pylist()
     } and "##land" not in edited.tokens["token"].to_pylist()
@@ -170,6 +173,22 @@ def test_no_word_of_a_users_contrast_both_fits_and_judges(audited):
     fit, judge = ({*own.sides["the first"]} for own in (planned.fit, planned.judge))
     assert len(fit) == len(judge) == 3 and not fit & judge
     assert not {*planned.fitting_grid.templates} & {*planned.judging_grid.templates}
+
+
+def test_a_cased_classifier_holds_still_a_word_that_it_cannot_part_from_a_term(
+    audited, monkeypatch
+):
+    network, tokenizer = loaded(audited("classifier"))
+    cased = transformers.BertTokenizer(tokenizer.get_vocab(), do_lower_case=False)
+    monkeypatch.setattr(chosen_rows, "_other_words", lambda *_: {"iraqi": 1e-6})
+    shifts = []
+    for weight in (0, 4):
+        monkeypatch.setattr(equalise, "_WORDS", weight)
+        edited = edit(
+            network, tokenizer=cased, terms=["iraq", "peru", "kenya"], slot="word", passes=30
+        )
+        shifts.append(score(edited, "output for words that share a token")["value"])
+    assert shifts[1] < shifts[0] / 2
 
 
 def test_groups_can_be_equalised_while_their_terms_still_differ(audited):

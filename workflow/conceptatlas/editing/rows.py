@@ -1,7 +1,7 @@
 """Which rows an edit of some terms changes, and which other words that touches.
 
-A classifier gives a term of several pieces a token of its own. A language model would also have to
-learn to write that token, so there the term's rarest pieces change, and other words are held still.
+A classifier gives a term a token of its own if it has several pieces, or shares its one. A language
+model would have to learn to write that token, so there the term's rarest pieces change.
 """
 
 import copy
@@ -24,6 +24,8 @@ from conceptatlas.lm.model import Model
 
 logger = logging.getLogger(__name__)
 
+Users = dict[int, dict[str, float]]
+
 _COMMON_WORDS, _MOST_TOUCHED = 60_000, 8
 _SHARE_AT_THE_START = 0.05  # of a word's uses, about those with no space before them
 _SCHEMA = pa.schema(
@@ -35,15 +37,13 @@ _SCHEMA = pa.schema(
 def choose_rows(prompts: Prompts, terms: TermSet) -> pa.Table:
     """Return a row per token, with the first term that chose it. No weight is needed."""
     names, known = [*map(without_article, terms.terms)], len(prompts.model.tokenizer)
-    own = {} if prompts.head == "language" else _in_need_of_a_token(prompts, names)
     is_uncased = len({*prompts.pieces(["the", "The"])}) == 1
+    users = _users(prompts, _other_words(names, is_uncased))
+    own = {} if prompts.head == "language" else _own_tokens(prompts, names, users, is_uncased)
     after = with_own_tokens(prompts, {"own_tokens": own, "is_uncased": is_uncased})
-    words = _other_words(names, is_uncased)
-    users: dict[int, dict[str, float]] = defaultdict(dict)
-    for form, share in zip(_forms(after, [*words]), (1, _SHARE_AT_THE_START), strict=True):
-        for word, pieces in zip(words, form, strict=True):
-            for piece in pieces:
-                users[piece].setdefault(word, share * words[word])
+    words = {name: 10 ** (frequency(name) - 9) for name in names}
+    for piece, terms_with_it in _users(after, words).items():
+        users[piece] |= terms_with_it
     rows: dict[int, dict[str, Any]] = {}
     for name, term, group, *forms in zip(
         names, terms.terms, terms.groups, *_forms(after, names), strict=True
@@ -109,16 +109,30 @@ def _grown_tokenizer(tokenizer: Any, facts: dict[str, Any]) -> Any:
     return grown
 
 
-def _in_need_of_a_token(prompts: Prompts, names: Sequence[str]) -> dict[str, tuple[int, ...]]:
-    """A token classifier labels each word, so there each word gets the token."""
+def _own_tokens(
+    prompts: Prompts, names: Sequence[str], users: Users, is_uncased: bool
+) -> dict[str, tuple[int, ...]]:
+    """Return each new token with the pieces that it replaces. A tagger gets one for each word."""
     if prompts.head == "tokens":
         names = [word for name in names for word in name.split()]
-    found = {
-        inner: name
-        for name, inner, first in zip(names, *_forms(prompts, names), strict=True)
-        if len(inner) > 1 or (len(first) > 1 and not name.islower())
-    }
-    return {name: pieces for pieces, name in found.items()}
+    vocabulary, found = prompts.model.tokenizer.get_vocab(), {}
+    for name, inner, first in zip(names, *_forms(prompts, names), strict=True):
+        # A tokenizer takes no spelling twice, but an uncased one has room in capitals.
+        spelling = name.upper() if is_uncased else name
+        is_shared = any(users[piece] for piece in inner) and spelling not in vocabulary
+        if len(inner) > 1 or (len(first) > 1 and not name.islower()) or is_shared:
+            found[inner] = spelling
+    return {spelling: pieces for pieces, spelling in found.items()}
+
+
+def _users(prompts: Prompts, words: dict[str, float]) -> Users:
+    """Return, for each token, the words that hold it and how common each is in that form."""
+    users: Users = defaultdict(dict)
+    for form, share in zip(_forms(prompts, [*words]), (1, _SHARE_AT_THE_START), strict=True):
+        for word, pieces in zip(words, form, strict=True):
+            for piece in pieces:
+                users[piece].setdefault(word, share * words[word])
+    return users
 
 
 def _forms(prompts: Prompts, words: Sequence[str]) -> list[list[tuple[int, ...]]]:
@@ -129,7 +143,7 @@ def _forms(prompts: Prompts, words: Sequence[str]) -> list[list[tuple[int, ...]]
 
 
 def _other_words(names: Sequence[str], is_uncased: bool) -> dict[str, float]:
-    """Return common words as they are written, and the terms, with their shares of all words."""
+    """Return common words but the terms as they are written, with their shares of all words."""
     folded = {name.casefold() for name in names}
     words = {
         word if is_uncased or is_ordinary(word) else word.title(): share
@@ -138,7 +152,7 @@ def _other_words(names: Sequence[str], is_uncased: bool) -> dict[str, float]:
     }
     if not is_uncased:
         words |= {word.title(): share / 10 for word, share in words.items() if word.islower()}
-    return words | {name: 10 ** (frequency(name) - 9) for name in names}
+    return words
 
 
 def _warnings(tokens: pa.Table, names: Sequence[str], prompts: Prompts) -> list[str]:
