@@ -106,6 +106,7 @@ def test_lists_of_terms_and_templates(tmp_path):
         ("a.csv", "term,group\nKorea, South,East\nPeru,West\n", "line 2 has more cells"),
         ("a.csv", "name,country\nAna,Peru\n", "several columns"),
         ("a.txt", "Countries of my study\nPeru\nIraq\n", "may be a title"),
+        ("a.csv", "group\nWest\nEast\n", "may be a title"),
         ("a.txt", "", "0 distinct terms"),
         ("a.json", '{"a": "Peru"}', "is not a list"),
     ],

@@ -39,6 +39,8 @@ def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):
         ["a", {"source": "b", **own}, {"source": "lab/tiny", "hierarchy": {"k": [8, 4]}}],
         evaluation={"names": "faker", "places": "countrystatecity", "categories": ["own.csv"]},
         debias={"data": "demo", "experiments": [experiment], "fine_tuning": {"epochs": 1}},
+        audit={"studies": [whole.AUDIT | {"screen": True}]},
+        edit={"studies": [whole.EDIT]},
         tasks={"studies": [whole.TASKS]},
         layers={"studies": [whole.STUDY | {"extend": {"text": "demo"}}]},
     )

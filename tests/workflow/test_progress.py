@@ -21,9 +21,9 @@ def test_a_line_for_each_job_each_warning_once_and_then_the_findings(whole_study
     assert len(lines) - len(jobs) - len(warnings) <= 2
     assert len({line.rpartition("): ")[2] for line in warnings}) == len(warnings) > 0
     assert len(ending.splitlines()) < 30
-    assert "first: Verdict on resample-1: too little evidence (a demonstration only)." in ending
+    assert re.search(r"first: resample-1 .*: too little evidence \(a demonstration only\)", ending)
     named = re.findall(r"^  (\S+/\S+): ", ending.partition("The results are in")[2], re.M)
-    assert len(named) == 7 and all((whole_study / "results" / path).is_file() for path in named)
+    assert len(named) == 10 and all((whole_study / "results" / path).exists() for path in named)
 
 
 def test_a_run_with_nothing_to_do_repeats_only_the_findings_that_were_asked_for(whole_study):
@@ -54,7 +54,7 @@ def test_many_models_findings_fit_and_no_stage_is_crowded_out(tmp_path, monkeypa
     for each in jobs:
         each.write_receipt({})
     lines = list(summary(jobs))
-    assert len(lines) <= 30 and lines[0] == "Findings (18 of 81)"
+    assert len(lines) <= 30 and lines[0] == "Findings (16 of 81)"
     assert r"  the verdict\x1b[2J" in lines and not any("next" in line for line in lines)
 
 

@@ -12,6 +12,7 @@ from conceptatlas.pipeline.steps import STEPS
 from projects import configure, copy_checkout, planned, snakemake, write_models
 
 GPU_RULES = {
+    *("swap_terms", "screen_communities", "fit_edit", "prove_edit", "learn_patches"),
     *("find_neighbours", "align_pair"),
     *("score_unedited", "score_edit", "tune_tagger", "score_tuned"),
     *("measure_loss", "extract_layers"),

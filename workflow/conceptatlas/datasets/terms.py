@@ -77,11 +77,6 @@ def _from_file(path: Path) -> TermSet:
             ) from None
     columns = read_columns(path, _TERM, _GROUP)
     terms = [" ".join(term.split()) for term in columns.pop("term")]
-    if len(terms) > 2 and len(terms[0].split()) > 1 + max(len(term.split()) for term in terms[1:]):
-        raise ConceptAtlasError(
-            f"{path} starts with '{terms[0]}', which may be a title. Put a line 'term' above the "
-            "first term, or move that one further down."
-        )
     return TermSet(name, terms, {facet: _one_spelling(own) for facet, own in columns.items()})
 
 

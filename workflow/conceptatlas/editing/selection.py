@@ -37,10 +37,8 @@ def choose_tokens(
             for row in model.partitions.tokens_of(community).tolist():
                 reasons.setdefault(row, reason)
         for word in group.words if group.terms else ():
-            reasons = (
-                dict.fromkeys(model.words.spelling(word, "capitals", pieces=False), group.terms)
-                | reasons
-            )
+            rows = model.words.spelling(word, "capitals", pieces=False)
+            reasons = dict.fromkeys(rows, str(group.terms)) | reasons
         for word in group.add:
             reasons = dict.fromkeys(_tokens(model, name, word), "added") | reasons
         for word in group.leave_out:

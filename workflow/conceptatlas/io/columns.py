@@ -7,7 +7,7 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.sheets import Row, read_lines, read_rows
 
 _TABLES = {".csv", ".tsv", ".xlsx"}
-_ROWS_ABOVE_A_HEADER = 5
+_ROWS_ABOVE_A_HEADER, _WORDS_OF_A_TERM = 5, 3
 
 
 def is_table(path: Path) -> bool:
@@ -38,7 +38,16 @@ def read_columns(path: Path, main: Sequence[str], more: Sequence[str] = ()) -> d
             f"{path}, line {wide} has several cells, and no column is headed '{main[0]}'. Add a "
             "header, and put a cell that holds the separator in quotes."
         )
-    return {main[0]: _column(rows, 0, 1, main[0], path)}
+    entries = _column(rows, 0, 1, main[0], path)
+    first, *lengths = [len(entry.split()) for entry in entries or [""]]
+    # Only above short entries does a title stand out.
+    is_title = len(lengths) > 1 and first - 1 > max(lengths) <= _WORDS_OF_A_TERM
+    if is_title or (entries and _heading(entries[0]) in more):
+        raise ConceptAtlasError(
+            f"{path} starts with '{entries[0]}', which may be a title. Put a line '{main[0]}' "
+            f"above the first {main[0]}."
+        )
+    return {main[0]: entries}
 
 
 def _rows(path: Path, main: Sequence[str]) -> list[Row]:
