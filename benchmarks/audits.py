@@ -3,7 +3,6 @@
 DATA holds the folders czarnowska and names_bloomberg.
 """
 
-import argparse
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import conceptatlas as ca
 from conceptatlas.api.models import GivenModel
 from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
 from conceptatlas.datasets.templates import fill
-from swap_data import NER, SST2, bloomberg, czarnowska
+from swap_data import NER, SST2, bloomberg, czarnowska, run_parts
 
 COUNTRIES = [row["term"] for row in shipped_rows("terms/countries")]
 PIPELINE_SAMPLE = 10  # every tenth input
@@ -71,13 +70,4 @@ def language_screen(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (speed, screen, classifier, tagger, language_models, language_screen)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        parts[name](arguments.data)
+    run_parts(__doc__, speed, screen, classifier, tagger, language_models, language_screen)

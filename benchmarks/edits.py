@@ -4,7 +4,6 @@ DATA holds the folders czarnowska, countries, glue, wikitext2, conll2003, bbq, c
 stereoset. Nothing in them is fitted on, but for SST-2's training set in the peer's fine-tune.
 """
 
-import argparse
 import csv
 import gzip
 import json
@@ -25,7 +24,7 @@ from conceptatlas.datasets.templates import fill
 from conceptatlas.debias.term_edit import TermEdit
 from conceptatlas.lm.device import mixed_precision
 from conceptatlas.tasks.task_tables import read_task
-from swap_data import NER, SST2, czarnowska, write_facts
+from swap_data import NER, SST2, czarnowska, run_parts, write_facts
 
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
 COUNTRIES = sorted({*COUNTRIES, "Iraq"})
@@ -162,12 +161,4 @@ def benchmarks(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    parts = {
-        part.__name__: part for part in (classifier, fine_tuned, masked, causal, names, benchmarks)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        parts[name](arguments.data)
+    run_parts(__doc__, classifier, fine_tuned, masked, causal, names, benchmarks)

@@ -1,12 +1,24 @@
 """Other people's templates, names and facts, in the forms that `audit` and `edit` take."""
 
+import argparse
 import csv
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 NER = "dslim/bert-base-NER"
+
+
+def run_parts(description: str | None, *parts: Callable[[Path], None]) -> None:
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=by_name, default=by_name)
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        by_name[name](arguments.data)
 
 
 def czarnowska(data: Path, name: str, slot: str) -> list[str]:
