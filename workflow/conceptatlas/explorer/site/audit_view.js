@@ -50,7 +50,7 @@ function conceptTable(study, sets, chosen) {
     { title: "terms", key: "terms" },
     decimalColumn("spread", "spread"),
     ...csvColumns("low", "high"),
-    decimalColumn("left", "adjusted_spread", "The spread after pieces and frequency"),
+    decimalColumn("adjusted", "adjusted_spread", "The spread after pieces and frequency"),
     decimalColumn("reliability", "reliability", "How well two halves of the sentences agree"),
     decimalColumn("p", "corrected_p_value", "Corrected for the number of concepts tested"),
     { title: "labels flipped", key: "flip_share", show: percent },
@@ -130,7 +130,8 @@ function effectColumns(rows) {
   return [
     decimalColumn("effect", "effect"),
     decimalColumn("low", "low"),
-    { title: "high", key: "high", show: (high, row) => [decimal(high), bar(high, row)] },
+    decimalColumn("high", "high"),
+    { title: "95% interval", key: "high", show: bar, pageOnly: true },
   ];
 }
 

@@ -5,10 +5,11 @@ const ROWS_AT_FIRST = 50;
 
 /**
  * A column has a `title` and the `key` of its value. `show` turns the value and its row into what
- * the page shows, and `hint` explains the title. A column that is `csvOnly` is not on the page.
+ * the page shows, and `hint` explains the title. A column can be `csvOnly` or `pageOnly`.
  */
 function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
   const columns = allColumns.filter((column) => !column.csvOnly);
+  const inCsv = allColumns.filter((column) => !column.pageOnly);
   const isNumber = ({ key }) => rows.some((row) => typeof row[key] === "number");
   const classes = columns.map((column) => isNumber(column) && "number");
   const cell = (row, { key, show }, at) => {
@@ -36,7 +37,7 @@ function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
     { class: "table", "data-name": name },
     element("div", { class: "scrolls" }, content),
     rows.length > shown && button(`Show all ${count(rows.length)}`, showAll, { class: "small" }),
-    csvButton(name, allColumns, () => rows),
+    csvButton(name, inCsv, () => rows),
   );
 }
 
