@@ -1,5 +1,4 @@
-import sys
-from unittest.mock import MagicMock
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,10 +12,9 @@ from samples import clustered
 
 def umap_graph(vectors, neighbours):
     """umap-learn lists each point as its own first neighbour."""
-    # Its search is not needed here, and compiles for most of a minute when it is first imported.
-    for module in ("pynndescent", "pynndescent.distances", "pynndescent.sparse"):
-        sys.modules.setdefault(module, MagicMock())
-    from umap.umap_ import fuzzy_simplicial_set
+    # As plain Python. In a fresh environment, its first import would compile for over a minute.
+    with patch("numba.core.config.DISABLE_JIT", True):
+        from umap.umap_ import fuzzy_simplicial_set
 
     size, others = neighbours.indices.shape
     indices = np.column_stack([np.arange(size), neighbours.indices])
