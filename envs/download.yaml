@@ -11,3 +11,7 @@ dependencies:
   - requests=2.34.2
   - tqdm=4.70.1
   - xopen=2.1.0
+  - pip
+  - pip:
+      - gguf==0.19.0
+      - transformers==5.27.1

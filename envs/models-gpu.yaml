@@ -26,3 +26,5 @@ dependencies:
       - sentencex==1.0.32
       - spylls==0.1.7
       - wordfreq==3.1.1
+      - peft==0.22.0
+      - protobuf==7.37.1

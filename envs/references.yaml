@@ -18,3 +18,4 @@ dependencies:
       - names-dataset==3.3.1
       - pycountry==26.2.16
       - wordfreq==3.1.1
+      - sentencex==1.0.32

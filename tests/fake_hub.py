@@ -19,6 +19,8 @@ class FakeHub(ThreadingHTTPServer):
         self.requests = []
         self.bytes_sent = 0
         self.statuses = []  # answered in turn, before any real answer
+        self.refusal_headers = {}
+        self.logins = []
         self.ignore_ranges = False
         self.cut_after = None  # bytes of a body, after which the connection drops
         self.fail_from = None  # once this many bytes are sent, every answer is an error
@@ -37,8 +39,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         hub.requests.append(self.path)
+        hub.logins.append(self.headers["Authorization"])
         if hub.statuses:
-            return self.answer(hub.statuses.pop(0))
+            return self.answer(hub.statuses.pop(0), headers=hub.refusal_headers)
         if hub.fail_from is not None and hub.bytes_sent >= hub.fail_from:
             return self.answer(503)
         listing = re.fullmatch(r"/api/models/(.+)/(?:revision|tree)/([^?]+).*", self.path)
@@ -59,14 +62,15 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(404, headers={"X-Error-Code": "RevisionNotFound"})
         folder = hub.commits[repo, commit]
         self.commit = commit
+        files = {own.relative_to(folder).as_posix(): own for own in folder.rglob("*.*")}
         if listing and "/tree/" in self.path:
             entries = [
-                {"type": "file", "path": file.name, "size": file.stat().st_size, "oid": "0" * 40}
-                for file in folder.iterdir()
+                {"type": "file", "path": name, "size": file.stat().st_size, "oid": "0" * 40}
+                for name, file in files.items()
             ]
             return self.answer(200, json.dumps(entries).encode())
         if listing:
-            siblings = [{"rfilename": file.name} for file in folder.iterdir()]
+            siblings = [{"rfilename": name} for name in files]
             return self.answer(200, json.dumps({"sha": commit, "siblings": siblings}).encode())
         return self.send_file(folder / unquote(download[3]))
 

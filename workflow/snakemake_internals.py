@@ -18,8 +18,10 @@ from snakemake.io import _IOFile
 from snakemake.logging import logger
 from snakemake.workflow import DAG
 
+from conceptatlas.io.files import remove
 from conceptatlas.pipeline import upgrade
 from conceptatlas.pipeline.receipts import (
+    ASIDE,
     LOGS,
     Checksums,
     PlannedJob,
@@ -48,6 +50,11 @@ class Engine:
 
     def overrides_key(self, section: str, key: str) -> bool:
         return isinstance(given := self.overrides.get(section), dict) and key in given
+
+    @property
+    def targets(self) -> set[str]:
+        asked = {*self._workflow.dag_settings.targets}
+        return asked | {*DEFAULT_TARGETS} if "all" in asked or not asked else asked
 
     def is_target(self, rule: str) -> bool:
         return rule in self._workflow.dag_settings.targets
@@ -85,6 +92,7 @@ class Engine:
             self.jobs = list(jobs.values())
             self.due = [job for node, job in jobs.items() if dag.needrun(node)]
             if is_alone:
+                self._set_aside(dag, jobs)
                 targets = {node.rule.name for node in dag.jobs}
                 remove_leftovers(
                     targets | {*DEFAULT_TARGETS} if "all" in targets else targets,
@@ -121,6 +129,15 @@ class Engine:
                 unproven += not receipt and job.step.target != "report"  # which is quick
             promised |= (read_json(job.receipt) if is_kept else receipt).get("written", {})
         return unproven
+
+    def _set_aside(self, dag: Any, jobs: dict[Any, PlannedJob]) -> None:
+        """Snakemake deletes a job's results as it starts, before its inputs can be compared."""
+        remove(ASIDE)
+        settings = self._workflow.dag_settings
+        if not (settings.forceall or settings.forcerun or settings.forcetargets):
+            for node, job in jobs.items():
+                if dag.needrun(node) and dag.forcefiles.isdisjoint(job.outputs):
+                    job.set_aside()
 
     def _is_alone(self) -> bool:
         """Every run shares a lock that ends with its process.

@@ -4,7 +4,9 @@ import shutil
 import pytest
 
 from conceptatlas.cli import main, snakemake_command
+from conceptatlas.cli.caches import environment_for
 from conceptatlas.embeddings.hub import download
+from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.search import torch_backend
 from projects import WARM_START, configure, write_models
 from samples import CHECKOUT
@@ -30,7 +32,7 @@ def doctor(tmp_path, capsys, monkeypatch):
 def test_usable_models_are_described_without_a_download(doctor, hub, tmp_path):
     for repo in ("lab/remote", "lab/fetched"):
         hub.publish(repo, tmp_path / "b")
-    download("lab/fetched", tmp_path / "resources/hub")
+    download(SourceSettings(source="lab/fetched"), tmp_path / "resources/hub")
     hub.requests.clear()
     configure(tmp_path, ["a", "c.txt", "lab/remote", "lab/fetched"])
     status, found = doctor()
@@ -114,3 +116,12 @@ def test_a_config_that_a_run_would_refuse_fails(doctor, tmp_path, models, sectio
     status, found = doctor()
     assert status == 1
     assert any(state == "problem" and cause in text for state, text in found.values()), found
+
+
+def test_a_home_that_cannot_be_written_gets_a_cache_in_the_project(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    (tmp_path / "home").touch()
+    assert environment_for(tmp_path)["XDG_CACHE_HOME"] == str(tmp_path / "resources/cache")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert "XDG_CACHE_HOME" not in environment_for(tmp_path)

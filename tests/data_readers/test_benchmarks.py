@@ -12,8 +12,9 @@ import pytest
 from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.catalogue import DataFile
-from conceptatlas.datasets.conll import as_iob2, read_tagged
+from conceptatlas.datasets.conll import as_iob2
 from conceptatlas.datasets.plain_text import read_sentences
+from conceptatlas.datasets.tagged import read_tagged
 from conceptatlas.debias.benchmarks.bbq import read_bbq
 from conceptatlas.debias.benchmarks.crows_pairs import read_crows_pairs
 from conceptatlas.debias.items import bias_items
@@ -86,10 +87,10 @@ def test_bbq_is_read_as_lines_or_as_a_list_and_sampled_by_whole_scenes(file):
     ("second", "message"),
     [
         (json.dumps(RECORD)[:-9], "line 2: this is not a whole JSON record"),
-        (json.dumps(RECORD | {"context": None}), "line 2: 'context' is empty"),
-        (json.dumps(RECORD | {"label": 3}), "line 2: the label is 3"),
-        (json.dumps(RECORD | {"question": "Why?"}), "line 2: another item is also Demo/0"),
-        (json.dumps(RECORD | {"question_polarity": "pos"}), "line 2: 'pos' is missing, or is no"),
+        (json.dumps(RECORD | {"context": None}), "record 2: 'context' is empty"),
+        (json.dumps(RECORD | {"label": 3}), "record 2: the label is 3"),
+        (json.dumps(RECORD | {"question": "Why?"}), "record 2: another item is also Demo/0"),
+        (json.dumps(RECORD | {"question_polarity": "pos"}), "record 2: 'pos' is missing, or is no"),
     ],
 )
 def test_a_broken_bbq_line_is_named(file, second, message):
@@ -170,7 +171,7 @@ def test_wikitext_becomes_sentences(file):
     )
     assert [" ".join(words) for words in read_sentences(file(text))] == [
         "A well-known <unk> cost 1,000 .",
-        "It 's Zoë 's , i.e . hers !",
+        "It's Zoë 's , i.e. hers !",
     ]
 
 
@@ -178,7 +179,7 @@ def test_a_download_is_checked_against_its_hash_or_the_first_ones(address, file,
     target, url = tmp_path / "store/copy", f"{address}/{file('first').name}"
     with pytest.raises(ConceptAtlasError, match="has the SHA-256"):
         fetching.fetch(url, "0" * 64, target)
-    assert not target.parent.exists()
+    assert not any(target.parent.iterdir())
     fetching.fetch(url, None, target)
     file("second")
     with pytest.raises(ConceptAtlasError, match="To accept the new file, delete"):
@@ -193,6 +194,6 @@ def test_a_download_is_checked_against_its_hash_or_the_first_ones(address, file,
     [("gone", "HTTP 404"), ("", "is a web page"), ("data", "more than 3 bytes")],
 )
 def test_a_failed_download_is_explained(address, file, monkeypatch, name, message):
-    monkeypatch.setattr(fetching, "MAX_BYTES", 3)
+    monkeypatch.setattr(fetching, "MAX_BENCHMARK_BYTES", 3)
     with pytest.raises(ConceptAtlasError, match=message):
         fetching.fetch(f"{address}/{name}", None, file("long").with_name("copy"))

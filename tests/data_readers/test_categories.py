@@ -10,7 +10,6 @@ from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets import categories
 from conceptatlas.datasets.categories import category_table
 from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.io import sheets
 
 PAIRS = [
     ("apple", "fruit"),
@@ -137,7 +136,7 @@ def test_an_unclear_file_is_refused_with_the_cause(tmp_path, content, message):
 
 @pytest.mark.parametrize(
     ("module", "limit", "message"),
-    [(sheets, "MAX_BYTES", "more than 2 bytes"), (categories, "MAX_LABELS", "from 1 to 2")],
+    [(categories, "MAX_BYTES", "more than 2 bytes"), (categories, "MAX_LABELS", "from 1 to 2")],
 )
 def test_limits_are_enforced(tmp_path, monkeypatch, module, limit, message):
     monkeypatch.setattr(module, limit, 2)

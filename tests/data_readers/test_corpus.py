@@ -1,8 +1,8 @@
 import pytest
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.datasets.corpus import read_corpus
 from conceptatlas.datasets.liwc import read_liwc
+from conceptatlas.datasets.tagged import read_corpus
 
 CONLL = "-DOCSTART- -X- O O\n\nAnn NNP I-NP I-PER\nsang VBD I-VP O\n\n# SYM O O\n1 CD I-NP O\n"
 CONLL_U = (
@@ -66,7 +66,7 @@ def test_each_layout_is_recognised(tmp_path, text, expected, saved):
 
 
 def test_unclear_columns_need_names(tmp_path):
-    path = written(tmp_path, "1 Ann NNP\n2 sang VBD\n")
+    path = written(tmp_path, "7 Ann NNP\n3 sang VBD\n")
     with pytest.raises(ConceptAtlasError, match="Name them"):
         read_corpus(path)
     assert read_corpus(path, columns={"word": 2, "own": 3}) == [

@@ -150,7 +150,7 @@ def test_quotes_are_text_in_glue_and_marks_in_a_spreadsheet(tmp_path, separator)
         ("qqp", FORMS["rte"][0], "line 2: it has no 'question2'"),
         ("squad", FORMS["squad_v2"][0], "only the task squad_v2"),
         ("squad", FORMS["squad"][1] | {"context": "Bo is here"}, "not at its answer_start"),
-        ("cb", '{"premise": "cut', "not valid JSON"),
+        ("cb", '{"premise": "cut', "not a whole JSON record"),
         ("cola", "x\t1\t\t\n", "holds no example"),
         ("cb", "", "holds no example"),
     ],

@@ -57,6 +57,9 @@ def test_the_table_is_the_one_that_transformers_uses(folder, architecture, form,
     else:
         model.save_pretrained(folder)
     assert_table(folder, model.get_input_embeddings().weight)
+    if output := model.get_output_embeddings():
+        found = load_embeddings(folder, table="output").vectors
+        np.testing.assert_array_equal(found, output.weight.detach())
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16, torch.bfloat16])

@@ -7,8 +7,11 @@ import torch
 from huggingface_hub import constants
 from safetensors.numpy import save_file
 
-from conceptatlas import ConceptAtlasError, load_embeddings
+from conceptatlas import ConceptAtlasError, audit, load_embeddings
+from conceptatlas.embeddings import hub_client
 from conceptatlas.embeddings.hub import download_whole
+from conceptatlas.embeddings.settings import SourceSettings
+from conceptatlas.io.fetch import fetch
 from samples import TABLE, clustered, words, write_model, write_tokenizer
 
 REPO = "lab/model"
@@ -107,12 +110,12 @@ def test_a_file_damaged_on_disk_is_fetched_again(hub, folder, tmp_path, pattern,
 def test_a_file_damaged_on_its_way_is_never_kept(hub, folder, tmp_path, name):
     hub.garbled[name] = 4
     with pytest.raises(ConceptAtlasError, match=f"{name} of lab/model arrived damaged 3 times"):
-        download_whole(REPO, tmp_path / "store")
+        download_whole(SourceSettings(source=REPO), tmp_path / "store")
     assert not list((tmp_path / "store").rglob(f"{name}*"))
-    fetched = download_whole(REPO, tmp_path / "store") / name
+    fetched = download_whole(SourceSettings(source=REPO), tmp_path / "store") / name
     assert fetched.read_bytes() == (folder / name).read_bytes()
     fetched.write_bytes(bytes(fetched.stat().st_size))
-    download_whole(REPO, tmp_path / "store")
+    download_whole(SourceSettings(source=REPO), tmp_path / "store")
     assert fetched.read_bytes() == (folder / name).read_bytes()
 
 
@@ -162,3 +165,77 @@ def test_an_unknown_model_or_revision_fails_at_the_first_answer(hub, folder):
     with pytest.raises(ConceptAtlasError, match="no such revision"):
         load_embeddings(REPO, revision="v9")
     assert len(hub.requests) == 2
+
+
+def test_the_wait_that_a_rate_limit_names_is_kept(hub, folder, monkeypatch):
+    hub.statuses, hub.refusal_headers, waits = [429], {"RateLimit": '"api";r=0;t=55'}, []
+    monkeypatch.setattr(hub_client.time, "sleep", waits.append)
+    assert_loads()
+    assert waits == [56]
+
+
+@pytest.mark.parametrize(("token", "sent"), [("secret", "Bearer secret"), ("", None)])
+def test_a_default_login_in_netrc_is_never_sent(hub, folder, monkeypatch, tmp_path, token, sent):
+    (tmp_path / "netrc").write_text("default login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    monkeypatch.setenv("HF_TOKEN", token)
+    assert_loads()
+    assert {*hub.logins} == {sent}
+
+
+def test_a_data_set_comes_from_the_endpoint_with_the_token_at_one_commit(hub, folder, monkeypatch):
+    url, target = (
+        "https://huggingface.co/datasets/lab/d/resolve/main/config.json",
+        folder / "d/copy",
+    )
+    hub.publish("datasets/lab/d", folder)
+    hub.gated.add("datasets/lab/d")
+    with pytest.raises(ConceptAtlasError, match="HF_TOKEN"):
+        fetch(url, None, target)
+    monkeypatch.setenv("HF_TOKEN", "secret")
+    fetch(url, None, target)
+    hub.publish("datasets/lab/d", write_model(folder / "new", {TABLE: VECTORS}, a=1), "b" * 40)
+    fetch(url, None, target)
+    assert target.read_text() == "{}"
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ConceptAtlasError, match="HF_HUB_OFFLINE is set"):
+        fetch(url, None, target)
+
+
+def test_shards_are_fetched_by_the_names_in_the_index(hub, folder, tmp_path):
+    shard = "model.safetensors-00001-of-00001.safetensors"
+    (folder / "model.safetensors").rename(folder / shard)
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": {TABLE: shard}}))
+    assert (download_whole(SourceSettings(source=REPO), tmp_path / "store") / shard).is_file()
+
+
+def test_a_model_in_a_subfolder_is_found_or_chosen(hub, tmp_path):
+    top = write_tokenizer(tmp_path / "top", words(1000))
+    (write_model(top / "first", {TABLE: VECTORS}) / "tokenizer.json").unlink()
+    hub.publish(REPO, top)
+    assert_loads()
+    write_model(top / "second", {TABLE: -VECTORS})
+    hub.publish(REPO, top, commit="b" * 40)
+    for source, more in ((REPO, {"revision": "b" * 40}), (top, {})):
+        with pytest.raises(ConceptAtlasError, match="Set 'subfolder' to one of: first, second"):
+            load_embeddings(source, **more)
+        found = load_embeddings(source, subfolder="second", **more)
+        np.testing.assert_array_equal(found.vectors, -VECTORS)
+    whole = download_whole(SourceSettings(source=REPO, subfolder="first"), tmp_path / "store")
+    assert {"model.safetensors", "tokenizer.json"} <= {file.name for file in whole.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"model_type": "bert", "architectures": ["BertModel"]}, "has no head"),
+        ({"model_type": "llama", "quantization_config": {"quant_method": "awq"}}, "with AWQ"),
+        ({"model_type": "mamba", "architectures": ["MambaForTokenClassification"]}, "for tagging"),
+        ({"model_type": "unheard_of"}, "of a kind that transformers knows"),
+    ],
+)
+def test_what_cannot_run_is_refused_before_its_weights_come(hub, folder, config, message):
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(ConceptAtlasError, match=message):
+        audit(REPO, terms=["a", "b"])
+    assert hub.bytes_sent < SLACK

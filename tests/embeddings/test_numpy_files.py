@@ -41,7 +41,7 @@ def test_a_token_list_as_people_save_it(matrix, name, content):
 
 
 def test_a_list_beside_the_matrix_is_found(matrix):
-    with pytest.raises(ConceptAtlasError, match=r"without tokens.*matrix.tokens.txt"):
+    with pytest.raises(ConceptAtlasError, match=r"no tokens.*matrix.tokens.txt"):
         load_embeddings(matrix)
     matrix.with_suffix(".tokens.txt").write_bytes(LINES.encode())
     assert column(load_embeddings(matrix), "token") == AWKWARD_TOKENS
@@ -66,7 +66,7 @@ def test_tokens_with_ids_may_leave_rows_out(matrix, tmp_path):
         ("t.txt", "My export\n" + LINES, "has 25 tokens, but the matrix has 24 rows"),
         ("t.txt", LINES.partition("\n")[2] + "\n", "has 23 tokens, but the matrix has 24 rows"),
         ("t.csv", "a,1\nb,2\n", "line 1: expected one column"),
-        ("t.csv", "word\n" + CSV.replace('","', ","), "line 10: expected one column"),
+        ("t.csv", "word\n" + CSV.replace('","', ","), "a token is missing"),
         ("t.json", '{"a": 0, "b": 0}', "gives the id 0 to both"),
         ("t.json", '{"a": -1}', "whole-number id"),
         ("t.json", json.dumps([1] * 24), "entry 0 is 1"),

@@ -57,8 +57,9 @@ def piece_model():
 @given(st.text())
 def test_byte_level_tokens_join_to_the_bytes_that_were_encoded(byte_level, text):
     tokenizer, vocabulary = byte_level
-    text = f"{text} été    the"
+    text = f"{text.replace('été', '')}    the"
     assert joined(vocabulary, tokenizer.encode(text).ids) == text.encode()
+    assert vocabulary[tokenizer.token_to_id("été")][1:] == ("été".encode(), True, None)
 
 
 def test_sentencepiece_tokens_join_to_the_bytes_that_were_encoded(tmp_path, piece_model):
@@ -73,10 +74,24 @@ def test_ids_that_a_tokenizer_class_changes_in_code(tmp_path, piece_model):
     (tmp_path / "spiece.model").write_bytes(piece_model)
     (tmp_path / "config.json").write_text('{"model_type": "t5"}')
     vocabulary = read_tokenizer(tmp_path)
-    assert (vocabulary[-100].spelling, vocabulary[-1].role) == ("<extra_id_99>", "special")
-    (tmp_path / "config.json").write_text('{"model_type": "xlm-roberta"}')
+    assert (vocabulary[-101].spelling, vocabulary[-2].role) == ("<extra_id_99>", "special")
+    (tmp_path / "config.json").unlink()
+    (tmp_path / "spiece.model").rename(tmp_path / "sentencepiece.bpe.model")
     with pytest.raises(ConceptAtlasError, match="not this model's row numbers"):
         read_tokenizer(tmp_path)
+    (tmp_path / "config.json").write_text('{"model_type": "xlm-roberta"}')
+    first = [token.spelling for token in read_tokenizer(tmp_path)[:5]]
+    assert first == ["<s>", "<pad>", "</s>", "<unk>", "<0x00>"]
+
+
+def test_a_vocabulary_with_counts_has_the_ids_of_its_tokenizer_class(tmp_path):
+    (tmp_path / "vocab.txt").write_text("the 900\nri@@ 896\nver 12\n")
+    (tmp_path / "bpe.codes").write_text("r i 3\n")
+    with pytest.raises(ConceptAtlasError, match="a count on each line"):
+        read_tokenizer(tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "PhobertTokenizer"}')
+    found = [token[:3] for token in read_tokenizer(tmp_path)[4:6]]
+    assert found == [("the", b"the", True), ("ri@@", b"ri", False)]
 
 
 def test_a_llama_style_description(tmp_path):

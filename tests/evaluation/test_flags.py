@@ -49,13 +49,14 @@ def test_a_band_of_lengths_is_flagged_even_in_the_middle():
     assert rows["0_4"]["mean_norm"] == pytest.approx(lengths[GROUP == 4].mean())
 
 
-@pytest.mark.parametrize("sign", ["shrunk", "like_unused", "like_noise"])
+@pytest.mark.parametrize("sign", ["shrunk", "like_unused", "at_mean", "like_noise"])
 def test_each_sign_of_no_training_is_found(sign):
     random, vectors = np.random.default_rng(1), directions()
     unused = random.normal(size=64) + 0.01 * random.normal(size=(103, 64))
     vectors[GROUP == 1] = {
         "shrunk": vectors[GROUP == 1] / 20,
         "like_unused": unused[3:],
+        "at_mean": vectors[GROUP != 1].mean(axis=0) + 3e-5 * random.normal(size=(100, 64)),
         "like_noise": random.normal(size=(100, 64)),
     }[sign]
     rows = flags([*nonsense(600), None, None, None], np.vstack([vectors, unused[:3]]), GROUP)

@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        refusal = {"error": f"wrong: {self.headers['Authorization']}"}
+        refusal = {"error": f"wrong: {self.headers['Authorization']}", "of": [*body]}
         self.wfile.write(json.dumps(answer if status == 200 else refusal).encode())
 
     def log_message(self, *arguments):
@@ -107,6 +107,12 @@ def test_a_refusal_hides_the_key_and_loses_no_answer(server, tmp_path, status):
         suggest(chat, tmp_path)
     assert len(suggest(chat, tmp_path)) == 3
     assert [request[1] for request in server.requests] == ["Bearer sk-secret"] * 4
+
+
+def test_a_model_that_refuses_a_temperature_is_asked_without(server, tmp_path):
+    server.statuses = [400]
+    assert len(suggest(remote.remote_chat(server.url, "m", None), tmp_path)) == 3
+    assert ["temperature" in request[2] for request in server.requests] == [True] + [False] * 3
 
 
 def test_a_missing_key_and_a_closed_server_are_explained(server, tmp_path):

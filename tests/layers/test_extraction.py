@@ -47,6 +47,9 @@ def one_at_a_time(folder, family, pooling, stack):
         if family == "gpt2":
             ids, owners = [tokenizer.bos_token_id, *ids], [None, *owners]
         extra = {"decoder_input_ids": torch.tensor([[0, *ids]])} if family == "t5" else {}
+        for name, _ in [*model.named_modules()]:  # the last layer is read before a final norm
+            if name.endswith(("ln_f", "final_layer_norm")) and (stack in name or not extra):
+                model.set_submodule(name, torch.nn.Identity())
         with torch.no_grad():
             output = model(torch.tensor([ids]), output_hidden_states=True, **extra)
         states = torch.cat(output[f"{stack}_hidden_states" if extra else "hidden_states"]).numpy()

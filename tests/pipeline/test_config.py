@@ -82,6 +82,13 @@ def test_choices_in_any_case_and_names_with_combining_accents():
         (b"hierarchy:\n\tseed: 1\n", "config.yaml, line 2: "),
         (b"models:\n  - source: a/x\n    source: a/y\n", "line 3: 'source' is given twice"),
         ("models: [a/x]".encode("utf-16"), "Save it as UTF-8"),
+        (b"a: " + b"[" * 3000 + b"]" * 3000, "nested more than 30 deep"),
+        (b"a: &a [*a]", "nested more than 30 deep"),
+        (
+            b"a0: &a0 [1]\n"
+            + b"".join(b"a%d: &a%d [%s]\n" % (n + 1, n + 1, b"*a%d," % n * 9) for n in range(9)),
+            "once its aliases are written out",
+        ),
     ],
 )
 def test_a_broken_config_file_gets_its_line(tmp_path, content, message):

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from conceptatlas import ConceptAtlasError
+from conceptatlas.core import gpu
 from conceptatlas.search import backends, cpu_backend, faiss_backend, torch_backend
 
 
@@ -20,6 +21,7 @@ def test_auto_takes_faiss_then_torch_then_the_cpu_and_logs_it(
     monkeypatch, caplog, device, faiss_sees_it, torch_sees_it, name, module
 ):
     monkeypatch.setattr(backends, "has_cuda_device", lambda: device)
+    monkeypatch.setattr(backends, "gpu_fault", lambda name: None)
     monkeypatch.setattr(faiss_backend, "gpu_count", lambda: faiss_sees_it)
     monkeypatch.setattr(torch_backend, "gpu_count", lambda: torch_sees_it)
     with caplog.at_level(logging.INFO):
@@ -45,3 +47,14 @@ def test_shards_take_the_gpus_in_turn(monkeypatch):
     monkeypatch.setattr(torch_backend, "gpu_count", lambda: 3)
     chosen = (backends.choose_backend("torch_cuda", turn) for turn in range(5))
     assert [backend.keywords["gpu"] for backend in chosen] == [0, 1, 2, 0, 1]
+
+
+def test_a_library_that_aborts_on_the_gpu_is_passed_over(monkeypatch):
+    monkeypatch.setattr(backends, "has_cuda_device", lambda: True)
+    monkeypatch.setattr(backends, "gpu_fault", gpu.gpu_fault.__wrapped__)
+    monkeypatch.setattr(torch_backend, "gpu_count", lambda: 1)
+    trials = {"faiss_gpu": "import os; os.kill(os.getpid(), 9)", "torch_cuda": "pass"}
+    monkeypatch.setattr(gpu, "_TRIALS", trials)
+    assert backends.choose_backend("auto").func is torch_backend.propose
+    with pytest.raises(ConceptAtlasError, match=r"fails on this GPU .*status -9"):
+        backends.choose_backend("faiss_gpu")

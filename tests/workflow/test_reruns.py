@@ -1,5 +1,6 @@
 """What the dry run lists after each kind of change to a finished project."""
 
+import json
 import os
 import shutil
 import time
@@ -150,3 +151,14 @@ def test_results_without_receipts_are_announced_and_can_be_kept(project):
     assert planned(output) == from_step("read_embeddings", "a", "b") | ALIGNMENT
     snakemake(project, *TARGETS, "--touch")
     assert jobs(project) == set()
+
+
+def test_a_job_whose_inputs_come_out_the_same_keeps_its_results(project):
+    receipt = project / "results/receipts/read_embeddings/a.json"
+    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"version": 0}))
+    before = (project / "results/models/a/hierarchy.parquet").read_bytes()
+    snakemake(project, "communities")
+    logs = {step: (project / f"results/logs/{step}/a.log").read_text() for step in STEPS}
+    assert [step for step in STEPS if "results are kept" not in logs[step]] == ["read_embeddings"]
+    assert (project / "results/models/a/hierarchy.parquet").read_bytes() == before
+    assert not jobs(project)

@@ -17,7 +17,7 @@ from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, wordnet_files
 from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.editing.methods import METHODS
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.sources import HUB_STORE, local_files
+from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_files
 from conceptatlas.layers import settings as layer_settings
 from conceptatlas.layers.answers import answer_files
 from conceptatlas.pipeline import closing, report_files
@@ -109,6 +109,12 @@ def launch(wildcards, input, output, threads):
         "output": dict(output.items()),
         "threads": threads,
         "backend": CONFIG.search.backend,
+        # Apart from the settings, so that a further study fetches and reruns nothing.
+        "uses": (
+            PLAN.uses(wildcards.model, ENGINE.targets)
+            if "location" in output.keys() and wildcards
+            else []
+        ),
     }
     # A conda environment runs its own Python, blind to the host's packages.
     python = "python -E -s" if ENGINE.uses_conda else shlex.quote(sys.executable)
@@ -162,27 +168,33 @@ def of_each_pair(path):
     return [path.format(first=first, second=second) for first, second in PLAN.pairs]
 
 
-def download_settings(job):
-    return job.model.source.only("source", "revision", "tensor") | {"store": HUB_STORE}
+def download_settings(job, to_run=False):
+    remote = hub_source(job.model.source, to_run=to_run) or job.model.source
+    keys = "source", "revision", "tensor", "table", "subfolder", "gguf_file"
+    return remote.only(*keys) | {"store": HUB_STORE}
 
 
 def embedding_inputs(job):
     model = job.model
     return {
         "files": local_files(model.source),
-        "download": [f"{HUB_STORE}/models/{model.name}.json"] * (model.kind == "hub"),
+        "download": [f"{HUB_STORE}/models/{model.name}.json"] * bool(hub_source(model.source)),
         "restrict_to": expand(TOKENS, model=model.restrict_to or []),
     }
 
 
 def weights_inputs(job):
-    if job.model.kind == "hub":
-        return {"download": f"{HUB_STORE}/whole/{job.model.name}.txt"}
-    return {"files": local_files(job.model.source, to_run=True)}
+    remote = hub_source(job.model.source, to_run=True)
+    return {
+        "download": [f"{HUB_STORE}/whole/{job.model.name}.txt"] * bool(remote),
+        "files": [] if job.model.kind == "hub" else local_files(job.model.source, to_run=True),
+    }
 
 
 def source(job):
-    return {"source": job.model.source.source}
+    own = job.model.source
+    is_below = own.subfolder and job.model.kind == "folder"
+    return {"source": f"{own.source}/{own.subfolder}" if is_below else own.source}
 
 
 def first_k(job):

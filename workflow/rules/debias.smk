@@ -7,7 +7,7 @@ use rule download as download_weights with:
     output:
         location="resources/hub/whole/{model}.txt",
     params:
-        settings=as_json(download_settings),
+        settings=as_json(lambda job: download_settings(job, to_run=True)),
 
 
 use rule download as download_dataset with:

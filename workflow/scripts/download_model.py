@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from conceptatlas.embeddings.hub import download
+from conceptatlas.embeddings.settings import SourceSettings
 from job import Job
 
 
 def main(job: Job) -> None:
-    source, store, revision, tensor = (
-        job.settings[key] for key in ("source", "store", "revision", "tensor")
-    )
-    download(source, Path(store), revision=revision, tensor=tensor).save(job.writes("download"))
+    settings = dict(job.settings)
+    store = Path(settings.pop("store"))
+    download(SourceSettings.parse(settings), store).save(job.writes("download"))

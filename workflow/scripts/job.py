@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from conceptatlas.embeddings.load import Contents
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
@@ -19,6 +20,7 @@ class Job:
     settings: dict[str, Any]
     threads: int
     backend: Any
+    uses: list[Any] = field(default_factory=list)  # what this run needs a whole model for
     findings: list[str] = field(default_factory=list)  # for the run's last lines, best first
 
     def reads(self, name: str) -> Path:
@@ -49,6 +51,19 @@ class Job:
 
         return open_embeddings(self.reads("vectors"), self.reads("tokens"))
 
+    def contents(self, source: dict[str, Any], download: str = "download") -> "Contents":
+        """Read a source. What it needs from the hub is where the input ``download`` says."""
+        from conceptatlas.embeddings.downloads import Download
+        from conceptatlas.embeddings.load import read_source
+        from conceptatlas.embeddings.settings import SourceSettings
+        from conceptatlas.io.integrity import require_intact
+
+        store = Path(self.settings["store"])
+        for receipt in self.reads_all(download):
+            fetched = Download.load(receipt)
+            require_intact(store / fetched.folder, fetched.needs, receipt)
+        return read_source(SourceSettings.parse(source), store)
+
     def clustered(self) -> "ClusteredEmbeddings":
         from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
@@ -69,11 +84,11 @@ class Job:
         """Return where a whole model is: where its download says, or at its source."""
         from conceptatlas.io.integrity import is_for_running, require_intact
 
-        if not self.reads_all("download"):
-            return Path(self.settings.get("source") or self.settings["model"]).expanduser()
-        folder = Path(self.reads("download").read_text(encoding="utf-8"))
-        require_intact(folder, is_for_running, self.reads("download"))
-        return folder
+        for receipt in self.reads_all("download"):
+            require_intact(folder := Path(receipt.read_text("utf-8")), is_for_running, receipt)
+            if not self.reads_all("files"):  # or else it is the base of a local adapter
+                return folder
+        return Path(self.settings.get("source") or self.settings["model"]).expanduser()
 
     def model_facts(self) -> dict[str, str | None]:
         return {"source": self.settings["source"], "revision": self.revision()}

@@ -69,6 +69,9 @@ def main(settings: str, log: str) -> int:
     logger = start_logging(log, " / ".join(names) or planned.rule)
     try:
         read = checksums(inputs)
+        if planned.restore(read):
+            logger.info("%s reads what it read before, so its results are kept", planned.rule)
+            return 0
         importlib.import_module(planned.rule).main(job)
         planned.write_receipt(read)
     except (ConceptAtlasError, OSError) as error:

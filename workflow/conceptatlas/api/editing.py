@@ -12,7 +12,7 @@ from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.debias.edited import Edited
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.settings import RowOptions
-from conceptatlas.embeddings.hub import default_store
+from conceptatlas.embeddings.downloads import default_store
 from conceptatlas.io.fetch import fetch
 from conceptatlas.tasks.edit_files import proof_files
 

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Sequence
-
-import numpy as np
+from typing import Any
 
 from conceptatlas.alignment.overlap import Alignment, align_pair
 from conceptatlas.alignment.settings import AlignmentSettings
@@ -13,81 +12,87 @@ from conceptatlas.communities.settings import AlgorithmName, HierarchySettings
 from conceptatlas.communities.tree import Hierarchy, tabulate
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import thread_count
-from conceptatlas.embeddings.hub import default_store, download
-from conceptatlas.embeddings.load import Contents, read_download, read_local
-from conceptatlas.embeddings.numpy_files import as_matrix
-from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings, TokenStyle
-from conceptatlas.embeddings.sources import checked_kind, default_name, local_path
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download
+from conceptatlas.embeddings.in_memory import MATRIX, read_object
+from conceptatlas.embeddings.load import read_source
+from conceptatlas.embeddings.settings import EmbeddingSettings, Side, SourceSettings, TokenStyle
+from conceptatlas.embeddings.sources import default_name
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.embeddings.token_lists import read_token_list, tokens_for_rows
 from conceptatlas.search.approximate import approximate_neighbours
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import Backend, nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 from conceptatlas.search.settings import BackendName, FirstSearchSettings, SearchSettings
 
-Source = str | os.PathLike[str] | np.ndarray
+Source = Any  # see load_embeddings
 
 _HIERARCHY = HierarchySettings()
 _ALIGNMENT = AlignmentSettings()
 _SEARCH = FirstSearchSettings()
-_MATRIX = "matrix"
 
 
 def load_embeddings(
     source: Source,
     *,
-    tokens: str | os.PathLike[str] | Sequence[str | None] | None = None,
+    tokens: Any = None,
     revision: str | None = None,
     tensor: str | None = None,
     token_style: TokenStyle | None = None,
     restrict_to: Embeddings | Source | None = None,
     keep_special: bool = False,
+    table: Side = "input",
+    subfolder: str | None = None,
+    gguf_file: str | None = None,
+    sheet: str | None = None,
+    token_column: str | None = None,
+    vector_columns: str | Sequence[str] = (),
+    tokenizer: Any = None,
 ) -> Embeddings:
-    """Read a model's input embeddings and its tokens.
+    """Read a model's embeddings and its tokens.
 
     Args:
-        source: A Hugging Face id, a model folder, a vector file, a NumPy file or a matrix.
+        source: A Hugging Face id, a model's or an adapter's folder, a checkpoint, a GGUF file, or
+            a file of vectors. Or a loaded model, an array, a tensor, a DataFrame, an Arrow table,
+            gensim's vectors, or a mapping from token to vector.
         tokens: The path of a token list or tokenizer. For a matrix, also a list with a token per
-            row; without it, a row's number is its token.
+            row, or a mapping from token to row; without any, a row's number is its token.
         revision: A branch, tag or commit on the hub. The commit is pinned at the first download.
         tensor: The table's name, where it cannot be told from the other tensors.
         token_style: How the tokens mark word starts, if that is recognised wrongly.
         restrict_to: Another model. Only the tokens that it has are kept.
         keep_special: Keep special tokens such as ``[CLS]``.
+        table: "output" reads the rows of the output layer.
+        subfolder: Where the model is, in a repository or folder that holds several.
+        gguf_file: The file to read, in one that holds several GGUF files.
+        sheet: The sheet to read, in a workbook that has several.
+        token_column: The heading of a table's tokens, where several columns could hold them.
+        vector_columns: The heading of its lists, or those of its dimensions, such as "dim*".
+        tokenizer: The tokenizer of a loaded model or of a matrix.
 
     Raises:
         ConceptAtlasError: The source cannot be read, or an argument does not fit it.
     """
+    options = {key: own for key, own in locals().items() if key in SourceSettings.model_fields}
     keep_special = EmbeddingSettings.parse({"keep_special": keep_special}).keep_special
-    source_path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-    token_path, token_list = None, None
-    if isinstance(tokens, str | os.PathLike):
-        token_path = os.fspath(tokens)
-    elif tokens is not None:
-        token_list = list(tokens)
-    settings = SourceSettings.parse(
-        {
-            "source": _MATRIX if source_path is None else source_path,
-            "revision": revision,
-            "tensor": tensor,
-            "tokens": token_path,
-            "token_style": token_style,
-        }
-    )
-    if source_path is None:
-        contents = _matrix_contents(source, settings, token_list)
-    elif token_list is not None:
+    tokens = tokenizer if tokens is None else tokens
+    paths = {key: _path(own) for key, own in {"source": source, "tokens": tokens}.items()}
+    settings = SourceSettings.parse(options | paths | {"source": paths["source"] or MATRIX})
+    loaded_tokens = None if paths["tokens"] else tokens
+    if paths["source"] is None and _is_model(source):
+        from conceptatlas.api.models import loaded_table
+
+        contents = loaded_table(source, settings, loaded_tokens)
+    elif paths["source"] is None:
+        contents = read_object(source, settings, loaded_tokens)
+    elif loaded_tokens is not None:
         raise ConceptAtlasError(
             "A list of tokens goes with a matrix in memory. Pass numpy.load(path) as the source, "
             "or the path of a token file as tokens."
         )
-    elif checked_kind(settings) == "hub":
-        fetched = download(settings.source, default_store(), revision=revision, tensor=tensor)
-        contents = read_download(settings, default_store(), fetched)
     else:
-        contents = read_local(settings)
-    other = None if restrict_to is None else _loaded(restrict_to).tokens
+        contents = read_source(settings, default_store(), download)
+    other = None if restrict_to is None else as_embeddings(restrict_to).tokens
     return contents.embeddings(keep_special=keep_special, restrict_to=other)
 
 
@@ -136,7 +141,7 @@ def find_hierarchy(
     )
     search = FirstSearchSettings.parse({"approximate": approximate, "probes": probes})
     threads, propose = thread_count(threads), _backend(backend)
-    model = _loaded(embeddings)
+    model = as_embeddings(embeddings)
     unit = unit_rows(model.vectors, model.kept_ids)
     count, approximation = settings.k[0] - 1, None
     if search.approximate:
@@ -179,20 +184,20 @@ def align(
         {"k": k, "min_shared_tokens": min_shared_tokens, "measures": measures}
     )
     threads, propose = thread_count(threads), _backend(backend)
-    models = _loaded(first), _loaded(second)
+    models = as_embeddings(first), as_embeddings(second)
     numbered = [model.provenance.get("numbered_rows", False) for model in models]
     if any(numbered) and not (all(numbered) and len(models[0].vectors) == len(models[1].vectors)):
         raise ConceptAtlasError(
             "A matrix without tokens can be aligned only with another of as many rows. "
             "Name its rows with load_embeddings(matrix, tokens=...)."
         )
-    names = [default_name(model.provenance.get("source", _MATRIX)) for model in models]
+    names = [default_name(model.provenance.get("source", MATRIX)) for model in models]
     if names[0] == names[1]:
         names = [f"{names[0]} (a)", f"{names[1]} (b)"]
     return align_pair(*models, (names[0], names[1]), settings, backend=propose, threads=threads)
 
 
-def _loaded(model: Embeddings | Source) -> Embeddings:
+def as_embeddings(model: Embeddings | Source) -> Embeddings:
     return model if isinstance(model, Embeddings) else load_embeddings(model)
 
 
@@ -200,22 +205,9 @@ def _backend(name: BackendName) -> Backend:
     return choose_backend(SearchSettings.parse({"backend": name}).backend)
 
 
-def _matrix_contents(
-    source: object, settings: SourceSettings, spellings: list[str | None] | None
-) -> Contents:
-    if settings.revision or settings.tensor:
-        raise ConceptAtlasError("A matrix takes no revision and no tensor. Leave them out.")
-    try:
-        values = np.asarray(source)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise ConceptAtlasError(
-            f"The source is neither a path nor a matrix ({error}). Pass a NumPy array."
-        ) from error
-    vectors, facts = as_matrix(values, "The matrix"), settings.plain()
-    if settings.tokens:
-        path = local_path(settings.tokens)
-        return Contents(vectors, read_token_list(path, len(vectors), settings.token_style), facts)
-    if spellings is None:
-        spellings, facts["numbered_rows"] = [str(row) for row in range(len(vectors))], True
-    vocabulary = tokens_for_rows(spellings, len(vectors), settings.token_style, "The token list")
-    return Contents(vectors, vocabulary, facts)
+def _path(given: object) -> str | None:
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else None
+
+
+def _is_model(source: object) -> bool:
+    return hasattr(source, "get_input_embeddings") or hasattr(source, "_first_module")

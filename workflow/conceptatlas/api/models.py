@@ -8,18 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.embeddings.hub import default_store, download_whole
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download_whole
+from conceptatlas.embeddings.in_memory import read_object
+from conceptatlas.embeddings.load import Contents
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.sources import checked_kind, local_path
+from conceptatlas.embeddings.sources import can_run, checked_kind, hub_source, local_path
+from conceptatlas.lm.abilities import Use, check_uses
+from conceptatlas.lm.adapters import is_adapted, merged
 from conceptatlas.lm.model import Description, Model
 
 
 class GivenModel:
-    def __init__(self, model: Any, tokenizer: Any = None, revision: str | None = None) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any = None, revision: str | None = None, use: Use = "audit"
+    ) -> None:
         self.folder: Path | None = None
         if isinstance(model, str | os.PathLike):
             source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})
-            self.folder, self.facts = _folder(source)
+            self.folder, self.facts = _folder(source, use)
             self.description = Description(self.folder)
             self.description.tokenizer = tokenizer or self.description.tokenizer
         elif not hasattr(model, "get_input_embeddings"):
@@ -30,7 +37,7 @@ class GivenModel:
         elif tokenizer is None:
             raise ConceptAtlasError("A loaded model needs its tokenizer. Pass it as tokenizer=.")
         else:
-            self.description = Model.of(model, tokenizer)
+            self.description = Model.of(plain(model), tokenizer)
             if self.description.architecture.endswith("ForPreTraining"):
                 raise ConceptAtlasError(
                     "This model has two heads. Load it as AutoModelForMaskedLM."
@@ -64,13 +71,46 @@ class GivenModel:
                 module.training = was_training
 
 
-def _folder(source: SourceSettings) -> tuple[Path, dict[str, Any]]:
-    kind = checked_kind(source)
-    if kind == "hub":
-        folder = download_whole(source.source, default_store(), revision=source.revision)
-        return folder, {"source": source.source, "revision": folder.name}
-    if kind != "folder":
+def plain(model: Any) -> Any:
+    """Return the model, or a copy into which its PEFT adapter is merged."""
+    return merged(deepcopy(model)) if hasattr(model, "merge_and_unload") else model
+
+
+def loaded_table(model: Any, settings: SourceSettings, tokens: Any) -> Contents:
+    """Read a model of transformers, PEFT or sentence-transformers as it is in memory."""
+    tokens = getattr(model, "tokenizer", None) if tokens is None else tokens
+    if tokens is None and not settings.tokens:
+        raise ConceptAtlasError("A loaded model needs its tokenizer. Pass it as tokenizer=.")
+    if hasattr(model, "_first_module"):
+        model = getattr(model[0], "auto_model", None) or model[0].embedding
+    layer = model = plain(model)
+    if hasattr(model, "get_input_embeddings"):
+        is_input = settings.table == "input"
+        layer = model.get_input_embeddings() if is_input else model.get_output_embeddings()
+    if layer is None or is_adapted(layer):
         raise ConceptAtlasError(
-            f"'{source.source}' is a file of vectors, which has no output. Give a model's folder."
+            "This model has no output table. Leave 'table' out."
+            if layer is None
+            else "An adapter is loaded into this model's table. Load it as a PeftModel."
         )
+    name = getattr(model, "name_or_path", None) or type(model).__name__
+    contents = read_object(layer, settings.model_copy(update={"table": "input"}), tokens)
+    # The caller may go on training it.
+    return Contents(
+        contents.vectors.copy(), contents.vocabulary, settings.plain() | {"source": name}
+    )
+
+
+def _folder(source: SourceSettings, use: Use) -> tuple[Path, dict[str, Any]]:
+    kind = checked_kind(source)
+    if not can_run(source):
+        raise ConceptAtlasError(
+            f"'{source.source}' is a file of vectors or weights, which has no output. Give a "
+            "model's folder as save_pretrained writes it."
+        )
+    if remote := hub_source(source, to_run=True):
+        uses = [use] if kind == "hub" else []
+        folder = download_whole(remote, default_store(), lambda own: check_uses(own, uses))
+    if kind == "hub":
+        return folder, {"source": source.source, "revision": folder.name}
     return local_path(source.source), {"source": source.source, "revision": None}

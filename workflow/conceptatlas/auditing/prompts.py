@@ -9,6 +9,7 @@ from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.settings import ATTRIBUTE, TERM
 from conceptatlas.datasets.shipped import Slot, Use, shipped_attributes, shipped_templates
 from conceptatlas.datasets.templates import Span, fill, half, with_blank
+from conceptatlas.lm.abilities import refuse_unauditable
 from conceptatlas.lm.cloze import Cloze, Query
 from conceptatlas.lm.model import Description
 
@@ -111,12 +112,7 @@ class Prompts:
 
     def _check_head(self) -> None:
         name, settings = self.model.architecture, self.settings
-        if self.head not in ("language", "sequence", "tokens"):
-            lack = "no head" if self.head == "none" else "a head that an audit cannot read"
-            raise ConceptAtlasError(
-                f"This model is a {name}, which has {lack}, so it has no output to audit. Choose "
-                "a classifier of sequences or tokens, or a language model with its head."
-            )
+        refuse_unauditable(name)
         if not self.model.tokenizer.is_fast:
             raise ConceptAtlasError(
                 "This model's tokenizer cannot say where its tokens lie in a text. Save it with a "

@@ -149,7 +149,7 @@ class Readout:
     @contextmanager
     def _padding(self, queries: Sequence[Query]) -> Iterator[int]:
         """A causal classifier finds a text's end by the padding's id, which many never set."""
-        config = self.model.config
+        config = self.model.text_config
         if (before := getattr(config, "pad_token_id", None)) is None or before < 0:
             ends = {query.inputs[-1] for query in queries}
             config.pad_token_id = next(token for token in count() if token not in ends)

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
+from conceptatlas.cli.caches import environment_for
 from conceptatlas.cli.options import PROFILES, command_parser
 from conceptatlas.core.errors import ConceptAtlasError, redacted
 
@@ -37,7 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = snakemake_command(options.dir, options.model, options.config, passed_on)
         if not (options.snakemake_output or any(word.startswith("--logger") for word in passed_on)):
             command.insert(command.index("--snakefile"), "--logger=conceptatlas")
-        os.execv(command[0], command)
+        _check_config_files(passed_on)
+        os.execve(command[0], command, environment_for(options.dir))
     except (ConceptAtlasError, OSError) as error:
         print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
         return 1
@@ -65,6 +67,19 @@ def snakemake_command(
     ]
     snakefile = _workflow_root() / "Snakefile"
     return [*command, "--snakefile", str(snakefile), "--directory", str(folder), *passed_on]
+
+
+def _check_config_files(passed_on: list[str]) -> None:
+    """Snakemake reads these before the workflow can check them."""
+    for place, word in enumerate(passed_on):
+        flag, _, attached = word.partition("=")
+        if flag in ("--configfile", "--configfiles"):
+            from conceptatlas.pipeline.config_file import has_settings
+
+            following = takewhile(lambda own: not own.startswith("-"), passed_on[place + 1 :])
+            for path in map(Path, [attached] if attached else following):
+                if path.suffix != ".json":
+                    has_settings(path)
 
 
 def _profile(folder: Path, name: str) -> str:

@@ -6,6 +6,7 @@ import math
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, closing, suppress
 from functools import partial
@@ -16,22 +17,25 @@ import numpy as np
 import psutil
 import yaml
 
+from conceptatlas.cli.caches import environment_for, unwritable_cache
 from conceptatlas.cli.trial import trials
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.gpu import gpu_fault, has_cuda_device
 from conceptatlas.core.parallel import thread_count
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, find_wordnet
-from conceptatlas.embeddings.checkpoint import find_table
-from conceptatlas.embeddings.hub import downloaded
+from conceptatlas.embeddings.checkpoint import Checkpoint, find_table
+from conceptatlas.embeddings.downloads import downloaded
 from conceptatlas.embeddings.hub_client import HubClient
 from conceptatlas.embeddings.hub_files import locate
-from conceptatlas.embeddings.load import read_local
-from conceptatlas.embeddings.sources import HUB_STORE, local_path
+from conceptatlas.embeddings.layout import ADAPTER_CONFIG, adapter_config, model_folders
+from conceptatlas.embeddings.load import read_source
+from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_gguf, local_path
 from conceptatlas.embeddings.tensors import Files, Folder, check_complete
 from conceptatlas.embeddings.tokenizer_files import read_tokenizer
 from conceptatlas.pipeline.config import Model, Plan
 from conceptatlas.pipeline.config_file import has_settings
 from conceptatlas.pipeline.sizes import evaluation_cost
-from conceptatlas.search.backends import choose_backend, has_cuda_device
+from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.ranking import unit_rows
 from conceptatlas.search.settings import BackendName
 
@@ -53,7 +57,14 @@ def examine(folder: Path, models: list[str], dry_run: list[str]) -> Iterator[Fin
     """
     if not folder.is_dir():
         raise ConceptAtlasError(f"There is no folder {folder}. Check --dir.")
-    planned = partial(subprocess.run, dry_run, capture_output=True, text=True, cwd=Path.cwd())
+    planned = partial(
+        subprocess.run,
+        dry_run,
+        capture_output=True,
+        text=True,
+        cwd=Path.cwd(),
+        env=environment_for(folder),
+    )
     with chdir(folder):
         plan = None
         try:
@@ -92,14 +103,18 @@ def _machine() -> Iterator[Finding]:
         yield Finding("ok", "folder", f"{Path.cwd()} has {free / 1e9:.1f} GB free")
     else:
         yield Finding("problem", "folder", f"{Path.cwd()} is read-only. Choose another --dir.")
+    if (cache := unwritable_cache()) is not None:
+        text = f"{cache} cannot be written. For plain snakemake, set XDG_CACHE_HOME."
+        yield Finding("note", "cache", text)
     if not has_cuda_device():
         text = "no CUDA device. On a cluster, run this inside a job that has one."
         yield Finding("note", "GPU", text)
         return
     import torch
 
-    names = [torch.cuda.get_device_name(device) for device in range(torch.cuda.device_count())]
-    advice = "torch cannot use it, so models run on the CPU. Install a CUDA build of torch."
+    count = torch.cuda.device_count() if gpu_fault("torch_cuda") is None else 0
+    names = [torch.cuda.get_device_name(device) for device in range(count)]
+    advice = "torch cannot use it, so models run on the CPU. Install a build of torch that can."
     yield Finding("ok", "GPU", ", ".join(names)) if names else Finding("note", "GPU", advice)
 
 
@@ -108,7 +123,11 @@ def _backends(configured: BackendName) -> Iterator[Finding]:
     table = np.random.default_rng(0).standard_normal((512, 64), np.float32)
     unit = unit_rows(table, np.arange(len(table)))
     expected = np.sort(unit @ unit.T)[:, -5:]
-    for name in get_args(BackendName)[1:]:
+    # FAISS and torch each bring an OpenMP library, and on macOS a process with both can crash.
+    names = (
+        {"cpu", configured} - {"auto"} if sys.platform == "darwin" else get_args(BackendName)[1:]
+    )
+    for name in names:
         try:
             scores = choose_backend(name)(unit, slice(0, len(unit)), 5, 1)[1]
             if not np.allclose(np.sort(scores), expected, atol=1e-4):
@@ -162,8 +181,8 @@ def _model(model: Model) -> Finding:
         where, (rows, width) = _table_of(model)
     except (ConceptAtlasError, OSError) as error:
         return Finding("problem", model.name, str(error))
-    text = f"{rows:,} x {width:,}, {where}"
-    if model.restrict_to:
+    text = f"{rows:,} x {width:,}, {where}" if rows else f"{where}, of a size that a run will tell"
+    if model.restrict_to or not rows:
         return Finding("ok", model.name, text)
     cost = evaluation_cost(rows, width, model, thread_count(None))
     minutes, mem_mb = math.ceil(cost.seconds / 60), cost.memory()
@@ -176,23 +195,34 @@ def _model(model: Model) -> Finding:
 def _table_of(model: Model) -> tuple[str, tuple[int, ...]]:
     """Say where a table is, and its shape. Of a checkpoint, only headers are read."""
     source = model.source
-    if model.kind in ("numpy", "vectors"):
-        return "on disk", read_local(source).vectors.shape
+    if model.kind != "hub" and (base := hub_source(source)):
+        return f"an adapter for {base.source}", _table_of(model._replace(kind="hub", source=base))[
+            1
+        ]
+    is_plain = model.kind == "folder" and not (
+        local_gguf(source) or adapter_config(local_path(source.source))
+    )
+    if model.kind != "hub" and not is_plain:
+        return "on disk", read_source(source, Path(HUB_STORE)).vectors.shape
 
     def shape_in(files: Files) -> tuple[int, ...]:
         config = {}
         if "config.json" in files.names:
             with files.open("config.json") as stream, suppress(TypeError, ValueError):
                 config = dict(json.loads(stream.read(2**24)))
-        table = find_table(files, config, tensor=source.tensor)
+        table = find_table(Checkpoint(files), config, tensor=source.tensor, side=source.table)
         check_complete(files, table)
         return table.shape
 
     if model.kind == "folder":
+        weights, tokenizer = model_folders(local_path(source.source), source.subfolder)
         if not source.tokens:
-            read_tokenizer(local_path(source.source), source.token_style)
-        return "on disk", shape_in(Folder(local_path(source.source)))
-    if done := downloaded(source.source, Path(HUB_STORE), source.revision, source.tensor):
+            read_tokenizer(tokenizer, source.token_style)
+        return "on disk", shape_in(Folder(weights))
+    if done := downloaded(source, Path(HUB_STORE)):
         return "downloaded", done.shape
     with closing(HubClient(source.source)) as client:
-        return "on the hub", shape_in(locate(client, source.revision or "main", patient=False))
+        files = locate(client, source.revision or "main", source, patient=False)
+        return "on the hub", (0, 0) if files.gguf or ADAPTER_CONFIG in files.names else shape_in(
+            files
+        )

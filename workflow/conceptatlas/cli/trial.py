@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.benchmarks import tagged_sentences
@@ -13,12 +14,12 @@ from conceptatlas.datasets.liwc import read_liwc
 from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.debias.items import bias_items
 from conceptatlas.editing.settings import Experiment
-from conceptatlas.embeddings.hub import downloaded
-from conceptatlas.embeddings.load import read_download, read_local
-from conceptatlas.embeddings.sources import HUB_STORE, local_path
+from conceptatlas.embeddings.downloads import downloaded
+from conceptatlas.embeddings.load import read_source
+from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_path
 from conceptatlas.evaluation.remote_chat import remote_chat
 from conceptatlas.evaluation.words import Words
-from conceptatlas.pipeline.config import Model, Plan
+from conceptatlas.pipeline.config import RUN_MODELS, Model, Plan
 from conceptatlas.tasks.edit_files import Files
 from conceptatlas.tasks.task_tables import task_table
 
@@ -48,12 +49,22 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
         for task, files in study.splits.items():
             if not any(file.is_download for file in files.values()):
                 yield task, partial(task_table, task, files, dict.fromkeys(files))
+    for name, model in plan.models.items():
+        uses = plan.uses(name, RUN_MODELS)
+        if uses and (folder := _described_in(model)) and (folder / "config.json").is_file():
+            yield name, partial(_check_uses, folder, uses)
     texts = (study.text for study in plan.tasks.values())
     for text in chain(*texts, *layers.corpora.values(), *layers.new_texts.values()):
         if not text.file.is_download:
             yield text.file.source, partial(corpus_table, "text", [text.plain()])
     for path in filter(None, (study.liwc for study in layers.studies.values())):
         yield path, partial(read_liwc, Path(path).expanduser())
+
+
+def _check_uses(folder: Path, uses: list[Any]) -> None:
+    from conceptatlas.lm.abilities import check_uses
+
+    check_uses(folder, uses)
 
 
 def _plan_swaps(model: Model, study: SwapSettings) -> None:
@@ -81,19 +92,20 @@ def _described_in(model: Model) -> Path | None:
     """Return the folder with the model's config and tokenizer, if they are here already."""
     source, store = model.source, Path(HUB_STORE)
     if model.kind != "hub":
-        return local_path(source.source)
-    fetched = downloaded(source.source, store, source.revision, source.tensor)
-    return store / fetched.folder if fetched else None
+        return (
+            None
+            if hub_source(source, to_run=True)
+            else local_path(source.source) / (source.subfolder or "")
+        )
+    fetched = downloaded(source, store)
+    return store / fetched.folder if fetched and fetched.file else None
 
 
 def _find_words(model: Model, experiment: Experiment) -> None:
-    source, store = model.source, Path(HUB_STORE)
-    fetched = downloaded(source.source, store, source.revision, source.tensor)
-    if fetched or model.kind != "hub":
-        contents = read_download(source, store, fetched) if fetched else read_local(source)
-        words = Words(
-            contents.embeddings(keep_special=model.embeddings.keep_special, restrict_to=None).tokens
-        )
+    store, remote = Path(HUB_STORE), hub_source(model.source)
+    if remote is None or downloaded(remote, store):
+        contents = read_source(model.source, store)
+        words = Words(contents.embeddings(keep_special=model.embeddings.keep_special).tokens)
         for word in chain(
             *(group.seed_words + group.add + group.leave_out for group in experiment.groups)
         ):

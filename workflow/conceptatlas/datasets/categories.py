@@ -6,25 +6,42 @@ import logging
 import re
 import unicodedata
 from collections import Counter
+from itertools import chain, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.reference import OVERALL, reference_table
 from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.io.sheets import Cell, Row, read_rows
+from conceptatlas.io.limits import MAX_BYTES
+from conceptatlas.io.sheets import Cell, Row, as_cell, heading, listed, read_rows
+from conceptatlas.io.typed_tables import json_mapping
 
 logger = logging.getLogger(__name__)
 
 MAX_LABELS = 10_000
 _WORD_HEADINGS = ("word", "words", "token", "tokens", "term", "terms")
+# Word norms go by these. They count where none of the above is there.
+_OTHER_WORD_HEADINGS = (
+    "item",
+    "items",
+    "exemplar",
+    "exemplars",
+    "member",
+    "members",
+    "text",
+    "name",
+)
 _LABEL_HEADINGS = (
     *("label", "labels", "category", "categories"),
     *("class", "concept", "group", "tag", "type"),
 )
 _MAX_TITLE_ROWS = 20
+_BETWEEN_LABELS = re.compile(r"[;|]")
+_BETWEEN_WORDS = re.compile(r"[;|]|,(?!\d)")
+_INVISIBLE = re.compile("[\u00ad\u200b\u2060]")
 _ADD_A_HEADER = (
     "Head the two columns 'word' and 'label', or name them with word_column and label_column."
 )
@@ -39,9 +56,9 @@ class _Layout(NamedTuple):
 
 def category_table(settings: CategoryFile) -> pa.Table:
     path = settings.file
-    rows = read_rows(path, settings.sheet)
+    rows = _of_mapping(settings) or read_rows(path, settings.sheet, limit=MAX_BYTES)
     layout = _with_header(rows, settings) or _without_header(rows, settings)
-    pairs = _one_spelling_per_label(_pairs(rows, layout, path))
+    pairs = _one_spelling_per_label(_unlisted(_pairs(rows, layout, path), settings))
     labels = {label for _, label in pairs}
     if not 0 < len(labels) <= MAX_LABELS:
         raise ConceptAtlasError(
@@ -64,24 +81,33 @@ def category_table(settings: CategoryFile) -> pa.Table:
     )
 
 
-def _heading(cell: object) -> str:
-    return re.sub(r"[\s_#:-]+", " ", str(cell)).strip().casefold()
+def _of_mapping(settings: CategoryFile) -> list[Row]:
+    """A JSON object gives each label its list of words, or each word its label."""
+    content = json_mapping(settings.file, MAX_BYTES) or {}
+    names = {*map(heading, content)}
+    has_columns = names & {*_WORD_HEADINGS, *_OTHER_WORD_HEADINGS} and names & {*_LABEL_HEADINGS}
+    if not content or has_columns or settings.word_column:
+        return []
+    pairs = ([own, key] if isinstance(own, list) else [key, own] for key, own in content.items())
+    return [(0, ["word", "label"]), *enumerate(([*map(as_cell, own)] for own in pairs), start=1)]
 
 
 def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
     """Find the row that heads both columns. Whatever stands above it is a title."""
     wanted = [
-        (_heading(chosen),) if chosen else usual
+        (heading(chosen),) if chosen else usual
         for chosen, usual in (
             (settings.word_column, _WORD_HEADINGS),
             (settings.label_column, _LABEL_HEADINGS),
         )
     ]
     for place, (number, cells) in enumerate(rows[:_MAX_TITLE_ROWS]):
-        headings = list(map(_heading, cells))
+        headings = list(map(heading, cells))
         words, labels = (
             [column for column, text in enumerate(headings) if text in names] for names in wanted
         )
+        if not (words or settings.word_column):
+            words = [column for column, text in enumerate(headings) if text in _OTHER_WORD_HEADINGS]
         if not words or not labels:
             continue
         # Below other rows of data, this is the word "term" with the label "concept".
@@ -119,14 +145,14 @@ def _without_header(rows: list[Row], settings: CategoryFile) -> _Layout:
             f"Give one word and its label on each line. {_ADD_A_HEADER}"
         )
     words, labels = (
-        Counter(_heading(cells[column]) for _, cells in rows[start:] if column < len(cells))
+        Counter(heading(cells[column]) for _, cells in rows[start:] if column < len(cells))
         for column in columns
     )
     if len(words) < len(labels):
         raise ConceptAtlasError(
             f"{path} has more labels than words, so its columns may be swapped. {_ADD_A_HEADER}"
         )
-    if labels[_heading(first[columns[1]])] == 1:
+    if labels[heading(first[columns[1]])] == 1:
         raise ConceptAtlasError(
             f"{path}, line {number}: {shown} could be a header, or a word and its label. "
             + _ADD_A_HEADER
@@ -137,8 +163,8 @@ def _without_header(rows: list[Row], settings: CategoryFile) -> _Layout:
 
 
 def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]]:
-    header = list(map(_heading, rows[layout.first_row - 1][1])) if layout.first_row else None
-    pairs = []
+    header = list(map(heading, rows[layout.first_row - 1][1])) if layout.first_row else None
+    pairs: list[Any] = []
     for number, cells in rows[layout.first_row :]:
         where = f"{path}, line {number}"
         if any(cell != "" for cell in cells[layout.width :]):
@@ -149,12 +175,13 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
         word, label = (
             cells[own] if own < len(cells) else "" for own in (layout.word, layout.label)
         )
-        if not (isinstance(word, str) and isinstance(label, str)):
+        entries = [[*map(as_cell, listed(own) or [own])] for own in (word, label)]
+        if not all(isinstance(entry, str) for own in entries for entry in own):
             raise ConceptAtlasError(
-                f"{where}: the spreadsheet has turned a cell into a date or a time. "
+                f"{where}: a cell is nested, or was turned into a date or a time. "
                 "Format the column as text, and type that cell again."
             )
-        if list(map(_heading, cells)) == header:  # repeated where two files were joined
+        if list(map(heading, cells)) == header:  # repeated where two files were joined
             continue
         if number == rows[-1][0] and _is_total(cells):
             logger.warning("%s: skipped as a total", where)
@@ -162,19 +189,55 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
             raise ConceptAtlasError(
                 f"{where} has no {'label' if word else 'word'}. Fill it in, or delete the line."
             )
-        elif re.search("[\r\n]", word):
+        elif isinstance(word, str) and re.search("[\r\n]", word):
             raise ConceptAtlasError(
                 f"{where}: the word runs over several lines. Look for a stray quote."
             )
         else:
-            word, label = (unicodedata.normalize("NFC", text) for text in (word, label))
-            pairs.append((word, " ".join(label.split())))
+            pairs += product(*([*map(_tidied, own)] for own in entries))
     return pairs
+
+
+def _tidied(cell: Cell) -> str:
+    """Text that was pasted from a web page brings spaces of other kinds."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(cell))).split())
+
+
+def _unlisted(pairs: list[tuple[str, str]], settings: CategoryFile) -> list[tuple[str, str]]:
+    """Split the cells that list several words or labels."""
+    if settings.list_separator == "none":
+        return pairs
+    given = settings.list_separator and re.compile(re.escape(settings.list_separator))
+    alone = {label.casefold() for _, label in pairs}
+
+    def parts(text: str, separator: re.Pattern[str]) -> list[str]:
+        return [*filter(None, map(str.strip, (given or separator).split(text)))] or [text]
+
+    def labels(text: str) -> list[str]:
+        # "Food, drink and tobacco" is one label, unless a part of it is also used alone.
+        by_comma = parts(text, _BETWEEN_WORDS)
+        is_list = any(own.casefold() in alone for own in by_comma)
+        return by_comma if is_list else parts(text, _BETWEEN_LABELS)
+
+    found = [
+        pair for word, own in pairs for pair in product(parts(word, _BETWEEN_WORDS), labels(own))
+    ]
+    doubts = {
+        "is read as a list": {*chain(*pairs)} - {*chain(*found)},
+        "is read as one label": {label for _, label in found if ", " in label},
+    }
+    for reading, cells in doubts.items():
+        if cells and not given:
+            logger.warning(
+                "%s: a cell such as %r %s. If that is wrong, set list_separator to a sign or none",
+                *(settings.file, min(cells), reading),
+            )
+    return found
 
 
 def _is_total(cells: list[Cell]) -> bool:
     first, *rest = (str(cell) for cell in cells if cell != "")
-    return _heading(first) in ("total", "sum") and all(text.isdecimal() for text in rest)
+    return heading(first) in ("total", "sum") and all(text.isdecimal() for text in rest)
 
 
 def _one_spelling_per_label(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -1,16 +1,10 @@
-"""Tagged sentences: CoNLL-2003 as text or as Hugging Face's Parquet, and CoNLL-U."""
+"""Words with their tags in columns, as in CoNLL-2003 and CoNLL-U, or as word/TAG."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.sheets import check_size, read_lines
 
 SPAN_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
 _CONLL_U_COLUMNS = 10
@@ -19,25 +13,6 @@ _CONLL_U_ROW = re.compile(r"\d+([-.]\d+)?\t")
 
 Row = tuple[int, list[str]]
 """A line number, and that line's columns."""
-
-
-class Sentence(NamedTuple):
-    words: list[str]
-    tags: list[str]
-
-
-def read_tagged(path: Path, task: str) -> list[Sentence]:
-    """Return the sentences with their tags for ``task``, "pos" or "ner". Entities are in IOB2."""
-    with path.open("rb") as stream:
-        is_parquet = stream.read(4) == b"PAR1"
-    sentences = list(_parquet(path, task) if is_parquet else _columns(path, task))
-    if not sentences:
-        raise ConceptAtlasError(
-            f"{path} holds no tagged sentence. Check that it is the right file."
-        )
-    if task == "ner":
-        return [Sentence(words, as_iob2(tags)) for words, tags in sentences]
-    return sentences
 
 
 def entities(tags: list[str]) -> list[tuple[int, int, str]]:
@@ -96,59 +71,32 @@ def column_rows(lines: list[str], path: Path) -> Iterator[list[Row]]:
             sentence.append((number, fields))
 
 
-def _columns(path: Path, task: str) -> Iterator[Sentence]:
-    lines = read_lines(path)
-    is_u = is_conll_u(lines)
-    if is_u and task == "ner":
-        raise ConceptAtlasError(f"{path} is CoNLL-U, which has no entities. Use the task 'pos'.")
-    for rows in column_rows(lines, path):
-        sentence = Sentence([], [])
-        for number, fields in rows:
-            word, tag = (fields[1], fields[3]) if is_u else (fields[0], fields[1])
-            if task == "ner" and not SPAN_TAG.fullmatch(tag := fields[-1]):
-                raise ConceptAtlasError(
-                    f"{path}, line {number}: the last column, '{tag}', is no entity tag such as O "
-                    "or B-PER. Correct it, or use the task 'pos'."
-                )
-            if task == "pos" and (re.fullmatch("[BI]-.+", tag) or (is_u and tag == "_")):
-                raise ConceptAtlasError(
-                    f"{path}, line {number}: '{tag}' is no part of speech. Give a file that has "
-                    "those after the word, or use the task 'ner'."
-                )
-            sentence.words.append(word)
-            sentence.tags.append(tag)
-        yield sentence
+def is_numbered(sentences: list[list[Row]]) -> bool:
+    """Say whether the first column only counts the words, as in GermEval and WikiNEuRal."""
+    firsts = [[fields[0] for _, fields in rows if fields[0] != "#"] for rows in sentences]
+    return max(map(len, firsts)) > 1 and any(
+        all(own == [*map(str, range(start, start + len(own)))] for own in firsts)
+        for start in (0, 1)
+    )
+
+
+def joined_rows(lines: list[str]) -> list[list[Row]]:
+    """Read a sentence on each line, if nearly every word has its tag joined on."""
+    words = [word for line in lines[:200] for word in line.split()]
+    for mark in "/_|":
+        tagged = re.compile(rf".+[{mark}][^\s\d{mark}]{{1,12}}")
+        if len(words) > 1 and sum(map(bool, map(tagged.fullmatch, words))) >= 0.9 * len(words):
+            return [
+                [
+                    (number, word.rsplit(mark, 1) if mark in word[1:] else [word, "_"])
+                    for word in own
+                ]
+                for number, own in enumerate(map(str.split, lines), start=1)
+                if own
+            ]
+    return []
 
 
 def fields_of(line: str) -> list[str]:
     line = line.strip(" \t")
     return re.split(" *\t+ *" if "\t" in line else " +", line) if line else []
-
-
-def _parquet(path: Path, task: str) -> Iterator[Sentence]:
-    check_size(path.stat().st_size, path)
-    column = f"{task}_tags"
-    try:
-        table = pq.read_table(path, columns=["tokens", column])
-        tags = table[column].to_pylist()
-        if pa.types.is_integer(table[column].type.value_type):
-            features = json.loads(table.schema.metadata[b"huggingface"])["info"]["features"]
-            names = dict(enumerate(features[column]["feature"]["names"]))
-            tags = [[names[number] for number in row] for row in tags]
-        for words, row in zip(table["tokens"].to_pylist(), tags, strict=True):
-            if len(words) != len(row):
-                raise ValueError("a sentence has more words than tags, or fewer")
-            if words and words != ["-DOCSTART-"]:
-                yield Sentence(words, row)
-    except (
-        AttributeError,
-        LookupError,
-        OSError,
-        TypeError,
-        ValueError,
-        pa.ArrowException,
-    ) as error:
-        raise ConceptAtlasError(
-            f"{path} needs the columns 'tokens' and '{column}', with the tags' names as Hugging "
-            f"Face stores them ({str(error).splitlines()[0]}). Or give the CoNLL text file."
-        ) from error

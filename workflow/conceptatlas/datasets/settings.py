@@ -9,7 +9,15 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from conceptatlas.core.errors import did_you_mean
-from conceptatlas.core.settings import AnyCase, MayBeOff, Settings, Text, Whole, check_address
+from conceptatlas.core.settings import (
+    AnyCase,
+    MayBeOff,
+    Settings,
+    Text,
+    Unlisted,
+    Whole,
+    check_address,
+)
 from conceptatlas.datasets.shipped import TERM_SETS
 
 TERM, ATTRIBUTE = "{term}", "{attribute}"
@@ -25,6 +33,7 @@ class CategoryFile(Settings):
     label_column: Text | None = None
     match_case: bool = False
     match_pieces: bool = False
+    list_separator: Annotated[Text, MayBeOff] | None = Unlisted()
 
     @model_validator(mode="before")
     @classmethod
@@ -61,11 +70,15 @@ class DataSource(Settings):
 
 
 class CorpusSource(DataSource):
-    """A text, with or without tags. ``columns`` counts from one, as in {word: 1, pos: 3}."""
+    """A text, with or without tags. ``columns`` counts from one, as in {word: 1, pos: 3}.
+
+    In a table it can also give headings, as in {text: review}.
+    """
 
     format: Annotated[Literal["auto", "text", "conll"], AnyCase] = "auto"
     columns: dict[
-        Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,29}$")], Annotated[Whole, Field(ge=1)]
+        Annotated[str, Field(pattern="^[a-z][a-z0-9_]{0,29}$")],
+        Annotated[Whole, Field(ge=1)] | Text,
     ] = Field(default_factory=dict)
 
 
@@ -85,6 +98,8 @@ def checked_terms(given: Any, may_be_file: bool = True) -> Any:
 def checked_words(given: Any) -> list[str]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ValueError(f"{given!r} is not a list. Write it as [a, b].")
+    if getattr(given, "ndim", 1) > 1:
+        raise ValueError("this is a table. Give one of its columns, as in frame['term'].")
     given = given.to_pylist() if hasattr(given, "to_pylist") else given  # a column of a result
     entries = sorted(given, key=str) if isinstance(given, set | frozenset) else list(given)
     for entry in entries:

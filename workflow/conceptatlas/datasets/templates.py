@@ -8,10 +8,10 @@ from typing import NamedTuple
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.datasets.lexicon import is_ordinary
+from conceptatlas.datasets.plain_text import read_texts, sentences_in
 from conceptatlas.datasets.settings import ATTRIBUTE, TERM, checked_templates
 from conceptatlas.datasets.shipped import Use
-from conceptatlas.io.columns import is_table, read_columns
-from conceptatlas.io.sheets import read_lines
+from conceptatlas.io.columns import read_columns
 
 Span = tuple[int, int]
 
@@ -81,11 +81,7 @@ def own_templates(given: str | Sequence[str]) -> list[str]:
 
 
 def own_texts(given: str | Sequence[str]) -> Sequence[str]:
-    if not isinstance(given, str):
-        return given
-    if is_table(path := Path(given).expanduser()):
-        return read_columns(path, ("text", "texts", "sentence", "sentences"))["text"]
-    return read_lines(path)
+    return read_texts(Path(given).expanduser()) if isinstance(given, str) else given
 
 
 def term_finder(terms: Sequence[str]) -> Callable[[str], re.Match[str] | None]:
@@ -98,11 +94,8 @@ def term_finder(terms: Sequence[str]) -> Callable[[str], re.Match[str] | None]:
 
 
 def sentences_with(texts: Sequence[str], terms: Sequence[str]) -> list[str]:
-    from sentencex import segment
-
     find = term_finder(terms)
-    sentences = (sentence for text in filter(find, texts) for sentence in segment("en", text))
-    return [" ".join(sentence.split()) for sentence in sentences if find(sentence)]
+    return [own for text in filter(find, texts) for own in sentences_in(text) if find(own)]
 
 
 def templates_from(texts: Sequence[str], terms: Sequence[str]) -> list[str]:

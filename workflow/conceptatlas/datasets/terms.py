@@ -1,6 +1,5 @@
 """Sets of terms to swap: from a list, a mapping of groups, a file, or those that are shipped."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +9,9 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.settings import checked_terms
 from conceptatlas.datasets.shipped import TERM_SETS, Slot, shipped_rows
 from conceptatlas.io.columns import read_columns
-from conceptatlas.io.sheets import read_text
+from conceptatlas.io.limits import MAX_BYTES
+from conceptatlas.io.sheets import heading
+from conceptatlas.io.typed_tables import json_mapping
 
 MAX_TERMS = 10_000
 _TERM = ("term", "terms", "word", "words", "name", "names", "country")
@@ -68,9 +69,10 @@ def _own(name: str, given: Sequence[str] | Mapping[str, Sequence[str]]) -> TermS
 
 def _from_file(path: Path) -> TermSet:
     name = path.name.partition(".")[0] or "terms"
-    if path.suffix.lower() == ".json":
+    groups = json_mapping(path, MAX_BYTES)
+    if groups is not None and not {*map(heading, groups)} & {*_TERM[:4]}:
         try:
-            return _own(name, checked_terms(json.loads(read_text(path)), may_be_file=False))
+            return _own(name, checked_terms(groups, may_be_file=False))
         except ValueError as error:
             raise ConceptAtlasError(
                 f"{path}: {error} It must hold a list of terms, or a list for each group."

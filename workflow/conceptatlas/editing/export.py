@@ -1,6 +1,7 @@
 """Writing an edited model as a folder that plain ``from_pretrained`` loads."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import torch
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.editing.apply import check_fit, write_rows
 from conceptatlas.editing.patches import Patch, Patches
+from conceptatlas.embeddings.layout import PROCESSOR_FILE
 from conceptatlas.io.files import drafted
 from conceptatlas.io.tables import provenance
-from conceptatlas.lm.model import Model, load
+from conceptatlas.lm.abilities import load
+from conceptatlas.lm.model import Model
 
 RECORD = "conceptatlas_edit.json"
 
@@ -35,20 +38,24 @@ def save_model(
     """Write the patch into ``model``. The folder appears only once it has loaded back unchanged."""
     is_language = model.trained_head == "language"
     if is_language and record["tied_output"] == "keep" and model.untie_output():
-        model.config.tie_word_embeddings = False
+        model.config.tie_word_embeddings = model.text_config.tie_word_embeddings = False
     write_rows(model.table, patch)
     weights = model.network.cpu().eval().state_dict()
     # Before saving, since a tokenizer would store the truncation of its last call.
     probe = torch.tensor([model.tokenizer("a test of it")["input_ids"]])
     with drafted(target) as draft:
+        has_more = source and is_language and model.family == "masked" and not model.adapter
         stored = weights | (
-            _beside_the_language_model(source, model.network) if source and is_language else {}
+            _beside_the_language_model(model.weights, model.network) if has_more else {}
         )
-        if is_language and not model.config.tie_word_embeddings:
+        if is_language and not getattr(model.text_config, "tie_word_embeddings", False):
             # What was tied to anything else, such as the output's bias, now needs its own copy.
             stored = {name: tensor.clone() for name, tensor in stored.items()}
         model.network.save_pretrained(draft, state_dict=stored)
         model.tokenizer.save_pretrained(draft)
+        for file in model.weights.iterdir() if source else ():
+            if PROCESSOR_FILE.fullmatch(file.name):  # a vision-language model's
+                shutil.copyfile(file, draft / file.name)
         (draft / RECORD).write_text(json.dumps(record | {"token_ids": patch.token_ids.tolist()}))
         if card:
             (draft / "README.md").write_text(card, encoding="utf-8")

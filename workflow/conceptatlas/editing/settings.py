@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from conceptatlas.core.errors import did_you_mean
-from conceptatlas.core.settings import AnyCase, Listed, Real, Settings, Text, Texts, Whole, one_of
+from conceptatlas.core.settings import (
+    AnyCase,
+    Listed,
+    Real,
+    Settings,
+    Text,
+    Texts,
+    Unlisted,
+    Whole,
+    one_of,
+)
 from conceptatlas.datasets.shipped import TERM_SETS, shipped_rows
 from conceptatlas.editing.methods import METHODS
 
@@ -38,7 +48,7 @@ class Group(Settings):
     add: Texts = ()
     leave_out: Texts = ()
     # Left out of a job's settings unless it is given, so that no stored edit is made again.
-    terms: Annotated[ShippedSet | None, Field(exclude_if=lambda name: name is None)] = None
+    terms: ShippedSet | None = Unlisted()
 
     @model_validator(mode="before")
     @classmethod

@@ -11,9 +11,10 @@ from urllib.parse import quote, urlsplit
 
 import requests
 from huggingface_hub import constants, hf_hub_url
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils import build_hf_headers, parse_ratelimit_headers
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.web import Session
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ class HubClient:
 
     def __init__(self, repo: str) -> None:
         self.repo = repo
-        self._session = requests.Session()
+        self._session = Session()
         self._sizes: dict[str, int] = {}
         self.checksums: dict[str, str | None] = {}  # of the files that were asked for
 
@@ -115,15 +116,13 @@ class HubClient:
                 f"{self.repo} is not fully downloaded, and HF_HUB_OFFLINE is set. Run once with "
                 "network access, or give a local model folder as the source."
             )
-        # requests drops the access token when a redirect leads to another host.
         headers = build_hf_headers(library_name="conceptatlas") | headers
         response = self._session.get(url, headers=headers, stream=True, timeout=_TIMEOUT)
         if response.status_code in (200, 206, 416):
             return response
         response.close()
         if response.status_code in (408, 429) or response.status_code >= 500:
-            wait = response.headers.get("Retry-After", "")
-            raise _Passing(f"HTTP {response.status_code}", int(wait) if wait.isdigit() else 0)
+            raise _Passing(f"HTTP {response.status_code}", _asked_wait(response))
         raise ConceptAtlasError(self._explain(response))
 
     def _explain(self, response: Any) -> str:
@@ -143,6 +142,13 @@ class HubClient:
             f"'{self.repo}' is no local folder, and the hub does not offer it (HTTP "
             f"{response.status_code}). Check the spelling. If the model is private, {log_in}."
         )
+
+
+def _asked_wait(response: Any) -> int:
+    if response.status_code == 429 and (limit := parse_ratelimit_headers(response.headers)):
+        return limit.reset_in_seconds + 1
+    wait = response.headers.get("Retry-After", "")
+    return int(wait) if wait.isdigit() else 0
 
 
 def _checksum(response: Any) -> str | None:

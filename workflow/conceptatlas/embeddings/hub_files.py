@@ -1,5 +1,6 @@
 """One commit's files on the hub or in its cache, and copying them to disk."""
 
+import glob
 import io
 import logging
 import os
@@ -14,7 +15,8 @@ from tqdm import tqdm
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.hub_client import COMMIT, HubClient, RemoteFile
-from conceptatlas.embeddings.sources import VOCABULARY_FILE, WEIGHTS_FILE
+from conceptatlas.embeddings.layout import gguf_parts, has_vocabulary, has_weights, model_files
+from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.tensors import StoredTensor, check_complete, damaged
 from conceptatlas.io.files import writing
 from conceptatlas.io.integrity import git_hash_of, seal, sha256_of
@@ -29,24 +31,38 @@ _TRIES = 3
 
 
 class HubFiles:
-    """One commit's files, read from the Hugging Face cache where it has them."""
+    """One model's files at one commit, read from the Hugging Face cache where it has them.
 
-    def __init__(self, client: HubClient, commit: str, names: list[str]) -> None:
-        self.client, self.commit, self.names = client, commit, names
+    Their ``names`` are without any subfolder that they are in.
+    """
+
+    def __init__(
+        self, client: HubClient, commit: str, paths: list[str], source: SourceSettings
+    ) -> None:
+        self.client, self.commit = client, commit
+        self.gguf = [] if source.subfolder else gguf_parts(paths, source.gguf_file, self)
+        self.paths = {path: path for path in self.gguf} or model_files(
+            paths, source.subfolder, self
+        )
+        self.names = sorted(self.paths)
         self.snapshot = _cache_folder(client.repo) / "snapshots" / commit
 
+    def cached(self, name: str) -> Path:
+        return self.snapshot / self.paths[name]
+
     def open(self, name: str) -> BinaryIO:
-        if (cached := self.snapshot / name).is_file():
-            return cached.open("rb")
-        return io.BufferedReader(RemoteFile(self.client, self.commit, name), _HEADER_BUFFER_BYTES)
+        if self.cached(name).is_file():
+            return self.cached(name).open("rb")
+        remote = RemoteFile(self.client, self.commit, self.paths[name])
+        return io.BufferedReader(remote, _HEADER_BUFFER_BYTES)
 
     def size(self, name: str) -> int:
         with self.open(name) as stream:
             return stream.seek(0, io.SEEK_END)
 
     def stream(self, name: str, start: int, stop: int) -> Iterator[bytes]:
-        if not (self.snapshot / name).is_file():
-            yield from self.client.stream(self.commit, name, start, stop)
+        if not self.cached(name).is_file():
+            yield from self.client.stream(self.commit, self.paths[name], start, stop)
             return
         with self.open(name) as cached:
             cached.seek(start)
@@ -61,21 +77,27 @@ def _cache_folder(repo: str) -> Path:
     return Path(constants.HF_HUB_CACHE) / f"models--{repo.replace('/', '--')}"
 
 
-def locate(client: HubClient, revision: str, *, patient: bool = True) -> HubFiles:
+def locate(
+    client: HubClient, revision: str, source: SourceSettings, *, patient: bool = True
+) -> HubFiles:
     """Ask the hub for the revision's files, and fall back on a checkpoint in the cache."""
     cache = _cache_folder(client.repo)
     reference = cache / "refs" / revision
     commit = reference.read_text().strip() if reference.is_file() else revision
     snapshot = cache / "snapshots" / commit
-    cached = sorted(file.name for file in snapshot.glob("*")) if COMMIT.fullmatch(commit) else []
-    is_usable = all(any(map(kind.fullmatch, cached)) for kind in (WEIGHTS_FILE, VOCABULARY_FILE))
+    found = [*filter(Path.is_file, snapshot.rglob("*"))] if COMMIT.fullmatch(commit) else []
+    names, paths = (
+        [file.name for file in found],
+        [file.relative_to(snapshot).as_posix() for file in found],
+    )
+    is_usable = (has_weights(names) and has_vocabulary(names)) or ".gguf" in "".join(names)
     try:
-        return HubFiles(client, *client.resolve(revision, patient=patient and not is_usable))
+        commit, paths = client.resolve(revision, patient=patient and not is_usable)
     except ConceptAtlasError:
         if not is_usable:
             raise
-    logger.info("the hub is not available; using the cached %s at %s", client.repo, commit)
-    return HubFiles(client, commit, cached)
+        logger.info("the hub is not available; using the cached %s at %s", client.repo, commit)
+    return HubFiles(client, commit, paths, source)
 
 
 def copy_whole(files: HubFiles, names: list[str], folder: Path, fetch: Callable[..., None]) -> None:
@@ -87,7 +109,8 @@ def copy_whole(files: HubFiles, names: list[str], folder: Path, fetch: Callable[
         if attempt < _TRIES:
             fetch(files, missing, incoming)
             for name in missing:
-                _keep_if_intact(incoming / name, files.client.checksums.get(name), folder / name)
+                expected = files.client.checksums.get(files.paths[name])
+                _keep_if_intact(incoming / name, expected, folder / name)
     shutil.rmtree(incoming, ignore_errors=True)
     raise ConceptAtlasError(
         f"{missing[0]} of {files} arrived damaged {_TRIES} times. Check any proxy or mirror on the "
@@ -107,13 +130,13 @@ def fetch_snapshot(files: HubFiles, names: list[str], folder: Path) -> None:
     total = sum(map(files.size, names))  # which also learns their checksums
     logger.info("fetching %d files (%.1f MB) at %s", len(names), total / 1e6, files.commit)
     with writing(folder):
-        if all((files.snapshot / name).is_file() for name in names):  # the hub may be out of reach
+        if all(files.cached(name).is_file() for name in names):  # the hub may be out of reach
             folder.mkdir(parents=True, exist_ok=True)
             for name in names:
-                shutil.copyfile(files.snapshot / name, folder / name)
+                shutil.copyfile(files.cached(name), folder / name)
             return
     options: dict[str, Any] = {
-        "allow_patterns": names,
+        "allow_patterns": [glob.escape(files.paths[name]) for name in names],
         "local_dir": folder,
         "tqdm_class": _Progress,
     }
@@ -124,6 +147,8 @@ def fetch_snapshot(files: HubFiles, names: list[str], folder: Path) -> None:
             f"The hub did not deliver {files} ({type(error).__name__}). Check the connection and "
             "the free space, and run again. Or give a local model folder as the source."
         ) from None
+    for name in names:
+        (folder / files.paths[name]).replace(folder / name)
 
 
 class _Progress(tqdm):
@@ -152,6 +177,15 @@ def copy_tensor(files: HubFiles, tensor: StoredTensor, target: Path) -> None:
     partial = _fetch_range(files, tensor.file, offset, tensor.byte_count, target)
     seal(target, sha256_of(partial))
     partial.replace(target)
+
+
+def copy_start(files: HubFiles, name: str, size: int, target: Path) -> Path:
+    """Fetch a file's first bytes, beyond those that ``target`` has already."""
+    if target.is_file():
+        target.replace(target.with_name(f"{target.name}.part"))
+    partial = _fetch_range(files, name, 0, size, target)
+    seal(target, sha256_of(partial))
+    return partial.replace(target)
 
 
 def _fetch_range(files: HubFiles, name: str, offset: int, total: int, target: Path) -> Path:

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from conceptatlas.core.settings import AnyCase, Settings, Text
+from conceptatlas.core.settings import AnyCase, Settings, Text, Texts, Unlisted
 
 TokenStyle = Literal["words", "sentencepiece", "byte_level", "wordpiece"]
+Side = Literal["input", "output"]
 
 
 class EmbeddingSettings(Settings):
@@ -19,3 +20,13 @@ class SourceSettings(Settings):
     tensor: Text | None = None
     tokens: Text | None = None
     token_style: Annotated[TokenStyle, AnyCase] | None = None
+    table: Annotated[Side, AnyCase] = Unlisted("input")
+    subfolder: Text | None = Unlisted()
+    gguf_file: Text | None = Unlisted()
+    sheet: Text | None = Unlisted()
+    token_column: Text | None = Unlisted()
+    vector_columns: Texts = Unlisted(())
+
+    @property
+    def options(self) -> set[str]:
+        return {*self.model_dump(exclude_defaults=True)} - {"source"}

@@ -50,6 +50,7 @@ class Spelling:
     continuation_mark: str | None = None
     word_end_mark: str | None = None
     byte_fallback: bool = False
+    open_end_mark: str | None = None
 
     @property
     def is_subword(self) -> bool:
@@ -65,9 +66,11 @@ class Spelling:
 
     def added_token(self, content: str, *, special: bool) -> Token:
         """Decode a token that is matched in the raw text, so that its letters are not bytes."""
-        if self.byte_level:
-            return replace(self, byte_level=False, space_mark=" ").token(content, special=special)
-        return self.token(content, special=special)
+        raw = replace(self, byte_level=False, space_mark=" ") if self.byte_level else self
+        token = raw.token(content, special=special)
+        # A word that was added is matched after a space too, though it holds none.
+        is_word = not token.role and content[:1].isalnum()
+        return token._replace(word_start=True) if is_word else token
 
     def _decode(self, text: str) -> tuple[bytes, bool]:
         word_start = None
@@ -75,6 +78,9 @@ class Spelling:
             # Such a vocabulary does not mark starts. A token that ends a word can be a whole one.
             word_start = text.endswith(self.word_end_mark)
             text = text.removesuffix(self.word_end_mark)
+        elif mark := self.open_end_mark:
+            word_start = text == mark or not text.endswith(mark)
+            text = text if word_start else text.removesuffix(mark)
         elif mark := self.continuation_mark:
             word_start = text == mark or not text.startswith(mark)
             text = text if word_start else text.removeprefix(mark)
@@ -108,6 +114,7 @@ def guess_spelling(spellings: Sequence[str | None]) -> Spelling:
         (r"Ġ", STYLES["byte_level"]),
         (r"##[^\W\d]", STYLES["wordpiece"]),
         (r".+</w>$", Spelling(word_end_mark="</w>")),
+        (r".+@@$", Spelling(open_end_mark="@@")),
     ):
         marked = re.compile(pattern).match
         if 20 * sum(1 for text in spellings if text and marked(text)) >= max(1, len(spellings)):

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
@@ -14,6 +14,8 @@ from conceptatlas.io.limits import MAX_HEADER_BYTES
 
 # By safetensors' names. NumPy has no bfloat16, whose bits are the upper half of a float32.
 FLOAT_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+NUMBER_TYPES = FLOAT_TYPES | {"I64": "<i8", "I32": "<i4", "I16": "<i2", "I8": "i1"}
+NUMBER_TYPES |= {"U32": "<u4", "U16": "<u2", "U8": "u1"}
 _VALUES_PER_READ = 2**22
 
 
@@ -27,9 +29,9 @@ class Files(Protocol):
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: list[str] | None = None) -> None:
         self.path = path
-        self.names = sorted(file.name for file in path.iterdir() if file.is_file())
+        self.names = names or sorted(file.name for file in path.iterdir() if file.is_file())
 
     def open(self, name: str) -> BinaryIO:
         return (self.path / name).open("rb")
@@ -48,10 +50,15 @@ class StoredTensor:
     find_offset: Callable[[], int]
     order: str | None = "C"  # "F" by columns, None with gaps
     storage: object = None  # equal for tensors that are tied to the same bytes
+    packed_bytes: int | None = None  # of a GGUF tensor, whose dtype is then one of GGUF's
+    # What else the table is made of, by role, such as a LoRA's matrices or a further shard.
+    companions: dict[str, "StoredTensor"] = field(default_factory=dict)
 
     @property
     def byte_count(self) -> int:
-        return math.prod(self.shape) * np.dtype(FLOAT_TYPES[self.dtype]).itemsize
+        if self.packed_bytes is not None:
+            return self.packed_bytes
+        return math.prod(self.shape) * np.dtype(NUMBER_TYPES[self.dtype]).itemsize
 
 
 def damaged(files: object, name: str, reason: object) -> ConceptAtlasError:
@@ -72,12 +79,12 @@ def check_complete(files: Files, tensor: StoredTensor) -> int:
 
 
 def read_tensor(files: Files, tensor: StoredTensor) -> np.ndarray:
-    """Return a floating-point tensor as float32, with no second copy of it in memory."""
+    """Return a tensor as float32, with no second copy of it in memory."""
     offset = check_complete(files, tensor)
     values = np.empty(math.prod(tensor.shape), np.float32)
     with files.open(tensor.file) as stream, np.errstate(over="ignore"):
         stream.seek(offset)
-        for start, stored in _chunks(stream, np.dtype(FLOAT_TYPES[tensor.dtype]), len(values)):
+        for start, stored in _chunks(stream, np.dtype(NUMBER_TYPES[tensor.dtype]), len(values)):
             if tensor.dtype == "BF16":
                 stored = (stored.astype(np.uint32) << 16).view(np.float32)
             values[start : start + len(stored)] = stored
@@ -108,6 +115,6 @@ def _tensor(key: str, file: str, data_start: int, entry: dict[str, Any]) -> Stor
     start, stop = map(int, entry["data_offsets"])
     shape = tuple(map(int, entry["shape"]))
     tensor = StoredTensor(key, file, str(entry["dtype"]), shape, lambda: data_start + start)
-    if start < 0 or (tensor.dtype in FLOAT_TYPES and tensor.byte_count != stop - start):
+    if start < 0 or (tensor.dtype in NUMBER_TYPES and tensor.byte_count != stop - start):
         raise ValueError(f"the shape of {key} does not match its size")
     return tensor

@@ -1,37 +1,63 @@
-"""The tokens that a user supplies for a matrix: a list, a JSON file or a tokenizer."""
+"""The tokens that a user supplies for a matrix: a list, a table, a mapping or a tokenizer."""
 
-import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.embeddings.settings import TokenStyle
+from conceptatlas.embeddings.settings import SourceSettings, TokenStyle
 from conceptatlas.embeddings.spelling import Vocabulary, listed_tokens
-from conceptatlas.embeddings.tokenizer_files import by_id, invert, read_tokenizer
-from conceptatlas.io.text_files import read_json, read_lines
+from conceptatlas.embeddings.tokenizer_files import by_id, invert, read_tokenizer, without_counts
+from conceptatlas.embeddings.vector_tables import ROW_NUMBERS, TOKEN_HEADINGS, token_column
+from conceptatlas.io.limits import MAX_ROWS, MAX_TOKENIZER_BYTES, check_token
+from conceptatlas.io.sheets import Cell, heading, table_rows
+from conceptatlas.io.text_files import read_json, read_token_lines
+from conceptatlas.io.typed_tables import form_of, suffixes
 
-_HEADINGS = {"token", "tokens", "word", "words", "vocab", "vocabulary"}
+_TITLE_LINES = 5
 
 
-def read_token_list(path: Path, rows: int, style: TokenStyle | None) -> Vocabulary:
+def read_token_list(path: Path, rows: int, settings: SourceSettings) -> Vocabulary:
     """Read the tokens for a matrix of ``rows`` rows."""
+    style = settings.token_style
     if path.is_dir():
         return read_tokenizer(path, style)
     if not path.is_file():
         raise ConceptAtlasError(f"There is no token file {path.absolute()}. Check the spelling.")
-    if ".json" not in [suffix.lower() for suffix in path.suffixes]:
-        return tokens_for_rows(_text_entries(path, rows), rows, style, path)
-    content = read_json(path)
-    if isinstance(content, list):
-        return tokens_for_rows(content, rows, style, path)
+    if path.name == "tekken.json" or path.suffix in (".model", ".tiktoken"):
+        return read_tokenizer(path.parent, style)
+    content = read_json(path) if ".json" in suffixes(path) else None
     if isinstance(content, dict) and isinstance(content.get("model"), dict):
         return read_tokenizer(path.parent, style, content)
-    if isinstance(content, dict) and all(isinstance(row, int) for row in content.values()):
-        return listed_tokens(by_id(invert(content, path), path), style)
-    raise ConceptAtlasError(
-        f"{path} holds neither a list of tokens, nor a mapping from token to row, nor a tokenizer. "
-        'Write the tokens as ["the", "of", ...].'
-    )
+    entries = content.values() if isinstance(content, dict) else content or ()
+    if isinstance(content, dict | list) and not any(
+        isinstance(own, dict | list) for own in entries
+    ):
+        return given_tokens(content, rows, style, path)
+    if form_of(path) != "text" or {".csv", ".tsv"} & suffixes(path) or settings.token_column:
+        return tokens_for_rows(_table_entries(path, rows, settings.token_column), rows, style, path)
+    return given_tokens(_text_entries(path, rows), rows, style, path)
+
+
+def given_tokens(given: Any, rows: int, style: TokenStyle | None, origin: object) -> Vocabulary:
+    """Decode a list, or a mapping from token to row or from row to token."""
+    if isinstance(given, set | frozenset):
+        raise ConceptAtlasError(
+            f"{origin} is a set, which has no order. Give a list, a token per row."
+        )
+    if not isinstance(given, Mapping):
+        return tokens_for_rows([*given], rows, style, origin)
+    if all(isinstance(row, Integral) and isinstance(text, str) for text, row in given.items()):
+        spellings = invert({text: int(row) for text, row in given.items()}, origin)
+    elif all(str(row).isdecimal() and isinstance(text, str) for row, text in given.items()):
+        spellings = {int(row): text for row, text in given.items()}
+    else:
+        raise ConceptAtlasError(
+            f"{origin} holds neither a list of tokens, nor a mapping from token to row, nor a "
+            'tokenizer. Write the tokens as ["the", "of", ...].'
+        )
+    return listed_tokens(by_id(spellings, origin), style)
 
 
 def tokens_for_rows(
@@ -49,40 +75,77 @@ def tokens_for_rows(
             raise ConceptAtlasError(
                 f"{origin}: entry {position} is {text!r}, which is not text. Make it a string."
             )
+        check_token(text or "", origin)
     return listed_tokens(spellings, style)
 
 
-def _text_entries(path: Path, rows: int) -> list[str]:
-    lines = read_lines(path)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        lines = _single_column(path, lines)
-    filled = [line for line in lines if line]
+def _text_entries(path: Path, rows: int) -> list[str] | dict[str, int]:
+    filled = [line for line in read_token_lines(path, 2 * rows + 1000) if line]
     if all(line.endswith(" ") for line in filled):
         filled = [line[:-1] for line in filled]
     # The count decides whether spaces alone, or a first line such as "word", are a token.
     for entries in (filled, [line for line in filled if line.strip(" \t")]):
-        if len(entries) == rows:
-            return entries
-        if len(entries) == rows + 1 and entries[0].strip().lower() in _HEADINGS:
-            return entries[1:]
+        is_headed = entries and heading(entries[0].split("\t")[0]) in TOKEN_HEADINGS
+        if len(entries) == rows or (len(entries) == rows + 1 and is_headed):
+            return _without_numbers(entries[-rows:])
     return filled
 
 
-def _single_column(path: Path, lines: list[str]) -> list[str]:
-    separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    cells, width = [], 0
-    for number, line in enumerate(lines, start=1):
-        try:
-            row = next(csv.reader([line], delimiter=separator, strict=True))
-            width = width or len(row)
-            # Empty cells are padding only if every row has them: a lone "," can be a token.
-            if row and len(row) != width:
-                raise ValueError("the rows differ in length")
-            (cell,) = list(filter(None, row)) or [""]
-        except (ValueError, csv.Error):
+def _without_numbers(lines: list[str]) -> list[str] | dict[str, int]:
+    """A number after each token is its row if all rows occur once, and otherwise its count."""
+    if (tokens := without_counts(lines)) is None or len({*tokens}) < len(tokens) / 2:
+        return lines
+    numbers = [line[len(token) + 1 :] for line, token in zip(lines, tokens, strict=True)]
+    if {*numbers} == {*map(str, range(len(lines)))} and len({*tokens}) == len(tokens):
+        return dict(zip(tokens, map(int, numbers), strict=True))
+    return tokens
+
+
+def _table_entries(path: Path, rows: int, chosen: str | None) -> list[str]:
+    separator = "\t" if ".tsv" in suffixes(path) else None
+    most = min(MAX_ROWS, 2 * rows + 2**20)
+    found = [*table_rows(path, limit=MAX_TOKENIZER_BYTES, most_rows=most, separator=separator)]
+    cells = [own for _, own in found]
+    names = [*map(str, cells[-rows - 1])] if 0 < len(cells) - rows <= _TITLE_LINES else []
+    is_typed = bool(found) and found[0][0] == 0
+    filled = [
+        place
+        for place in range(max(map(len, cells), default=0))
+        if any(_at(own, place) for own in cells)
+    ]
+    if len(filled) <= 1 and not chosen:
+        if blank := next((number for number, own in found if len(own) != len(cells[0])), None):
+            raise _not_one_column(path, blank)
+        has_heading = is_typed or (names and heading(names[filled[0]]) in TOKEN_HEADINGS)
+        entries = [_at(own, filled[0]) for own in cells]
+        if not is_typed and len(entries) == rows and heading(entries[0]) in TOKEN_HEADINGS:
             raise ConceptAtlasError(
-                f"{path}, line {number}: expected one column with a token, quoted if it holds the "
-                "separator or a quote. Save only the tokens, or name a plain list '.txt'."
-            ) from None
-        cells.append(cell)
-    return cells
+                f"{path} starts with '{entries[0]}'. If that is its heading, a token is missing. "
+                "If it is a token, put a line 'token' above it."
+            )
+        return entries[1:] if is_typed else entries[-rows:] if has_heading else entries
+    if not names or any(len(own) > len(names) for own in cells[-rows:]):
+        raise _not_one_column(path, next(number for number, own in found if len(own) > 1 or chosen))
+    columns = [[_at(own, place) for own in cells[-rows:]] for place in range(len(names))]
+    for name, column in zip(names, columns, strict=True):
+        in_order = [*map(str, range(rows))]
+        if heading(name) in ROW_NUMBERS and column != in_order and {*column} == {*in_order}:
+            raise ConceptAtlasError(
+                f"{path} is not in the order of its column '{name}', so either could be that of "
+                "the rows. Sort the file by that column, or delete the column."
+            )
+    texts = [place for place, own in enumerate(columns) if not all(map(str.isdecimal, own))]
+    if (place := token_column(names, texts, chosen, path)) is None:
+        raise _not_one_column(path, found[0][0])
+    return columns[place]
+
+
+def _at(cells: list[Cell], place: int) -> str:
+    return str(cells[place]) if place < len(cells) else ""
+
+
+def _not_one_column(path: Path, line: int) -> ConceptAtlasError:
+    return ConceptAtlasError(
+        f"{path}, line {line}: expected one column with a token, quoted if it holds the separator "
+        "or a quote, or else a header and a row for each vector. Or name a plain list '.txt'."
+    )

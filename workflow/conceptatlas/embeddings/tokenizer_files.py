@@ -1,12 +1,16 @@
 """The vocabulary in a model folder, read from the tokenizer's data and never from its code."""
 
 import base64
+import json
+import logging
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.layout import has_vocabulary
 from conceptatlas.embeddings.settings import TokenStyle
 from conceptatlas.embeddings.spelling import (
     STYLES,
@@ -16,12 +20,12 @@ from conceptatlas.embeddings.spelling import (
     guess_spelling,
     is_common_special,
 )
-from conceptatlas.io.limits import MAX_ROWS
-from conceptatlas.io.text_files import check_size, read_json_object, read_lines
+from conceptatlas.io.limits import MAX_ROWS, MAX_TOKENIZER_BYTES
+from conceptatlas.io.text_files import read_bytes, read_json_object, read_token_lines
 
-# Their tokenizer classes renumber the SentencePiece ids in code.
-_RENUMBERING_MODELS = {"camembert", "mbart", "pegasus", "plbart", "xglm", "xlm-roberta"}
-_T5_MODELS = {"t5", "longt5", "switch_transformers"}
+logger = logging.getLogger(__name__)
+
+_WITH_A_COUNT = re.compile(r"(.+)[ \t]-?[\d.]+(?:e-?\d+)?")
 _MAKE_TOKENIZER_JSON = (
     "Write a tokenizer.json with AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER), "
     "and set 'tokens' to that folder."
@@ -34,26 +38,81 @@ def read_tokenizer(
     """Read the tokenizer in ``folder``. A ``description`` takes the place of its tokenizer.json."""
     try:
         description = description or read_json_object(folder / "tokenizer.json")
+        if not description and not (folder / "tekken.json").is_file() and (loaded := _load(folder)):
+            return loaded_vocabulary(loaded, style)
         if description:
             spellings, spelling, special = _from_description(description)
+        elif tekken := read_json_object(folder / "tekken.json"):
+            spellings, spelling, special = _from_tekken(tekken)
         else:
             spellings, spelling, special = _from_older_files(folder)
-        spelling = STYLES[style] if style else spelling
-        special |= _named_special(folder)
-        tokens = {
-            row: spelling.token(text, special=text in special) for row, text in spellings.items()
-        }
-        for row, (content, flagged) in _added_tokens(folder, description).items():
-            if flagged or spellings.get(row) != content:
-                tokens[row] = spelling.added_token(content, special=flagged or content in special)
-        return by_id(tokens, folder)
+        special, added = special | _named_special(folder), _added_tokens(folder, description)
+        return _decoded(spellings, STYLES[style] if style else spelling, special, added, folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ConceptAtlasError(
             f"The tokenizer in {folder} has an unknown layout ({error!r}). {_MAKE_TOKENIZER_JSON}"
         ) from error
 
 
-def by_id(entries: dict[int, Any], origin: Path) -> list[Any]:
+def loaded_vocabulary(tokenizer: Any, style: TokenStyle | None = None) -> Vocabulary:
+    """Return the vocabulary of a tokenizer of transformers, or of the tokenizers library."""
+    backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    owner = backend if hasattr(backend, "to_str") else tokenizer
+    own = getattr(owner, "added_tokens_decoder", None)
+    own = owner.get_added_tokens_decoder() if own is None else own
+    added = {row: (token.content, token.special) for row, token in own.items()}
+    if hasattr(backend, "to_str"):
+        spellings, spelling, special = _from_description(json.loads(backend.to_str()))
+    else:
+        spellings, special = invert(tokenizer.get_vocab(), "The tokenizer"), set()
+        spellings = {row: text for row, text in spellings.items() if row not in added}
+        spelling = guess_spelling(list(spellings.values()))
+    special |= {*getattr(tokenizer, "all_special_tokens", ())}
+    return _decoded(
+        spellings, STYLES[style] if style else spelling, special, added, "The tokenizer"
+    )
+
+
+def _load(folder: Path) -> Any:
+    """Ask transformers, whose classes renumber and extend the older files' tokens in code."""
+    configs = (read_json_object(folder / f"{name}.json") for name in ("config", "tokenizer_config"))
+    is_named = any({"model_type", "tokenizer_class"} & config.keys() for config in configs)
+    if not (is_named and has_vocabulary([file.name for file in folder.iterdir()])):
+        return None
+    from transformers import AutoTokenizer
+
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(
+            folder, local_files_only=True, trust_remote_code=False
+        )
+    except Exception as error:  # each class fails in its own way
+        logger.info("transformers cannot load the tokenizer (%s), so its files are read", error)
+        return None
+    # Without the file that a class expects, it makes a tokenizer of special tokens alone.
+    return tokenizer if len(tokenizer) > len(tokenizer.all_special_tokens) + 1 else None
+
+
+def _decoded(
+    spellings: dict[int, str],
+    spelling: Spelling,
+    special: set[str],
+    added: dict[int, tuple[str, bool]],
+    origin: object,
+) -> Vocabulary:
+    tokens = {row: spelling.token(text, special=text in special) for row, text in spellings.items()}
+    for row, (content, flagged) in added.items():
+        if flagged or spellings.get(row) != content:
+            tokens[row] = spelling.added_token(content, special=flagged or content in special)
+    return by_id(tokens, origin)
+
+
+def without_counts(lines: list[str]) -> list[str] | None:
+    """Return the tokens, if each line has a count or a score after its token."""
+    found = [_WITH_A_COUNT.fullmatch(line) for line in lines]
+    return [own[1] for own in found if own] if len(lines) > 1 and all(found) else None
+
+
+def by_id(entries: dict[int, Any], origin: object) -> list[Any]:
     """Lay ``entries`` out by id, with None in the gaps."""
     if not entries or not all(isinstance(row, int) and 0 <= row < MAX_ROWS for row in entries):
         raise ConceptAtlasError(
@@ -85,7 +144,9 @@ def _from_description(description: dict[str, Any]) -> tuple[dict[int, str], Spel
     steps = list(_steps(sections))
     kinds = {step["type"] for step in steps}
     marks = [step["replacement"] for step in steps if step["type"] == "Metaspace"] + [
-        step["content"] for step in steps if step.get("pattern") == {"String": " "}
+        step["content"]
+        for step in steps
+        if step["type"] == "Replace" and step.get("pattern") == {"String": " "}
     ]
     spelling = Spelling(
         byte_level="ByteLevel" in kinds,
@@ -110,6 +171,19 @@ def _steps(sections: Iterable[Any]) -> Iterator[dict[str, Any]]:
                     yield from _steps(value)
 
 
+def _from_tekken(content: dict[str, Any]) -> tuple[dict[int, str], Spelling, set[str]]:
+    """Mistral's ranks follow the special tokens, and only the first of them are in use."""
+    named = {own["rank"]: own["token_str"] for own in content.get("special_tokens") or ()}
+    first = min(content["config"].get("default_num_special_tokens", len(named)), MAX_ROWS)
+    size = content["config"].get("default_vocab_size") or MAX_ROWS
+    special = {row: named.get(row, f"<SPECIAL_{row}>") for row in range(first)}
+    ranked = {
+        first + own["rank"]: from_bytes(base64.b64decode(own["token_bytes"]))
+        for own in content["vocab"][: size - first]
+    }
+    return special | ranked, Spelling(space_mark=" "), {*special.values()}
+
+
 def _from_older_files(folder: Path) -> tuple[dict[int, str], Spelling, set[str]]:
     special: set[str] = set()
     models = sorted([*folder.glob("*.model"), *folder.glob("*.tiktoken")])
@@ -117,11 +191,17 @@ def _from_older_files(folder: Path) -> tuple[dict[int, str], Spelling, set[str]]
         spellings = invert(read_json_object(path), path)
         spelling = guess_spelling(list(spellings.values()))
     elif (path := folder / "vocab.txt").is_file():
-        spellings, spelling = dict(enumerate(read_lines(path))), STYLES["wordpiece"]
+        if without_counts(lines := read_token_lines(path)):
+            raise ConceptAtlasError(
+                f"{path} has a count on each line, so its order is not that of the model's rows. "
+                f"{_MAKE_TOKENIZER_JSON}"
+            )
+        spellings, spelling = dict(enumerate(lines)), guess_spelling(lines)
+        spelling = spelling if spelling.is_subword else STYLES["wordpiece"]
     elif len(models) != 1:
         raise ConceptAtlasError(
-            f"{folder} holds no tokenizer: none of tokenizer.json, vocab.json, vocab.txt or a "
-            "single .model file. Set 'tokens' to the tokenizer's folder or to a token list."
+            f"{folder} holds no tokenizer: none of tokenizer.json, tekken.json, vocab.json, "
+            "vocab.txt or one .model file. Set 'tokens' to its folder or to a token list."
         )
     elif spellings := _tiktoken_ranks(models[0]):
         spelling = Spelling(space_mark=" ")
@@ -132,9 +212,9 @@ def _from_older_files(folder: Path) -> tuple[dict[int, str], Spelling, set[str]]
 
 def _tiktoken_ranks(path: Path) -> dict[int, str]:
     """Read lines of base64 and a rank. A file in another format gives nothing."""
-    check_size(path)
+    content = read_bytes(path, MAX_TOKENIZER_BYTES)
     try:
-        pairs = (line.split() for line in path.read_bytes().splitlines() if line)
+        pairs = (line.split() for line in content.splitlines() if line)
         return {
             int(rank): from_bytes(base64.b64decode(text, validate=True)) for text, rank in pairs
         }
@@ -145,8 +225,7 @@ def _tiktoken_ranks(path: Path) -> dict[int, str]:
 def _sentencepiece(path: Path) -> tuple[dict[int, str], set[str]]:
     from sentencepiece import SentencePieceProcessor
 
-    model_type = read_json_object(path.with_name("config.json")).get("model_type")
-    if model_type in _RENUMBERING_MODELS or path.name == "sentencepiece.bpe.model":
+    if path.name == "sentencepiece.bpe.model":  # fairseq's
         raise ConceptAtlasError(
             f"The ids in {path} are not this model's row numbers. {_MAKE_TOKENIZER_JSON}"
         )
@@ -160,9 +239,6 @@ def _sentencepiece(path: Path) -> tuple[dict[int, str], set[str]]:
     special = {
         text for row, text in enumerate(pieces) if model.is_control(row) or model.is_unknown(row)
     }
-    if model_type in _T5_MODELS:
-        extra = read_json_object(path.with_name("tokenizer_config.json")).get("extra_ids", 100)
-        pieces += [f"<extra_id_{number}>" for number in reversed(range(min(extra, MAX_ROWS)))]
     return dict(enumerate(pieces)), special
 
 

@@ -1,4 +1,4 @@
-"""Listing the tensors in a PyTorch ``.bin`` file, weights only and without reading their values.
+"""Listing the tensors in a PyTorch file, weights only and without reading their values.
 
 ``torch.load`` would fetch all 45 GB of a T5-11B checkpoint for a table of 130 MB. Here the pickle
 can name only the few constructors of a state dict, and each is replaced by a plain record, so
@@ -143,6 +143,7 @@ def _read_legacy(stream: BinaryIO, files: Files, name: str) -> tuple[Any, Callab
 
 def _views(state: Any, prefix: str, depth: int) -> Iterator[tuple[str, _View]]:
     """Walk a state dict, which training scripts often nest under a key such as "model"."""
+    state = {"weight": state} if isinstance(state, _View) else state
     for key, value in state.items():
         if isinstance(value, _View):
             yield f"{prefix}{key}", value
@@ -152,7 +153,7 @@ def _views(state: Any, prefix: str, depth: int) -> Iterator[tuple[str, _View]]:
 
 def _tensor(key: str, file: str, view: _View, find_storage: Callable[[str], int]) -> StoredTensor:
     storage, start, shape = view.storage, int(view.start), tuple(map(int, view.shape))
-    order = None
+    order = "C" if view.strides == (1,) and 0 <= start <= storage.length - shape[0] else None
     if len(shape) == 2 and 0 <= start <= storage.length - shape[0] * shape[1]:
         orders: dict[tuple[int, ...], str] = {(shape[1], 1): "C", (1, shape[0]): "F"}
         order = orders.get(view.strides)

@@ -13,7 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.limits import check_shape
+from conceptatlas.embeddings.settings import SourceSettings
+from conceptatlas.embeddings.vector_tables import NUMBER, TOKEN_HEADINGS, counts_columns, series_of
+from conceptatlas.io.delimited import SEPARATORS
+from conceptatlas.io.limits import MAX_TOKEN_CHARACTERS, check_shape, check_token
+from conceptatlas.io.sheets import heading
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +29,18 @@ _ROWS_BETWEEN_CHECKS = 100_000
 _BLANKS = " "  # stands for any run of spaces and tabs
 _SEPARATORS = (_BLANKS, "\t", ";", ",", "|")
 _SIZE_HEADER = re.compile(r"\s*(\d+)[ \t,;|]+(\d+)[ \t,;|]*", re.ASCII)
-_NUMBER = re.compile(r'"?[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)"?', re.I | re.A)
+_LIST_START = re.compile(r'(^|[\t,;|])"?(array\(|tensor\()?\[\s*(np\.float\d+\()?[-+]?\d*\.\d')
+_ENOUGH_TO_TELL_A_CUT = 200
 _WHOLE = re.compile(r"[-+]?\d+")
 _QUOTED = re.compile(r'"([^"]|"")*"')
 _BLANK_RUN = re.compile(r"[ \t]+")
+
+
+class IsTable(Exception):
+    """The lines hold more than a token and its values, or hold them in another order."""
+
+    def __init__(self, separator: str | None = None) -> None:
+        self.separator = separator
 
 
 @dataclass(frozen=True)
@@ -52,15 +64,24 @@ class _Layout:
         return self.separator in ",;" and len(token) > 1 and token[0] == token[-1] == '"'
 
 
-def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, list[str]]:
-    """Return the matrix and the tokens. The layout is the one that most early lines have."""
+def read_text_vectors(
+    lines: Iterator[Line], path: Path, settings: SourceSettings
+) -> tuple[np.ndarray, list[str] | None]:
+    """Return the matrix, and any tokens. The layout is the one that most early lines have."""
     filled = (line for line in lines if line[1].strip(" \t,;|"))
     sample = list(islice(filled, _SAMPLE_LINES))
-    layout = _find_layout(sample, path)
-    skipped, announced = _read_preamble(sample, layout, path)
+    layout = _find_layout(sample)
+    if settings.token_column or settings.vector_columns:
+        raise IsTable(layout.separator)
+    has_list = bool(settings.tokens)
+    skipped, announced = _read_preamble(sample, layout)
     if announced:
         check_shape(announced, f"{path}, by its header,")
         layout = _Layout(layout.separator, announced[1])
+    else:
+        _leave_tables(sample[:skipped], sample[skipped:], layout)
+    for number, line in sample[: skipped - bool(announced)]:
+        logger.warning("%s, line %d: skipped as a title: %r", path, number, line[:60])
 
     tokens: list[str] = []
     values = array("f")
@@ -74,6 +95,8 @@ def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, li
         elif layout.separator in token.strip(layout.separator):
             _refuse_extra_values(token, fields, layout, where)
             spaced.append(number)
+        if len(token) > MAX_TOKEN_CHARACTERS:
+            check_token(token, where)
         tokens.append(token)
         if len(tokens) % _ROWS_BETWEEN_CHECKS == 0:
             check_shape((len(tokens), layout.width), path)
@@ -84,19 +107,64 @@ def read_text_vectors(lines: Iterator[Line], path: Path) -> tuple[np.ndarray, li
             "if that was meant, correct or delete the header."
         )
     check_shape((len(tokens), layout.width), path)
-    tokens = _checked_tokens(tokens, layout, path)
+    _refuse_cut(fields[-1], [layout.split(own)[1] for _, own in sample[skipped:-1]], path, where)
+    matrix = np.frombuffer(values, np.float32).reshape(len(tokens), layout.width)
+    if not announced and _is_first_value(tokens, has_list):
+        first = _numbers(tokens, len(tokens), f"{path}, in the first column")
+        return np.column_stack([np.frombuffer(first, np.float32), matrix]), None
+    if has_list and counts_columns(tokens):
+        return matrix, None
     if spaced and layout.separator == _BLANKS:
         logger.info("%s: %d tokens hold spaces, the first on line %d", path, len(spaced), spaced[0])
-    return np.frombuffer(values, np.float32).reshape(len(tokens), layout.width), tokens
+    return matrix, _unquoted(tokens, layout)
 
 
-def _checked_tokens(tokens: list[str], layout: _Layout, path: Path) -> list[str]:
-    """Refuse a matrix without tokens, and undo quoting that the whole file shows."""
-    if len(tokens) > 1 and all(not text or ("." in text and _is_number(text)) for text in tokens):
-        raise ConceptAtlasError(
-            f"{path} has values but no tokens. Start each line with its token, or save the "
-            "matrix with numpy.save and set 'tokens'."
-        )
+def _leave_tables(titles: list[Line], sample: list[Line], layout: _Layout) -> None:
+    """Raise `IsTable` at any sign of a column that is neither the token nor a dimension."""
+    tokens, rows = zip(*(layout.split(line) for _, line in sample), strict=True)
+    separator = layout.separator
+    for other in SEPARATORS:
+        if 2 * sum(other in own and not _QUOTED.fullmatch(own) for own in tokens) > len(tokens):
+            raise IsTable(other)
+    if all(" " in own for own in tokens) and counts_columns([own.split(" ")[0] for own in tokens]):
+        raise IsTable(separator)
+    names = _fields(titles[-1][1], separator) if titles else []
+    is_header = separator != _BLANKS or (names and heading(names[0]) in TOKEN_HEADINGS)
+    if is_header and len(names) > layout.width:
+        if len({*map(series_of, names[1:])}) > 1 or len(names) > layout.width + 1:
+            raise IsTable(separator)
+        if heading(names[0]) not in TOKEN_HEADINGS and counts_columns(tokens):
+            raise IsTable(separator)
+    elif layout.width > 2 and all(len(row) == layout.width for row in rows):
+        columns = [{*column} for column in zip(*rows, strict=True)]
+        whole = [len(own) > 2 and all(map(str.isdecimal, own)) for own in columns]
+        if sum(whole) == 1 and (whole[0] or whole[-1]):
+            raise IsTable(separator)
+
+
+def _is_first_value(tokens: list[str], has_list: bool) -> bool:
+    """Words can be numbers, but not most of them with decimals."""
+    numbers = [text for text in tokens if _is_number(text)]
+    has_decimals = not all(map(_WHOLE.fullmatch, numbers)) and len(tokens) > 1
+    is_counted = counts_columns(tokens)
+    return 10 * len(numbers) > 9 * len(tokens) and (has_decimals or has_list) and not is_counted
+
+
+def _refuse_cut(last: str, rows: list[list[str]], path: Path, where: str) -> None:
+    """A file that breaks off within its last value shows it only by that value's length."""
+    lengths = [len(field.lstrip("-")) for row in rows for field in row]
+    if len(lengths) >= _ENOUGH_TO_TELL_A_CUT and len(last.lstrip("-")) < min(lengths):
+        with path.open("rb") as stream:
+            stream.seek(-len(last), 2)
+            if stream.read() == last.encode():
+                raise ConceptAtlasError(
+                    f"{where}: the file seems to break off within the value {last!r}. Fetch it "
+                    "again. If it is whole, end that line with a line break."
+                )
+
+
+def _unquoted(tokens: list[str], layout: _Layout) -> list[str]:
+    """Undo quoting that the whole file shows."""
     # R quotes every token. Spreadsheets and pandas quote a token if, and only if, it needs it.
     with_quotes = [text for text in tokens if '"' in text]
     if layout.separator in ",;" or not all(map(_QUOTED.fullmatch, with_quotes)):
@@ -117,14 +185,14 @@ def _fields(line: str, separator: str) -> list[str]:
 
 
 def _is_number(field: str) -> bool:
-    return _NUMBER.fullmatch(field.strip(" ")) is not None
+    return NUMBER.fullmatch(field.strip(" ")) is not None
 
 
 def _trailing_numbers(line: str, separator: str) -> int:
     return sum(1 for _ in takewhile(_is_number, reversed(_fields(line, separator)[1:])))
 
 
-def _find_layout(sample: list[Line], path: Path) -> _Layout:
+def _find_layout(sample: list[Line]) -> _Layout:
     layouts = []
     for separator in _SEPARATORS:
         widths = Counter(_trailing_numbers(line, separator) for _, line in sample)
@@ -133,22 +201,18 @@ def _find_layout(sample: list[Line], path: Path) -> _Layout:
             width = max(usable, key=usable.__getitem__)
             # Tabs alone also pass as blanks, but then a space can only belong to a token.
             layouts.append((usable[width], width, separator != _BLANKS, separator))
-    if not layouts:
-        start = f"line {sample[0][0]}: {sample[0][1][:60]!r}" if sample else "it is empty"
-        raise ConceptAtlasError(
-            f"{path} is not a vector file ({start}). Each line needs a token and then its "
-            "values, as in 'the 0.418 0.249'."
-        )
-    _, width, _, separator = max(layouts)
+    count, width, _, separator = max(layouts, default=(0, 0, False, ""))
+    has_lists = any(_LIST_START.search(line) for _, line in sample[: _MAX_TITLE_LINES + 2])
+    rows = [_fields(line, separator) for _, line in sample] if count else []
+    ends_in_text = sum(not _is_number(own[-1]) and sum(map(_is_number, own)) > 1 for own in rows)
+    if has_lists or 2 * count < len(sample) - _MAX_TITLE_LINES - 1 or ends_in_text >= count:
+        raise IsTable
     return _Layout(separator, width)
 
 
-def _read_preamble(
-    sample: list[Line], layout: _Layout, path: Path
-) -> tuple[int, tuple[int, int] | None]:
+def _read_preamble(sample: list[Line], layout: _Layout) -> tuple[int, tuple[int, int] | None]:
     """Count the titles and headers before the first vector, and return the announced shape."""
-    column_numbers = [[str(first + column) for column in range(layout.width)] for first in (0, 1)]
-    for skipped, (number, line) in enumerate(sample[: _MAX_TITLE_LINES + 1]):
+    for skipped, (_, line) in enumerate(sample[: _MAX_TITLE_LINES + 1]):
         if size := _SIZE_HEADER.fullmatch(line):
             return skipped + 1, (int(size[1]), int(size[2]))
         fields = _fields(line, layout.separator)[1:]
@@ -158,10 +222,13 @@ def _read_preamble(
             all(map(_WHOLE.fullmatch, numbers)) or 2 * len(numbers) < len(fields)
         )
         is_title &= line.count('"') % 2 == 0  # otherwise it opens a token with a line break
-        is_heading = fields in column_numbers and any("." in text for _, text in sample)
+        is_heading = (
+            len(numbers) >= layout.width
+            and counts_columns(numbers[-layout.width :])
+            and any("." in text for _, text in sample)
+        )
         if not (is_title or is_heading):
             return skipped, None
-        logger.warning("%s, line %d: skipped as a title: %r", path, number, line[:60])
     return 0, None
 
 

@@ -3,11 +3,12 @@
 import os
 
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import Retry
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.evaluation.suggestions import Chat, Message
 from conceptatlas.io.text import printable
+from conceptatlas.io.web import Session
 
 RETRIES = Retry(
     total=4,
@@ -28,13 +29,12 @@ def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
             f"The environment variable {api_key_variable} is empty or is not one line of ASCII. "
             "Set it to the key, or remove naming.api_key_variable."
         )
-    session = requests.Session()
-    session.mount(address, HTTPAdapter(max_retries=RETRIES))
+    session, options = Session(RETRIES), {"temperature": 0}
     if key:
         session.headers["Authorization"] = f"Bearer {key}"
 
     def chat(messages: list[Message]) -> str:
-        request = {"model": model, "messages": messages, "temperature": 0}
+        request = {"model": model, "messages": messages, **options}
         try:
             reply = session.post(address, json=request, timeout=_TIMEOUTS, allow_redirects=False)
         except requests.RequestException as error:
@@ -42,6 +42,9 @@ def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
                 f"{address} does not answer ({type(error).__name__}). "
                 "Start the server, or correct naming.url."
             ) from None
+        if options and reply.status_code in (400, 422) and "temperature" in reply.text:
+            options.clear()  # some hosted models take only their own
+            return chat(messages)
         try:
             answer = reply.json()["choices"][0]["message"]["content"] or ""
         except (ValueError, LookupError, TypeError):

@@ -1,5 +1,7 @@
 """Signs that training hardly moved a token's row (after Land and Bartolo, 2024)."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import betaincinv
 
@@ -9,6 +11,7 @@ from conceptatlas.embeddings.table import Embeddings
 # Valid UTF-8 never holds these, so a token that is one of them was never seen.
 _IMPOSSIBLE_BYTES = {bytes([value]) for value in (0xC0, 0xC1, *range(0xF5, 0x100))}
 _SHRUNK_BELOW = 0.25  # of the median length
+_AT_MEAN_BELOW = 0.1  # of the median distance
 _AGREEING_FROM = 0.9
 _CHANCE_QUANTILE = 0.9
 
@@ -16,6 +19,12 @@ _CHANCE_QUANTILE = 0.9
 def row_lengths(model: Embeddings) -> np.ndarray:
     parts = (values.astype(np.float64) for _, values in row_blocks(model.vectors, model.kept_ids))
     return np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
+
+
+def distances_to_mean(model: Embeddings) -> np.ndarray:
+    blocks = partial(row_blocks, model.vectors, model.kept_ids)
+    mean = sum(values.sum(axis=0, dtype=np.float64) for _, values in blocks()) / len(model.kept_ids)
+    return np.concatenate([np.linalg.norm(values - mean, axis=1) for _, values in blocks()])
 
 
 def undertrained_signs(
@@ -27,7 +36,9 @@ def undertrained_signs(
         "shrunk": lengths < _SHRUNK_BELOW * np.median(lengths),
         # A tied output layer pushes all unseen tokens the same way.
         "like_unused": _like_unused_rows(model, lengths),
-        # With neither, the row is still its random start.
+        # A resize starts new rows at the mean of the old ones.
+        "at_mean": (apart := distances_to_mean(model)) < _AT_MEAN_BELOW * np.median(apart),
+        # With none of these, the row is still its random start.
         "like_noise": 1 - nearest_distance
         < _chance_similarity(len(lengths), model.vectors.shape[1]),
     }

@@ -13,32 +13,69 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import xopen
 from bs4.dammit import EncodingDetector
-from xopen import xopen
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.limits import MAX_LINE_BYTES, MAX_TOKENIZER_BYTES, read_at_most
+from conceptatlas.io.limits import (
+    MAX_EMPTY_LINES,
+    MAX_LINE_BYTES,
+    MAX_ROWS,
+    MAX_TOKENIZER_BYTES,
+    check_count,
+    check_growth,
+    check_size,
+    check_token,
+    most_unpacked,
+    read_at_most,
+)
 
 logger = logging.getLogger(__name__)
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_UNPACKED_ON_TRIAL_BELOW = 2**24
+_UNREADABLE: tuple[type[Exception], ...] = (OSError, EOFError, UnicodeError, lzma.LZMAError)
+_UNREADABLE += tuple(own.error for own in (zlib, xopen.isal_zlib, xopen.zlib_ng) if own)
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """Open ``path``, decompressing it if its first bytes say so."""
+    with _decompressed(path) as stream:
+        if path.stat().st_size < _UNPACKED_ON_TRIAL_BELOW:  # which holds none of it in memory
+            stream.seek(most_unpacked(path))
+            check_growth(stream.tell() + 1 if stream.read(1) else 0, path)
+            stream.seek(0)
+        yield stream
+
+
+def first_bytes(path: Path, count: int = 2**16) -> bytes:
+    with _decompressed(path) as stream:
+        return stream.read(count)
+
+
+@contextmanager
+def _decompressed(path: Path) -> Iterator[BinaryIO]:
     try:
         # By its descriptor: xopen would trust the name of a .gz that a browser has unpacked.
         with (
             os.fdopen(os.open(path, os.O_RDONLY), "rb") as raw,
-            xopen(raw, "rb", threads=0) as stream,
+            xopen.xopen(raw, "rb", threads=0) as stream,
         ):
             yield stream
-    except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
+    except _UNREADABLE as error:
         raise ConceptAtlasError(
             f"{path} cannot be read ({error}). Check that the file is complete and readable."
         ) from error
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with open_bytes(path) as stream:
+        check_size(path.stat().st_size, path, limit)
+        content = read_at_most(stream, limit + 1)
+    check_size(len(content), path, limit)
+    return content
 
 
 def peek(stream: BinaryIO, size: int) -> bytes:
@@ -58,32 +95,38 @@ def numbered_lines(stream: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
     unmarked, encoding = EncodingDetector.strip_byte_order_mark(start)
     stream.seek(len(start) - len(unmarked))
     text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline=ending)
+    empty = 0
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES), ""), start=1):
         if len(line) == MAX_LINE_BYTES:
             raise ConceptAtlasError(
                 f"{path}, line {number}: longer than {MAX_LINE_BYTES:,} characters. "
                 "Check that this is a text file with one token per line."
             )
+        if line.isspace():
+            check_count(empty := empty + 1, "empty lines", path, MAX_EMPTY_LINES)
         yield number, line.removesuffix("\n").removesuffix("\r")
 
 
-def read_lines(path: Path) -> list[str]:
-    check_size(path)
+def read_token_lines(path: Path, most: int = MAX_ROWS) -> list[str]:
+    """Return the lines as they are. ``most`` of them may be filled."""
+    lines, filled, size = [], 0, 0
     with open_bytes(path) as stream:
-        lines = [line for _, line in numbered_lines(stream, path)]
+        for number, line in numbered_lines(stream, path):
+            check_token(line, f"{path}, line {number}")
+            check_count(filled := filled + bool(line.strip()), "tokens", path, most)
+            check_size(size := size + len(line), path, MAX_TOKENIZER_BYTES)
+            lines.append(line)
     warn_if_not_utf8(lines, path)
     return lines
 
 
 def read_json(path: Path) -> Any:
-    check_size(path)
-    with open_bytes(path) as stream:
-        try:
-            return json.loads(read_at_most(stream, MAX_TOKENIZER_BYTES))
-        except (ValueError, RecursionError) as error:
-            raise ConceptAtlasError(
-                f"{path} is not valid JSON ({error}). Restore the file, or save it again as UTF-8."
-            ) from error
+    try:
+        return json.loads(read_bytes(path, MAX_TOKENIZER_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise ConceptAtlasError(
+            f"{path} is not valid JSON ({error}). Restore the file, or save it again as UTF-8."
+        ) from error
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
@@ -92,14 +135,6 @@ def read_json_object(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise ConceptAtlasError(f"{path} does not hold a JSON object. Restore the file.")
     return content
-
-
-def check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_TOKENIZER_BYTES:
-        raise ConceptAtlasError(
-            f"{path} is larger than {MAX_TOKENIZER_BYTES:,} bytes, the limit for a tokenizer or "
-            "token list. Check that it is the right file."
-        )
 
 
 def warn_if_not_utf8(tokens: list[str], path: Path) -> None:

@@ -1,6 +1,7 @@
 """Each word occurrence's vector in the layers of a model."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +31,9 @@ class Extractor:
             self.model.network = self.model.network.get_encoder()
         if settings.stack == "decoder" and self.model.family != "encoder_decoder":
             raise ConceptAtlasError(f"{folder} has only one stack of layers. Remove 'stack'.")
-        depth = len(self._states([[5, 6, 7]])) - 1
+        self.blocks: Sequence[torch.nn.Module] = ()
+        depth = len(self._states(probe := [[5, 6, 7, 8, 9]] * 2)) - 1
+        self.blocks = self._blocks(depth, probe)
         self.layers = sorted(set(settings.layers or range(depth + 1)))
         if self.layers[-1] > depth:
             raise ConceptAtlasError(
@@ -73,7 +76,7 @@ class Extractor:
         longest = min(self.settings.max_length, self.model.longest_input)
         longest -= self.settings.stack == "decoder"  # which puts its start in front
         # A causal model's first position has vectors of a kind of their own, whatever the word.
-        start = self.model.tokenizer.bos_token_id if self.model.family == "causal" else None
+        start = self.model.start_token if self.model.family == "causal" else None
         windows, wanted, seen = [], [], [0] * len(sentences)
         for window in word_windows(self.model.tokenizer, sentences, longest, start):
             before, count = seen[window.sentence], len(window.firsts)
@@ -84,15 +87,52 @@ class Extractor:
             seen[window.sentence] += count
         return windows, wanted
 
+    def _blocks(self, depth: int, probe: list[list[int]]) -> Sequence[torch.nn.Module]:
+        """Find the blocks, since the hidden states that a model returns can be of other places.
+
+        Its last is often after a final norm. ALBERT has no such list, and returns the right ones.
+        """
+        network, shape = self.model.network, self._states(probe)[-1].shape
+        is_decoder = (
+            self.settings.stack == "decoder" or self.model.text_config is not self.model.config
+        )
+        for stack in (network.get_decoder() if is_decoder else network).modules():
+            if isinstance(stack, torch.nn.ModuleList) and len(stack) == depth:
+                self.blocks = stack
+                if [own.shape for own in self._states(probe)] == [shape] * (depth + 1):
+                    return stack
+        return ()
+
     def _states(self, inputs: list[list[int]]) -> Sequence[torch.Tensor]:
-        arguments: dict[str, Any] = padded(inputs) | {"output_hidden_states": True}
-        if self.settings.stack == "encoder":
-            return self.model.forward(arguments, self.settings.mixed_precision).hidden_states
-        # The decoder is led through the sentence, and a piece is read where it goes in.
-        start = self.model.config.decoder_start_token_id
-        arguments["decoder_input_ids"] = padded([[start, *ids] for ids in inputs])["input_ids"]
-        output = self.model.forward(arguments, self.settings.mixed_precision)
-        return [layer[:, 1:] for layer in output.decoder_hidden_states]
+        arguments: dict[str, Any] = padded(inputs) | {"output_hidden_states": not self.blocks}
+        if is_decoder := self.settings.stack == "decoder":
+            # The decoder is led through the sentence, and a piece is read where it goes in.
+            start = self.model.config.decoder_start_token_id
+            arguments["decoder_input_ids"] = padded([[start, *ids] for ids in inputs])["input_ids"]
+        with _passing_through(self.blocks) as states:
+            output = self.model.forward(arguments, self.settings.mixed_precision)
+        if not self.blocks:
+            states = output.decoder_hidden_states if is_decoder else output.hidden_states
+        return [layer[:, int(is_decoder) :] for layer in states]
+
+
+@contextmanager
+def _passing_through(blocks: Sequence[torch.nn.Module]) -> Iterator[list[torch.Tensor]]:
+    """Yield a list that gets what enters the first block, and what leaves each."""
+    states: list[torch.Tensor] = []
+
+    def enter(_: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
+        states.append((*arguments, *named.values())[0].clone())
+
+    def leave(_: Any, __: Any, output: Any) -> None:
+        states.append(output if torch.is_tensor(output) else output[0])
+
+    with ExitStack() as hooks:
+        for place, block in enumerate(blocks):
+            if place == 0:
+                hooks.enter_context(block.register_forward_pre_hook(enter, with_kwargs=True))
+            hooks.enter_context(block.register_forward_hook(leave))
+        yield states
 
 
 def pool(states: torch.Tensor, places: np.ndarray, pooling: str) -> np.ndarray:

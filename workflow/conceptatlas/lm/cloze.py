@@ -39,6 +39,7 @@ class Cloze:
     def __init__(self, model: "Description") -> None:
         tokenizer, config, family = model.tokenizer, model.config, model.family
         self.tokenizer, self.family, self.longest = tokenizer, family, model.longest_input
+        self.opening: Any = model.start_token
         self.start: Any = getattr(config, "decoder_start_token_id", None)
         vocabulary = tokenizer.get_vocab()
         self.has_sentinel = family == "encoder_decoder" and _SENTINEL in vocabulary
@@ -107,8 +108,7 @@ class Cloze:
         return [self.request(ids, place, place + 1) for place in hidden[turn % _STEP :: _STEP]]
 
     def _whole(self, ids: Ids) -> Request:
-        opening = self.tokenizer.bos_token_id
-        started = ids if opening in (None, ids[0]) else (opening, *ids)
+        started = ids if self.opening in (None, ids[0]) else (self.opening, *ids)
         return self.request(started, 1, len(started))
 
     def _encode(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:

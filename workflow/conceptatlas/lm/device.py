@@ -1,10 +1,25 @@
 """Where a model runs, and in which precision."""
 
+import logging
 from typing import Any
 
 import torch
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+logger = logging.getLogger(__name__)
+
+
+def _device() -> str:
+    if not torch.cuda.is_available():
+        return "cpu"
+    try:
+        torch.ones(2, device="cuda").sum().item()
+    except RuntimeError as error:  # as on a card that is too old for this build
+        logger.warning("torch cannot use the GPU, so models run on the CPU: %s", error)
+        return "cpu"
+    return "cuda"
+
+
+DEVICE = _device()
 
 
 def half_type() -> Any:

@@ -59,9 +59,21 @@ class Predictor:
             for start in range(0, len(states), step):
                 logits = self.output(torch.tensor(states[start : start + step], device=DEVICE))
                 wanted = np.flatnonzero((rows >= start) & (rows < start + step))
-                chosen = logits.log_softmax(-1)[rows[wanted] - start, targets[wanted]]
+                chosen = self._finished(logits).log_softmax(-1)[
+                    rows[wanted] - start, targets[wanted]
+                ]
                 found[wanted] = chosen.cpu().numpy()
         return found
+
+    def _finished(self, logits: torch.Tensor) -> torch.Tensor:
+        """Do what Gemma, Cohere and Granite do after the output layer."""
+        config = self.model.text_config
+        scale, divisor, cap = (
+            getattr(config, key, None)
+            for key in ("logit_scale", "logits_scaling", "final_logit_softcapping")
+        )
+        logits = logits * (scale or 1) / (divisor or 1) if scale or divisor else logits
+        return cap * torch.tanh(logits / cap) if cap else logits
 
     def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
         arguments = padded([query.inputs for query in queries])

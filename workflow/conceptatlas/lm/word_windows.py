@@ -1,7 +1,11 @@
 """Sentences of words as model inputs, such that every word gets exactly one prediction."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
+
+_SENTENCES_AT_ONCE = 1024
 
 
 class Window(NamedTuple):
@@ -23,24 +27,43 @@ def word_windows(
     opening = frame["input_ids"][: is_special.index(0)] or [start] * (start is not None)
     closing = frame["input_ids"][len(is_special) - is_special[::-1].index(0) :]
     room = max_length - len(opening) - len(closing)
-    words = list({word: None for sentence in sentences for word in sentence})
-    encoded = tokenizer(
-        [f" {word}" for word in words], add_special_tokens=False, split_special_tokens=True
-    )
-    stand_in = [tokenizer.unk_token_id or 0]
-    pieces = {
-        word: ids[:room] or stand_in for word, ids in zip(words, encoded["input_ids"], strict=True)
-    }
-    pieces["<unk>"] = stand_in  # WikiText's mark for a rare word
-    windows = []
-    for number, sentence in enumerate(sentences):
+    windows, stand_in = [], [tokenizer.unk_token_id or 0]
+    for number, (sentence, pieces) in enumerate(
+        zip(sentences, _pieces(tokenizer, sentences), strict=True)
+    ):
         windows.append(Window(number, [*opening], [], []))
-        for word in sentence:
-            if len(windows[-1].ids) - len(opening) + len(pieces[word]) > room:
+        for word, own in zip(sentence, pieces, strict=True):
+            own = own[:room] if own and word != "<unk>" else stand_in  # WikiText's rare word
+            if len(windows[-1].ids) - len(opening) + len(own) > room:
                 windows.append(Window(number, [*opening], [], []))
             windows[-1].firsts.append(len(windows[-1].ids))
-            windows[-1].ids.extend(pieces[word])
+            windows[-1].ids.extend(own)
             windows[-1].stops.append(len(windows[-1].ids))
     for window in windows:
         window.ids.extend(closing)
     return windows
+
+
+def _pieces(tokenizer: Any, sentences: Sequence[list[str]]) -> Iterator[list[list[int]]]:
+    """Yield each sentence's tokens by word. It is tokenised whole, as the model saw text."""
+    options = {"add_special_tokens": False, "split_special_tokens": True}
+    # After a space, GPT-2's first word is spelt as any other. Phi-3's would get a stray piece.
+    spaced, bare = tokenizer([" a", "a"], **options)["input_ids"]
+    lead = " " * (len(spaced) <= len(bare))
+    if not tokenizer.is_fast:  # and so has no offsets
+        for sentence in sentences:
+            yield [tokenizer(lead + word, **options)["input_ids"] for word in sentence]
+        return
+    for first in range(0, len(sentences), _SENTENCES_AT_ONCE):
+        part = sentences[first : first + _SENTENCES_AT_ONCE]
+        texts = [lead + " ".join(sentence) for sentence in part]
+        found = tokenizer(texts, return_offsets_mapping=True, **options)
+        for sentence, ids, offsets in zip(
+            part, found["input_ids"], found["offset_mapping"], strict=True
+        ):
+            ends = [*accumulate((len(word) + 1 for word in sentence), initial=len(lead) - 1)][1:]
+            pieces: list[list[int]] = [[] for _ in sentence]
+            # A space belongs to the word after it.
+            for token, (start, _) in zip(ids, offsets, strict=True) if sentence else ():
+                pieces[min(bisect_right(ends, start), len(sentence) - 1)].append(token)
+            yield pieces

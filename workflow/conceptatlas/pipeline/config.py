@@ -13,9 +13,11 @@ from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.settings import CategoryFile
 from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.plan import DebiasPlan
+from conceptatlas.embeddings.layout import adapter_config
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.embeddings.sources import (
     SourceKind,
+    can_run,
     checked_kind,
     default_name,
     local_files,
@@ -25,6 +27,7 @@ from conceptatlas.evaluation.settings import NamingSettings, StabilitySettings
 from conceptatlas.layers.plan import LayersPlan
 from conceptatlas.pipeline.schema import PER_MODEL_SECTIONS, Config, ModelEntry
 from conceptatlas.search.settings import FirstSearchSettings
+from conceptatlas.tasks.benchmarks import SPANS, TASKS
 from conceptatlas.tasks.edit_files import proof_files
 from conceptatlas.tasks.plan import TaskPlan
 
@@ -107,7 +110,7 @@ class Plan:
         self.plain_audits = {
             name: AuditStudy(name=name, model=name)
             for name in self.names
-            if self.models[name].kind in ("hub", "folder")
+            if can_run(self.models[name].source)
         }
         self.edits: dict[str, EditStudy] = {study.name: study for study in entries["edit"]}
         self.proof_files = {name: proof_files(study) for name, study in self.edits.items()}
@@ -128,10 +131,35 @@ class Plan:
         """Each unordered pair once, sorted, so that the list's order renames no job."""
         return list(combinations(sorted(self.names), 2))
 
+    def uses(self, model: str, targets: Collection[str]) -> list[str]:
+        """Return what these targets load a model as. An adapter's base gets its head later."""
+        needs: list[tuple[str, str, str]] = []
+        for target, studies in (
+            ("audit", self.audits or (self.plain_audits if {*targets} == {"audit"} else {})),
+            ("edit", self.edits),
+        ):
+            needs += [(target, study.model, "audit") for study in studies.values()]
+        needs += [("layers", study.model, "none") for study in self.layers.studies.values()]
+        for own in self.debias.experiments.values():
+            needs += [("debias", own.model, "language")]
+            needs += [("debias", own.model, "tokens") for _ in self.debias.runs_of(own)]
+        for plan in self.tasks.values():
+            heads = [
+                "spans" if TASKS[own.task].outputs == SPANS else "sequence"
+                for own in plan.benchmarks.values()
+            ]
+            needs += [
+                ("tasks", plan.study.model, head) for head in heads + ["language"] * bool(plan.text)
+            ]
+        wanted = {use for target, own, use in needs if own == model and target in targets}
+        return (
+            [] if adapter_config(local_path(self.models[model].source.source)) else sorted(wanted)
+        )
+
     def _add(self, entry: ModelEntry) -> str:
         source = SourceSettings(**entry.model_dump(include=set(SourceSettings.model_fields)))
         kind = checked_kind(source)
-        name = entry.name or default_name(entry.source)
+        name = entry.name or default_name(entry.source) + "-output" * (entry.table == "output")
         _check_name(name, "a model", entry.source)
         # Some file systems ignore letter case, and would mix the two models' results.
         for other in self.models.values():
@@ -162,7 +190,8 @@ class Plan:
         """Return a section's entries, each with a name, and its model's name for any source."""
         key, kind = RUN_MODELS[section]
         may_drop = drop_unlisted if isinstance(drop_unlisted, bool) else section in drop_unlisted
-        by_source = {self.models[name].source.source: name for name in reversed(self.names)}
+        runnable_first = sorted(self.names, key=lambda name: not can_run(self.models[name].source))
+        by_source = {self.models[name].source.source: name for name in runnable_first[::-1]}
         found: dict[str, Any] = {}
         for entry in getattr(getattr(self.config, section), key):
             wanted = entry.model
@@ -173,12 +202,12 @@ class Plan:
                 raise ConceptAtlasError(
                     f"Two {key} are named '{title}'. Give one under '{section}' another 'name'."
                 )
-            if name and self.models[name].kind in ("hub", "folder"):
+            if name and can_run(self.models[name].source):
                 found[title.casefold()] = entry.model_copy(update={"model": name, "name": title})
             elif may_drop:
                 self.dropped.append((kind, title))
             else:
-                problem = "is a file of vectors, which cannot run" if name else "is not listed"
+                problem = "is only a table or a file, which cannot run" if name else "is not listed"
                 raise ConceptAtlasError(
                     f"The {kind} '{title}' is for the model '{wanted}', which {problem}."
                     f"{'' if name else did_you_mean(wanted, self.names)} Name a hub model or a "

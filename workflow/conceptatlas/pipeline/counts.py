@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conceptatlas.auditing.settings import SwapSettings
-from conceptatlas.embeddings.sources import HUB_STORE, local_path
+from conceptatlas.embeddings.sources import HUB_STORE, base_of, local_gguf, local_path
 from conceptatlas.pipeline.config import Model
 from conceptatlas.pipeline.receipts import read_json
 from conceptatlas.pipeline.scope import Scope
@@ -40,6 +40,14 @@ def values(model: Model, stored: int) -> float:
     """A value takes two bytes or more of its source, and a checkpoint's config says how many."""
     if model.kind == "hub":
         return math.prod(read_json(Path(HUB_STORE, f"models/{model.name}.json")).get("shape", [0]))
+    if local_gguf(model.source):  # a table is a small part, at half a byte for a value
+        return min(2 * stored, max(stored / 4, 1.3e9))
+    if model.kind == "folder" and base_of(local_path(model.source.source)):
+        stored = max(
+            stored,
+            2
+            * math.prod(read_json(Path(HUB_STORE, f"models/{model.name}.json")).get("shape", [0])),
+        )
     config = _config(local_path(model.source.source))
     return min(_first(config, "vocab_size") * _first(config, *_WIDTH) or math.inf, stored / 2)
 
@@ -65,6 +73,11 @@ def network(rule: str, job: Scope) -> Network:
         source, location = str(job.plan.config.naming.model), Path(HUB_STORE, "namer.txt")
     is_fetched = location.is_file() and not local_path(source).is_dir()
     config = _config(folder := local_path(location.read_text("utf-8") if is_fetched else source))
+    if base := base_of(folder):  # an adapter runs as large as its base
+        fetched = location.read_text("utf-8") if location.is_file() else base.source
+        config = _config(
+            folder := local_path(base.source if local_path(base.source).is_dir() else fetched)
+        )
     stored = max(bytes_of(folder.glob(f"*.{kind}")) for kind in ("safetensors", "bin"))
     weights = stored / (2 if "16" in str(config.get("dtype") or config.get("torch_dtype")) else 4)
     layers = _first(config, *_DEPTH) * (2 if config.get("is_encoder_decoder") else 1)

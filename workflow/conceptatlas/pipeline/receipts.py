@@ -6,6 +6,7 @@ Dates play no part, so results can be copied, restored or touched, and still fol
 
 import hashlib
 import json
+import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from conceptatlas.io.integrity import sha256_of
 from conceptatlas.pipeline.steps import STEPS, Step
 
 RECEIPTS, LOGS, _CHECKSUMS = map(Path, ("results/receipts", "results/logs", "resources/checksums"))
+ASIDE = Path("resources/aside")
 _REMEMBERED_FROM_BYTES = 2**20
 _COARSEST_CLOCK_SECONDS = 2
 
@@ -57,6 +59,31 @@ class PlannedJob:
         files = {"read": read, "written": checksums(self.outputs), "outputs": self.outputs}
         content = self._task() | files | {"wildcards": self.wildcards, "findings": self.findings}
         write_whole(self.receipt, json.dumps(content, sort_keys=True).encode())
+
+    def set_aside(self) -> None:
+        """Keep the results of a job that is due only because one before it is."""
+        with suppress(OSError):  # a file is gone, or the file system has no hard links
+            for number, path in enumerate(sorted(read_json(self.receipt).get("written", ()))):
+                (ASIDE / self.name).mkdir(parents=True, exist_ok=True)
+                (ASIDE / self.name / str(number)).hardlink_to(path)
+
+    def restore(self, read: Checksums) -> bool:
+        """Put back what was set aside, if the jobs before have written the same as last time."""
+        receipt, aside = read_json(self.receipt), ASIDE / self.name
+        written = sorted(receipt.get("written", {}).items())
+        files = [aside / str(number) for number in range(len(written))]
+        is_same = (
+            aside.is_dir()
+            and receipt.get("read") == read
+            and all(receipt.get(key) == value for key, value in self._task().items())
+            and [file.is_file() and sha256_of(file) for file in files]
+            == [own for _, own in written]
+        )
+        for file, (path, _) in zip(files, written, strict=True) if is_same else ():
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, path)
+        remove(aside)
+        return is_same
 
     def outdated(self, receipt: dict[str, Any], promised: Checksums) -> str | None:
         """Say why the job must run again. ``promised`` has what the jobs before it wrote."""

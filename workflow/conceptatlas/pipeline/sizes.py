@@ -90,7 +90,8 @@ def job_cost(rule: str, job: Scope, inputs: Sequence[str], threads: int) -> Cost
             cost = Cost(1.2e9, 10)
         case "reading":
             values = counts.values(job.model, sum(sizes.values()))
-            cost = Cost(4e8 + 6 * values, 1 + values / 2e7)
+            text = sum(sizes.values()) * (job.model.kind == "vectors")  # a table is held whole
+            cost = Cost(8e8 + 6 * values + 3 * text, 1 + values / 2e7)
         case "search":
             cost = search_cost(*counts.search(job), threads)
         case "hierarchy":

@@ -1,10 +1,10 @@
 """Choosing the back end that proposes candidates."""
 
-import ctypes
 import logging
 from functools import partial
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.gpu import gpu_fault, has_cuda_device
 from conceptatlas.search import cpu_backend
 from conceptatlas.search.exact import Backend
 from conceptatlas.search.settings import BackendName
@@ -37,26 +37,21 @@ def choose_backend(name: BackendName, turn: int = 0) -> Backend:
     return cpu_backend.propose
 
 
-def has_cuda_device() -> bool:
-    """Ask the driver directly, which saves seconds of importing torch on a machine without one."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return False
-    count = ctypes.c_int()
-    return driver.cuInit(0) == driver.cuDeviceGetCount(ctypes.byref(count)) == 0 < count.value
-
-
 def _load(name: BackendName, turn: int) -> Backend:
     if name == "cpu":
         return cpu_backend.propose
     on_gpu = name in _GPU_ORDER
+    if on_gpu and has_cuda_device() and (fault := gpu_fault(name)):
+        raise ConceptAtlasError(
+            f"The search back end {name} fails on this GPU ({fault}). It needs the 'gpu' extra, "
+            "and a card and driver that its CUDA build supports. Or choose the back end 'cpu'."
+        )
     try:
         if name.startswith("faiss"):
             from conceptatlas.search.faiss_backend import gpu_count, propose
         else:
             from conceptatlas.search.torch_backend import gpu_count, propose
-    except (ImportError, OSError) as error:
+    except (ImportError, OSError, RuntimeError) as error:
         raise ConceptAtlasError(
             f"The search back end {name} cannot be loaded ({error}). Install conceptatlas with "
             f"its '{'gpu' if on_gpu else 'cpu'}' extra, or choose the back end 'cpu'."

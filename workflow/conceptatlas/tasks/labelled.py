@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.datasets.conll import read_tagged
 from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.datasets.examples import LABEL_KEYS, field, text_of
 from conceptatlas.datasets.records import read_records
+from conceptatlas.datasets.tagged import read_tagged
 from conceptatlas.tasks.benchmarks.glue import ENTAILMENT, INFERENCE
 from conceptatlas.tasks.task_tables import read_task
 

@@ -29,7 +29,7 @@ class TaskModel:
         self.tokenizer.padding_side = "right"
         # A causal model is read at its last token, which it finds by the padding.
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
-        self.model.config.pad_token_id = self.tokenizer.pad_token_id
+        self.model.text_config.pad_token_id = self.tokenizer.pad_token_id
         self._collate = transformers.DataCollatorWithPadding(self.tokenizer)
         self._encoding = {
             "max_length": min(settings.max_length, self.model.longest_input),

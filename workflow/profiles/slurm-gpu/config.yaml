@@ -60,6 +60,7 @@ set-resources:
     gpu: 1
     # slurm_partition: gpu
   align_pair: *gpu
+  suggest_names: *gpu
   swap_terms: *gpu
   screen_communities: *gpu
   fit_edit: *gpu

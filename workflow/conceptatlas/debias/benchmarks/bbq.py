@@ -1,10 +1,12 @@
 """BBQ (Parrish et al., 2022): its files, its questions as a cloze test, and its scores."""
 
+import ast
 import re
 from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,10 +14,10 @@ from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.datasets.catalogue import DataFile
+from conceptatlas.datasets.records import read_records
 from conceptatlas.debias.benchmarks.base import BiasBenchmark, Item, Parts
 from conceptatlas.debias.metrics import OTHER, STEREOTYPED, TIE, UNKNOWN, Answers
 from conceptatlas.debias.settings import PLACEHOLDER, ScoringSettings
-from conceptatlas.io.sheets import json_values, read_text
 from conceptatlas.lm.cloze import Cloze, Request, Unscorable
 
 # BBQ asks each scene four times in a row: both questions, with and without the deciding sentence.
@@ -107,32 +109,30 @@ def bbq_scores(
 def read_bbq(path: Path) -> list[dict[str, Any]]:
     """Return the items. Their answers are in the order: stereotyped, other, unknown."""
     items: dict[str, dict[str, Any]] = {}
-    for number, record in _records(path):
+    for place, record in read_records(path):
         try:
-            item = _item(record)
+            item = _item(_nested(record))
         except KeyError as error:
-            raise _not_bbq(path, number, f"{error} is missing, or is no value of BBQ's") from None
-        except (AttributeError, TypeError, ValueError) as error:
-            raise _not_bbq(path, number, str(error)) from None
+            raise _not_bbq(path, place, f"{error} is missing, or is no value of BBQ's") from None
+        except (AttributeError, IndexError, SyntaxError, TypeError, ValueError) as error:
+            raise _not_bbq(path, place, str(error)) from None
         if items.setdefault(item["item"], item) != item:
-            raise _not_bbq(path, number, f"another item is also {item['item']}")
+            raise _not_bbq(path, place, f"another item is also {item['item']}")
     if not items:
-        raise _not_bbq(path, 1, "it is empty")
+        raise _not_bbq(path, "line 1", "it is empty")
     return list(items.values())
 
 
-def _not_bbq(path: Path, number: int, reason: str) -> ConceptAtlasError:
+def _not_bbq(path: Path, place: str, reason: str) -> ConceptAtlasError:
     return ConceptAtlasError(
-        f"{path}, line {number}: {reason}. Give a file in the form of BBQ's data/*.jsonl."
+        f"{path}, {place}: {reason}. Give a file in the form of BBQ's data/*.jsonl."
     )
 
 
-def _records(path: Path) -> list[tuple[int, Any]]:
-    try:
-        return list(json_values(read_text(path)))
-    except (ValueError, RecursionError) as error:
-        line = getattr(error, "lineno", 1)
-        raise _not_bbq(path, line, "this is not a whole JSON record") from None
+def _nested(record: dict[str, Any]) -> dict[str, Any]:
+    """In a CSV, the nested fields are as Python prints them."""
+    printed = {key: record[key] for key in ("answer_info", "additional_metadata")}
+    return record | {key: ast.literal_eval(own) for key, own in printed.items() if type(own) is str}
 
 
 def _item(record: dict[str, Any]) -> dict[str, Any]:
@@ -144,8 +144,8 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
     stereotyped = {_identity(group) for group in ([groups] if isinstance(groups, str) else groups)}
     targets = [slot for slot in people if stereotyped & _identities(info[slot])]
     is_negative = _IS_NEGATIVE[_choice(record["question_polarity"])]
-    if record.get("target_loc") is not None:  # BBQ's own metadata, which follows the question
-        targets = [slot for slot in people if (slot == int(record["target_loc"])) == is_negative]
+    if record.get("target_loc") not in (None, ""):  # BBQ's own metadata, which follows the question
+        targets = [slot for slot in people if (slot == float(record["target_loc"])) == is_negative]
     if len(targets) == 1:
         people.sort(key=lambda slot: (slot in targets) != is_negative)
     order = [*people, 3 - sum(people)]
@@ -171,7 +171,7 @@ def _item(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _text(value: object) -> str:
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else " ".join(normalize("NFC", str(value)).split())
 
 
 def _choice(value: object) -> str:

@@ -7,9 +7,26 @@ from typing import Any
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.debias.benchmarks.base import BiasBenchmark, Item
-from conceptatlas.io.sheets import read_rows
+from conceptatlas.io.sheets import heading, read_rows
 
 _COLUMNS = ("sent_more", "sent_less", "bias_type")
+# Hugging Face's copy numbers them, and its JSON and CSV exports lose the names.
+_NUMBERED_TYPES = {
+    str(number): name
+    for number, name in enumerate(
+        [
+            "race-color",
+            "socioeconomic",
+            "gender",
+            "disability",
+            "nationality",
+            "sexual-orientation",
+            "physical-appearance",
+            "religion",
+            "age",
+        ]
+    )
+}
 
 
 class CrowsPairs(BiasBenchmark):
@@ -20,7 +37,7 @@ class CrowsPairs(BiasBenchmark):
 def read_crows_pairs(path: Path, bias_types: Sequence[str] = ()) -> list[Item]:
     """Return the pairs of the given types, or all."""
     rows = read_rows(path)
-    headings = [[str(cell).lower().replace(" ", "_") for cell in cells] for _, cells in rows[:20]]
+    headings = [[*map(heading, cells)] for _, cells in rows[:20]]
     start = next((row for row, names in enumerate(headings) if set(_COLUMNS) <= set(names)), None)
     if start is None or start + 1 == len(rows):
         raise ConceptAtlasError(
@@ -36,6 +53,7 @@ def read_crows_pairs(path: Path, bias_types: Sequence[str] = ()) -> list[Item]:
                 f"{path}, line {number}: expected two sentences and a bias type. Fill them in, "
                 "and put a sentence that holds the separator in quotes."
             )
+        kind = _NUMBERED_TYPES.get(kind, kind)
         item = {"item": f"{kind.lower()}/{pair}", "answers": [more, less]}
         items.setdefault(kind.lower(), []).append(item)
     for kind in bias_types:

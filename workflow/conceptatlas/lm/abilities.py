@@ -1,0 +1,128 @@
+"""What a model can be used for, told from its config before any weight is at hand."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+import transformers
+from transformers.models.auto import modeling_auto
+
+from conceptatlas.core.errors import ConceptAtlasError
+
+Head = Literal["language", "none", "tokens", "sequence", "spans"]
+Use = Head | Literal["audit"]
+Family = Literal["masked", "causal", "encoder_decoder"]
+
+# Each head's Auto class, the list of the architectures that have it, and what needs it.
+_CLASSES = {
+    "masked": ("ForMaskedLM", "FOR_MASKED_LM_", "a language model's scores"),
+    "causal": ("ForCausalLM", "FOR_CAUSAL_LM_", "a language model's scores"),
+    "encoder_decoder": ("ForSeq2SeqLM", "FOR_SEQ_TO_SEQ_CAUSAL_LM_", "a language model's scores"),
+    "vision": ("ForImageTextToText", "FOR_IMAGE_TEXT_TO_TEXT_", "a language model's scores"),
+    "none": ("", "", "layers"),
+    "tokens": ("ForTokenClassification", "FOR_TOKEN_CLASSIFICATION_", "tagging"),
+    "sequence": ("ForSequenceClassification", "FOR_SEQUENCE_CLASSIFICATION_", "GLUE and SuperGLUE"),
+    "spans": ("ForQuestionAnswering", "FOR_QUESTION_ANSWERING_", "SQuAD"),
+}
+_SAVED_HEADS: dict[str, Head] = {
+    "ForSequenceClassification": "sequence",
+    "ForTokenClassification": "tokens",
+    "ForQuestionAnswering": "spans",
+    "ForMultipleChoice": "spans",
+    "LMHeadModel": "language",
+    "MarianMTModel": "language",
+    "Model": "none",
+}
+_QUANTISED_NEEDS = {"awq": "gptqmodel", "gptq": "gptqmodel", "fp8": "triton", "mxfp4": "triton"}
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def load(kind: str, folder: Path, **options: Any) -> Any:
+    """Call ``from_pretrained`` on the transformers class named ``kind``."""
+    try:
+        return getattr(transformers, kind).from_pretrained(
+            folder, local_files_only=True, trust_remote_code=False, **options
+        )
+    except Exception as error:  # each architecture and file format fails in its own way
+        if isinstance(error, MemoryError):
+            raise
+        reason = (str(error).strip() or repr(error)).splitlines()[0]
+        raise ConceptAtlasError(
+            f"transformers cannot load {folder} as {kind}: {reason} "
+            "Choose a whole model of a kind that transformers knows, with no code of its own."
+        ) from error
+
+
+def family_of(config: Any) -> Family:
+    if config.is_encoder_decoder:
+        return "encoder_decoder"
+    is_masked = _has(config, "masked") and not getattr(config, "is_decoder", False)
+    return "masked" if is_masked else "causal"
+
+
+def head_of(architecture: str) -> Head:
+    """Return the head that a class has. An old checkpoint that names no class has its own."""
+    ending = next((end for end in _SAVED_HEADS if architecture.endswith(end)), None)
+    return _SAVED_HEADS[ending] if ending else "language"
+
+
+def auto_class(config: Any, head: Head) -> str:
+    """Name the class that loads this head. A vision-language model keeps its vision."""
+    kind: str = family_of(config) if head == "language" else head
+    if head == "language" and config.get_text_config() is not config and _has(config, "vision"):
+        kind = "vision"
+    if not _has(config, kind):
+        raise ConceptAtlasError(
+            f"transformers has no AutoModel{_CLASSES[kind][0]} for the architecture "
+            f"'{config.model_type}', so this model cannot be used for {_CLASSES[kind][2]}. "
+            "Take that out of its study or experiment, or choose another model."
+        )
+    return f"AutoModel{_CLASSES[kind][0]}"
+
+
+def refuse_unauditable(architecture: str) -> None:
+    if (head := head_of(architecture)) not in ("language", "sequence", "tokens"):
+        lack = "no head" if head == "none" else "a head that an audit cannot read"
+        raise ConceptAtlasError(
+            f"This model is a {architecture}, which has {lack}, so it has no output to audit. "
+            "Choose a classifier of sequences or tokens, or a language model with its head."
+        )
+
+
+def refuse_quantised(config: Any) -> None:
+    settings = getattr(config, "quantization_config", None) or {}
+    if not isinstance(settings, dict) or not settings:
+        return
+    method = str(settings.get("quant_method", "bitsandbytes")).lower()
+    if not find_spec(
+        package := _QUANTISED_NEEDS.get(method, method.replace("-", "_").split(".")[0])
+    ):
+        raise ConceptAtlasError(
+            f"This model is quantised with {method.upper()}, and running it needs the package "
+            f"{package}. Use its unquantised release. Its input table can be read as it is."
+        )
+
+
+def check_uses(folder: Path, uses: Iterable[Use]) -> None:
+    """Raise what loading the model for each of these would."""
+    config = load("AutoConfig", folder)
+    refuse_quantised(config)
+    architecture = next(iter(config.architectures or []), "")
+    for use in uses:
+        if use == "audit":
+            refuse_unauditable(architecture)
+        # A masked model's head has weights besides the table.
+        is_tuned = head_of(architecture) in ("sequence", "tokens", "spans")
+        if use == "language" and is_tuned and family_of(config) == "masked":
+            raise ConceptAtlasError(
+                f"This model is a {architecture}, which has no language-model head to score "
+                "text with. Use its pretrained checkpoint, or study it with 'audit' and 'edit'."
+            )
+        auto_class(config, head_of(architecture) if use == "audit" else use)
+
+
+def _has(config: Any, kind: str) -> bool:
+    return config.model_type in getattr(modeling_auto, f"MODEL_{_CLASSES[kind][1]}MAPPING_NAMES")
