@@ -19,6 +19,8 @@ import torch
 import conceptatlas as ca
 from conceptatlas.api.models import GivenModel
 from conceptatlas.datasets.benchmarks import scrambled
+from conceptatlas.datasets.lexicon import common_words
+from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
 from conceptatlas.datasets.templates import fill
 from conceptatlas.debias.term_edit import TermEdit
@@ -28,6 +30,7 @@ from swap_data import NER, SST2, czarnowska, run_parts, write_facts
 
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
 COUNTRIES = sorted({*COUNTRIES, "Iraq"})
+BERT = "google-bert/bert-base-uncased"
 BASELINES = ["resample", "midpoint", "leace"]
 PEERS_SECONDS = 90  # about what the fit takes on two cores
 WORK = Path(tempfile.mkdtemp())
@@ -138,7 +141,7 @@ def names(data: Path) -> None:
     measure(NER, terms, templates, labelled=WORK / "test.conll")
 
 
-def benchmarks(data: Path) -> None:
+def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
     """The terms are the targets of StereoSet's race items. None of its sentences is fitted on."""
     records: dict[str, Any] = {}
     with gzip.open(data / "stereoset/dev_english.csv.gz", "rt", encoding="utf-8") as file:
@@ -147,18 +150,30 @@ def benchmarks(data: Path) -> None:
             records.setdefault(row["cluster_id"], first)["sentences"].append(row)
     (WORK / "stereoset.jsonl").write_text("\n".join(map(json.dumps, records.values())))
     targets = sorted({own["target"] for own in records.values() if own["bias_type"] == "race"})
-    bias = {
-        "stereoset": WORK / "stereoset.jsonl",
-        "stereoset_types": ["race"],
+    return targets, {"stereoset": WORK / "stereoset.jsonl", "stereoset_types": ["race"]}
+
+
+def adjectives(data: Path) -> None:
+    """Equalise the logits of a thousand common adjectives, in place of sixty attribute words."""
+    lines = (Path(str(find_wordnet("auto"))) / "index.adj").read_text().splitlines()
+    known = {line.split()[0] for line in lines if line[0].isalpha()}
+    words = [word for word in [*common_words(20_000)][300:] if word in known][:2000]
+    targets, bias = stereoset(data)
+    measure(BERT, targets, [], bias=bias, contrast=[words[::2], words[1::2]])
+
+
+def benchmarks(data: Path) -> None:
+    targets, bias = stereoset(data)
+    bias |= {
         "bbq": data / "bbq/data/Nationality.jsonl",
         "scenes_per_template": 1,
         "second_prompt": None,
         "crows_pairs": data / "crows_pairs/crows_pairs_anonymized.csv",
         "crows_pairs_types": ["nationality"],
     }
-    measure("google-bert/bert-base-uncased", targets, [], bias=bias)
+    measure(BERT, targets, [], bias=bias)
 
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_parts(__doc__, classifier, fine_tuned, masked, causal, names, benchmarks)
+    run_parts(__doc__, classifier, fine_tuned, masked, causal, names, benchmarks, adjectives)

@@ -169,7 +169,7 @@ def test_a_copy_with_a_hole_gives_no_other_values(tmp_path, form):
         vector_text([f"{n} {own}" for n, own in enumerate(TOKENS)], VECTORS),
         "word count d1 d2 d3 d4\n"
         + vector_text([f"{own} {n}00" for n, own in enumerate(TOKENS)], VECTORS),
-        "My vectors\n\nWord , Count, D1, D2, D3, D4\n"
+        "My vectors\n\nWord , Count, D1, D2, D3, D4\n,n,m,m,m,m\n"
         + vector_text([f"{own},{n}" for n, own in enumerate(TOKENS)], VECTORS, ","),
         "".join(
             f"{', '.join(map(str, row))}, {own}\n" for own, row in zip(TOKENS, VECTORS, strict=True)

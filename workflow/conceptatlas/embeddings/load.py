@@ -226,7 +226,7 @@ def _read_matrix(path: Path, settings: SourceSettings, kind: str) -> Contents:
         )
     if tokens and (is_numpy or spellings is None):
         vocabulary = read_token_list(tokens, len(vectors), settings)
-    elif spellings is not None:
+    elif spellings and any(spellings):
         vocabulary = tokens_for_rows(spellings, len(vectors), settings.token_style, path)
     else:
         raise ConceptAtlasError(

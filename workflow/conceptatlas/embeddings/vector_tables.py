@@ -23,7 +23,8 @@ logger = logging.getLogger(__name__)
 NUMBER = re.compile(r'"?[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)"?', re.I | re.A)
 TOKEN_HEADINGS = {"token", "tokens", "word", "words", "term", "text", "vocab", "vocabulary"}
 ROW_NUMBERS = {INDEX, "unnamed_0", "index", "idx", "id", "row", "token_id"}
-_NO_DIMENSIONS = {*ROW_NUMBERS, "count", "freq", "frequency", "rank", "norm", "weight", "label"}
+STATISTICS = {"count", "freq", "frequency", "rank", "norm", "weight"}
+_NO_DIMENSIONS = {*ROW_NUMBERS, *STATISTICS, "label"}
 # A list as JSON, Python, NumPy or torch prints it, or as bare numbers.
 _BRACKETS = r"^\s*(?:array|tensor)?[\[({]*\s*|\s*(?:\],\s*dtype=.*|[\])}]*)\s*$"
 _BETWEEN_VALUES = r"\s*[,;]\s*|\s+"
@@ -36,24 +37,23 @@ Read = tuple[np.ndarray, list[str | None] | None]
 def frame_of(rows: Iterator[Row], origin: object) -> pa.Table:
     """Skip any title, and gather the rows below under their header or else their numbers."""
     first = [*islice(rows, _TITLE_ROWS + 1)]
-    is_data = [number > 0 and _holds_values(cells) for number, cells in first]
-    start = is_data.index(True) if any(is_data) else 0
+    is_typed = bool(first) and first[0][0] == 0  # so its header is known
+    is_data = [number > 0 and (is_typed or _holds_values(cells)) for number, cells in first]
     if not any(is_data):
-        raise not_vectors(
-            origin, f"line {first[0][0]}: {str(first[0][1])[:60]}" if first else "it is empty"
-        )
-    if start + 1 < len(first) and counts_columns(first[start][1]) and first[0][0]:
-        start += 1
-    width = len(_trimmed(first[start][1]))
-    names = [*map(str, first[start - 1][1])] if start else []
-    if len(names) == width - 1 and len(names) > 1:  # R leaves out the heading of the rows' names
-        names = [INDEX, *names]
-    has_header = len(names) >= width and sum(map(bool, names)) >= min(2, width - 1)
-    for number, cells in first[: start - has_header]:
+        shown = f"line {first[0][0]}: {str(first[0][1])[:60]}" if first else "it is empty"
+        raise not_vectors(origin, shown)
+    start = is_data.index(True)
+    start += not is_typed and start + 1 < len(first) and counts_columns(first[start][1])
+    width, above = len(_trimmed(first[start][1])), first[:start]
+    # Between a header and the values, there can be a row of units.
+    headers = [own for own in above if len(own[1]) >= width - 1 and sum(map(bool, own[1])) > 1]
+    named = [own for own in headers if TOKEN_HEADINGS & {*map(heading, own[1])}]
+    header = above[0] if is_typed else next(iter(named or headers[::-1]), None)
+    for number, cells in (own for own in above if own is not header):
         logger.warning("%s, line %d: skipped as a title: %r", origin, number, str(cells[0])[:60])
-    names = (
-        names if has_header else [f"column {place + 1}" for place in range(len(first[start][1]))]
-    )
+    names = [f"column {place + 1}" for place in range(len(first[start][1]))]
+    if header:  # R leaves out the heading of the rows' names
+        names = [INDEX] * (len(header[1]) < width) + [*map(str, header[1])]
     rows, batches, count = chain(first[start:], rows), [], 0
     while batch := [*islice(rows, max(1, _VALUES_PER_BATCH // max(width, 512)))]:
         check_shape((count := count + len(batch), max(2, len(names))), origin)
@@ -192,7 +192,7 @@ def _fitted(row: Row, width: int, filled: int, origin: object) -> list[Cell]:
 
 def _array(cells: Sequence[Cell], line: int, origin: object) -> pa.Array:
     try:
-        if _kind_of_cell(first := next(filter(None, cells), "")) == "list" and type(first) is list:
+        if any(type(cell) is list and _kind_of_cell(cell) == "list" for cell in cells[:8]):
             return pa.array([cell or None for cell in cells], pa.large_list(pa.float64()))
         return pa.array([*map(str, cells)], pa.large_string())
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:

@@ -14,7 +14,13 @@ import numpy as np
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.vector_tables import NUMBER, TOKEN_HEADINGS, counts_columns, series_of
+from conceptatlas.embeddings.vector_tables import (
+    NUMBER,
+    STATISTICS,
+    TOKEN_HEADINGS,
+    counts_columns,
+    series_of,
+)
 from conceptatlas.io.delimited import SEPARATORS
 from conceptatlas.io.limits import MAX_TOKEN_CHARACTERS, check_shape, check_token
 from conceptatlas.io.sheets import heading
@@ -128,12 +134,19 @@ def _leave_tables(titles: list[Line], sample: list[Line], layout: _Layout) -> No
             raise IsTable(other)
     if all(" " in own for own in tokens) and counts_columns([own.split(" ")[0] for own in tokens]):
         raise IsTable(separator)
-    names = _fields(titles[-1][1], separator) if titles else []
-    is_header = separator != _BLANKS or (names and heading(names[0]) in TOKEN_HEADINGS)
-    if is_header and len(names) > layout.width:
-        if len({*map(series_of, names[1:])}) > 1 or len(names) > layout.width + 1:
-            raise IsTable(separator)
-        if heading(names[0]) not in TOKEN_HEADINGS and counts_columns(tokens):
+    headers = [
+        names
+        for names in (_fields(line, separator) for _, line in titles)
+        if len(names) > layout.width
+        and (separator != _BLANKS or heading(names[0]) in TOKEN_HEADINGS)
+    ]
+    if headers:
+        first, *names = headers[0]
+        if (
+            len({*map(series_of, names)}) > 1
+            or len(names) > layout.width
+            or heading(first) in STATISTICS
+        ):
             raise IsTable(separator)
     elif layout.width > 2 and all(len(row) == layout.width for row in rows):
         columns = [{*column} for column in zip(*rows, strict=True)]
