@@ -34,6 +34,14 @@ models:
 # alignment:
 #   k: [3, 5, 10, 50]
 
+# health:
+#   corpus: [my-texts.txt]  # to tell which broken tokens matter
+#   repair: [gpt2]
+
+# compare:  # what training changed. List both models above.
+#   studies:
+#     - {before: distilbert-base-uncased, after: distilbert-sst2}
+
 # search:
 #   backend: auto
 #   shards: 8  # jobs for one large search, on a cluster

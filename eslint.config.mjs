@@ -3,7 +3,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 const SITE = "workflow/conceptatlas/explorer/site";
-const LINTED = ["audit_view.js", "proof_view.js"];
+const LINTED = ["audit_view.js", "health_view.js", "proof_view.js"];
 
 // The explorer opens from disk, so its scripts share one scope in place of imports.
 function declaredOutside(script) {

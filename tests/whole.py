@@ -40,6 +40,8 @@ def set_up(folder, *experiments, tasks=TASKS, study=STUDY, edit=EDIT, **debias):
     configure(
         folder,
         ["tiny", {"source": "other.txt", "search": {"approximate": True}}],
+        health={"corpus": "more.conll", "repair": "tiny"},
+        compare={"studies": {"before": "tiny", "after": "other"}},
         hierarchy={"k": [8, 4]},
         evaluation={"categories": ["own.csv"]},
         audit={"studies": [AUDIT | {"screen": True}]},

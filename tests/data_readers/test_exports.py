@@ -112,12 +112,13 @@ def test_benchmarks(exported):
         "0\tAnna\tB-PER\n1\tlives\tO\n2\tin\tO\n3\tBonn\tB-LOC\n\n0\tShe\tO\n1\tsings\tO\n",
         "#\tsource\t[1]\n1\tAnna\tB-PER\tO\n2\tlives\tO\tO\n3\tin\tO\tO\n4\tBonn\tB-LOC\tB-ORG\n\n"
         "1\tShe\tO\tO\n2\tsings\tO\tO\n",
+        '"1.0"\t"Anna"\t"B-PER"\n2\tlives\tO\n3\tin\tO\n4\tBonn\tB-LOC\n\n5\tShe\tO\n6\tsings\tO\n',
         "Anna/B-PER lives/O in/O Bonn/B-LOC\nShe/O sings/O\n",
         pd.DataFrame(
             [[*map(np.array, own)] for own in TAGGED], columns=["tokens", "tags"]
         ).to_csv(),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_headers_numbers_and_joined_tags_are_no_words(file, text):
     assert read_tagged(file(text), "ner") == TAGGED

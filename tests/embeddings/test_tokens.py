@@ -59,7 +59,7 @@ def test_byte_level_tokens_join_to_the_bytes_that_were_encoded(byte_level, text)
     tokenizer, vocabulary = byte_level
     text = f"{text.replace('été', '')}    the"
     assert joined(vocabulary, tokenizer.encode(text).ids) == text.encode()
-    assert vocabulary[tokenizer.token_to_id("été")][1:] == ("été".encode(), True, None)
+    assert vocabulary[tokenizer.token_to_id("été")][1:4] == ("été".encode(), True, None)
 
 
 def test_sentencepiece_tokens_join_to_the_bytes_that_were_encoded(tmp_path, piece_model):
@@ -116,7 +116,7 @@ def test_wordpiece_lines_with_added_and_named_tokens(tmp_path):
     )
     (tmp_path / "added_tokens.json").write_text('{"covid": 7}')
     (tmp_path / "special_tokens_map.json").write_text('{"bos_token": {"content": "§"}}')
-    assert [token and token[1:] for token in read_tokenizer(tmp_path)] == [
+    assert [token and token[1:4] for token in read_tokenizer(tmp_path)] == [
         (b"[PAD]", False, "special"),
         (b"[unused0]", False, "reserved"),
         (b"s", False, None),

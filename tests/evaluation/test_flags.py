@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import matthews_corrcoef
 
 from conceptatlas.evaluation.flags import flag_table
-from samples import brute_force, clustered
+from samples import clustered
 from subjects import by_path, subject
 
 GROUP = np.arange(600) % 6
@@ -16,8 +16,7 @@ def nonsense(count, seed=0):
 
 def flags(tokens, vectors, *levels, **options):
     model = subject(tokens, *levels, vectors=vectors, **options)
-    nearest = brute_force(vectors[model.embeddings.kept_ids], 1)[1][:, 0]
-    return by_path(flag_table(model, nearest, 0.05))
+    return by_path(flag_table(model, 0.05))
 
 
 def flagged(rows, flag):
@@ -69,5 +68,5 @@ def test_thousands_of_tiny_communities_raise_no_flag_by_luck(spread):
     random, rows = np.random.default_rng(0), np.arange(6000)
     vectors = clustered(6000, 64) * np.exp(spread * random.uniform(-0.3, 0.3, (6000, 1)))
     model = subject(nonsense(6000), rows // 8, rows // 4, vectors=vectors)
-    found = by_path(flag_table(model, np.full(6000, 0.1), 0.05))
+    found = by_path(flag_table(model, 0.05))
     assert [flagged(found, flag) for flag in ("spelling", "norm", "undertrained")] == [[], [], []]

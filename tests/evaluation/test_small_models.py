@@ -41,8 +41,8 @@ def test_every_table_has_its_rows(tokens, runs):
     model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[8, 2], threads=1))
     neighbours = nearest_neighbours(unit_rows(embeddings.vectors, embeddings.kept_ids), 7)
     precision, tree = scored(model, *REFERENCES, settings=FEW), model.hierarchy.tree
-    stability, agreement = measure_stability(model, fuzzy_graph(neighbours), runs)
-    names, flags = name_table(model, precision), flag_table(model, neighbours.distances[:, 0], 0.05)
+    stability, agreement, _ = measure_stability(model, fuzzy_graph(neighbours), runs)
+    names, flags = name_table(model, precision), flag_table(model, 0.05)
     assert len(names) == len(flags) == len(stability) == len(tree)
     assert all(names["name"].to_pylist())
     findings = Findings(tree, precision, names, stability, flags)

@@ -13,7 +13,7 @@ from projects import configure, copy_checkout, planned, snakemake, write_models
 
 GPU_RULES = {
     *("swap_terms", "screen_communities", "fit_edit", "prove_edit", "learn_patches"),
-    *("find_neighbours", "align_pair", "suggest_names"),
+    *("find_neighbours", "align_pair", "verify_suspects"),
     *("score_unedited", "score_edit", "tune_tagger", "score_tuned"),
     *("measure_loss", "extract_layers"),
 }

@@ -7,8 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from conceptatlas.alignment.comparison import Comparison
     from conceptatlas.alignment.overlap import Alignment
     from conceptatlas.api.auditing import audit
+    from conceptatlas.api.checking import check_vocabulary
+    from conceptatlas.api.comparing import compare
     from conceptatlas.api.editing import edit
     from conceptatlas.api.functions import align, find_hierarchy, load_embeddings
     from conceptatlas.api.results import Results, open_results
@@ -18,12 +21,17 @@ if TYPE_CHECKING:
     from conceptatlas.debias.edited import Edited
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.evaluation.stored import Evaluation
+    from conceptatlas.health.result import Health
 
 __version__ = "0.1.0"
 
 # Imported on first use: every workflow job starts here and should pay only for its own stage.
 _HOMES = {
     "Alignment": "alignment.overlap",
+    "Comparison": "alignment.comparison",
+    "Health": "health.result",
+    "check_vocabulary": "api.checking",
+    "compare": "api.comparing",
     "Audit": "auditing.result",
     "ConceptAtlasError": "core.errors",
     "Edited": "debias.edited",

@@ -8,6 +8,7 @@ use rule search as align_pair with:
     output:
         scores="results/alignment/pairs/{first}/{second}/scores.parquet",
         tokens="results/alignment/pairs/{first}/{second}/tokens.parquet",
+        caseless="results/alignment/pairs/{first}/{second}/caseless_tokens.parquet",
     params:
         settings=as_json(lambda job: CONFIG.alignment.plain()),
 

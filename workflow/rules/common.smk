@@ -17,7 +17,7 @@ from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, wordnet_files
 from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.editing.methods import METHODS
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_files
+from conceptatlas.embeddings.sources import HUB_STORE, can_run, hub_source, local_files, output_side
 from conceptatlas.layers import settings as layer_settings
 from conceptatlas.layers.answers import answer_files
 from conceptatlas.pipeline import closing, report_files
@@ -156,6 +156,7 @@ CLUSTERED = [VECTORS, TOKENS, *HIERARCHY]
 PRECISION = "results/models/{model}/precision.parquet"
 NAMES = "results/models/{model}/community_names.parquet"
 AGREEMENT = "results/models/{model}/seed_agreement.parquet"
+RESEEDED = "results/models/{model}/work/reseeded.npy"
 EVIDENCE = [HIERARCHY[1], PRECISION, NAMES]
 EVIDENCE += ["results/models/{model}/stability.parquet", "results/models/{model}/flags.parquet"]
 
@@ -169,7 +170,9 @@ def of_each_pair(path):
 
 
 def download_settings(job, to_run=False):
-    remote = hub_source(job.model.source, to_run=to_run) or job.model.source
+    remote = (
+        hub_source(job.model.source, to_run=to_run or job.model.kind != "hub") or job.model.source
+    )
     keys = "source", "revision", "tensor", "table", "subfolder", "gguf_file"
     return remote.only(*keys) | {"store": HUB_STORE}
 
@@ -202,7 +205,11 @@ def first_k(job):
 
 
 def neighbour_files(wildcards):
-    search, work = of(wildcards).model.search, f"results/models/{wildcards.model}/work"
+    return neighbours_of(of(wildcards).model)
+
+
+def neighbours_of(model):
+    search, work = model.search, f"results/models/{model.name}/work"
     if search.approximate or search.shards == 1:
         return f"{work}/{'approximate_' * search.approximate}neighbours.npz"
     return [f"{work}/neighbours-{part + 1}-of-{search.shards}.npz" for part in range(search.shards)]
@@ -237,6 +244,42 @@ def namer_inputs(wildcards):
     if PLAN.namer_kind == "folder":
         return {"files": local_files(SourceSettings(source=CONFIG.naming.model), to_run=True)}
     return {"download": [f"{HUB_STORE}/namer.txt"] * (PLAN.namer_kind == "hub")}
+
+
+# Health, and what training changed
+
+COMPARISON = ["tokens", "removed", "communities", "matching", "effects", "summary"]
+
+
+def suspect_inputs(job):
+    model, side = job.model, output_side(job.model.source)
+    return {
+        "files": local_files(model.source),
+        "download": [f"{HUB_STORE}/outputs/{model.name}.json"] * bool(side and hub_source(side)),
+    }
+
+
+def comparisons():
+    """Asked for by name, the target compares the first model with the others."""
+    first, *others = PLAN.names
+    return PLAN.comparisons or [(first, own) for own in others if ENGINE.is_target("compare")]
+
+
+def comparison_inputs(job):
+    files = {}
+    for side, audit in zip(("first", "second"), PLAN.audits_of(*job.pair), strict=True):
+        model = PLAN.models[job.wildcards[side]]
+        files[side] = expand([*CLUSTERED, NAMES, RESEEDED], model=model.name)
+        files[f"{side}_neighbours"] = neighbours_of(model)
+        files[f"{side}_audit"] = expand(
+            "results/audit/{audit}/{name}.parquet", audit=audit or [], name=["terms", "swaps"]
+        )
+    return files
+
+
+def comparison_files(wildcards):
+    for first, second in comparisons():
+        yield from expand(rules.compare_pair.output, first=first, second=second)
 
 
 # Audits

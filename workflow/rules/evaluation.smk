@@ -56,7 +56,6 @@ use rule job as score_forms with:
 use rule job as flag_communities with:
     input:
         model=CLUSTERED,
-        neighbours=neighbour_files,
     output:
         flags="results/models/{model}/flags.parquet",
     params:
@@ -70,6 +69,7 @@ use rule parallel_job as measure_stability with:
     output:
         stability="results/models/{model}/stability.parquet",
         agreement=AGREEMENT,
+        reseeded=RESEEDED,
     conda:
         algorithm_environment
     params:
@@ -125,6 +125,7 @@ use rule job as match_pair with:
         tokens=expand(TOKENS, model=["{first}", "{second}"]),
         first_hierarchy=expand(HIERARCHY, model="{first}"),
         second_hierarchy=expand(HIERARCHY, model="{second}"),
+        reseeded=expand(RESEEDED, model=["{first}", "{second}"]),
     output:
         rates="results/matching/pairs/{first}/{second}/rates.parquet",
         matches="results/matching/pairs/{first}/{second}/matches.parquet",

@@ -42,6 +42,7 @@ use rule publish as publish_model with:
 use rule job as pack_pair with:
     input:
         tokens="results/alignment/pairs/{first}/{second}/tokens.parquet",
+        caseless="results/alignment/pairs/{first}/{second}/caseless_tokens.parquet",
         first_hierarchy=expand(HIERARCHY, model="{first}"),
         second_hierarchy=expand(HIERARCHY, model="{second}"),
         names=expand(NAMES, model=["{first}", "{second}"]),
@@ -123,6 +124,8 @@ use rule publish as assemble_report with:
         edits=expand(rules.publish_edit.output.summary, experiment=DEBIAS.experiments),
         tasks=expand(rules.publish_tasks.output.summary, task_study=PLAN.tasks),
         layers=expand(rules.publish_study.output.summary, study=LAYERS.studies),
+        health=expand("results/health/{model}/tokens.parquet", model=PLAN.names),
+        comparisons=comparison_files,
         alignment="results/alignment/alignment.parquet",
         matching="results/matching/matching.parquet",
         heatmaps=expand(
@@ -136,8 +139,8 @@ use rule publish as assemble_report with:
         assets=directory("results/report/assets"),
         figures=published("figures", "pairs", "", "Agreement"),
         tables=published("tables", "pairs", "", "Agreement"),
-    # A cluster's job would not see the target that asked for audits which no config lists.
-    localrule: not PLAN.audits
+    # A cluster's job would not see the target that asked for what no config lists.
+    localrule: not (PLAN.audits and PLAN.comparisons)
     params:
         settings=as_json(lambda job: report_files.index_settings(PLAN, audits())),
 

@@ -38,6 +38,7 @@ use rule parallel_job as run_model with:
 # Compute nodes are often offline. A rule does not inherit `localrule`, so they are listed.
 localrules:
     download_model,
+    download_output,
     download_weights,
     download_dataset,
     download_namer,

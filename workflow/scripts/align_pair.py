@@ -1,5 +1,7 @@
+from functools import partial
+
 from conceptatlas.alignment.kept_searches import KeptSearches
-from conceptatlas.alignment.overlap import align_pair
+from conceptatlas.alignment.overlap import align_pair, with_caseless
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.pipeline.steps import STEPS
@@ -8,15 +10,17 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    first, second = job.reads_all("first"), job.reads_all("second")
-    kept = [KeptSearches(files[0], STEPS["align_pair"].version) for files in (first, second)]
-    alignment = align_pair(
-        open_embeddings(*first),
-        open_embeddings(*second),
+    files = job.reads_all("first"), job.reads_all("second")
+    first, second = (open_embeddings(*own) for own in files)
+    align = partial(
+        align_pair,
+        first,
+        second,
         (job.wildcards["first"], job.wildcards["second"]),
-        AlignmentSettings.parse(job.settings),
         backend=choose_backend(job.backend),
         threads=job.threads,
-        keepers=[searches.get for searches in kept],
+        keepers=[KeptSearches(own[0], STEPS["align_pair"].version).get for own in files],
     )
-    job.write(scores=alignment.scores, tokens=alignment.tokens)
+    exact = align(AlignmentSettings.parse(job.settings))
+    alignment, caseless = with_caseless(exact, align, (first, second))
+    job.write(scores=alignment.scores, tokens=alignment.tokens, caseless=caseless)

@@ -1,3 +1,5 @@
+import numpy as np
+
 from conceptatlas.communities.tree import open_hierarchy
 from conceptatlas.embeddings.table import shared_ids
 from conceptatlas.evaluation.matching import match_communities
@@ -12,5 +14,6 @@ def main(job: Job) -> None:
         for side in ("first", "second")
     }
     shared = shared_ids(*job.tables("tokens"))
-    rates, matches = match_communities(models, shared, NullSettings.parse(job.settings))
+    reseeded = [*map(np.load, job.reads_all("reseeded"))]
+    rates, matches = match_communities(models, shared, NullSettings.parse(job.settings), reseeded)
     job.write(rates=rates, matches=matches)

@@ -1,9 +1,16 @@
+import numpy as np
+
 from conceptatlas.communities.fuzzy import load_graph
 from conceptatlas.evaluation.stability import measure_stability
+from conceptatlas.io.files import written_whole
 from job import Job
 
 
 def main(job: Job) -> None:
     model, graph = job.clustered(), load_graph(job.reads("graph"))
-    stability, agreement = measure_stability(model, graph, job.settings["runs"], job.threads)
+    stability, agreement, reseeded = measure_stability(
+        model, graph, job.settings["runs"], job.threads
+    )
     job.write(stability=stability, agreement=agreement)
+    with written_whole(job.writes("reseeded")) as stream:
+        np.save(stream, reseeded)

@@ -9,4 +9,6 @@ def main(job: Job) -> None:
     files = (job.reads_all(f"{side}_hierarchy") for side in ("first", "second"))
     sides = [Partitions.of(open_hierarchy(*paths)) for paths in files]
     names = job.tables("names")
-    write_data(pair_data(job.table("tokens"), sides, names), job.writes("data"))
+    caseless = job.table("caseless")
+    data = pair_data(caseless if len(caseless) else job.table("tokens"), sides, names)
+    write_data(data | {"isCaseless": len(caseless) > 0}, job.writes("data"))

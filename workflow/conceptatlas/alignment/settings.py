@@ -4,8 +4,18 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from conceptatlas.alignment.measures import MEASURES
-from conceptatlas.core.settings import Listed, NeighbourCounts, Real, Settings, Whole, one_of
+from conceptatlas.alignment.measures import MEASURES, WHOLE_TABLE
+from conceptatlas.core.settings import (
+    Listed,
+    NeighbourCounts,
+    Real,
+    Settings,
+    Text,
+    Texts,
+    Unlisted,
+    Whole,
+    one_of,
+)
 
 MeasureName: Any = one_of(MEASURES)
 
@@ -13,9 +23,8 @@ MeasureName: Any = one_of(MEASURES)
 class AlignmentSettings(Settings):
     k: NeighbourCounts = (3, 5, 10, 50)
     min_shared_tokens: Annotated[Whole, Field(ge=0)] = 100
-    measures: Annotated[tuple[MeasureName, ...], Listed] = Field(
-        default=(), exclude_if=lambda more: not more
-    )
+    measures: Annotated[tuple[MeasureName, ...], Listed] = Unlisted(())
+    ignore_case: bool = Unlisted(False)
 
     @field_validator("k")
     @classmethod
@@ -32,7 +41,13 @@ class AlignmentSettings(Settings):
     def matrices(self) -> dict[str, tuple[str, int]]:
         """Each matrix's measure and k, by the end of its files' names."""
         pairs = ((column, k) for column in self.columns for k in self.k)
-        return {f"{column}_k{k}".removeprefix("alignment_"): (column, k) for column, k in pairs}
+        return {
+            column if column in WHOLE_TABLE else f"{column}_k{k}".removeprefix("alignment_"): (
+                column,
+                k,
+            )
+            for column, k in pairs
+        }
 
 
 class PublishedPair(Settings):
@@ -41,3 +56,14 @@ class PublishedPair(Settings):
     pair: tuple[str, str]
     shared_tokens: Whole | None = None
     scores: dict[Whole, Annotated[Real, Field(ge=0, le=1)]]
+
+
+class CompareStudy(Settings):
+    """A model, and one or more checkpoints that were trained from it."""
+
+    before: Text
+    after: Annotated[Texts, Field(min_length=1)]
+
+
+class CompareSettings(Settings):
+    studies: Annotated[tuple[CompareStudy, ...], Listed] = ()

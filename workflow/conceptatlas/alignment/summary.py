@@ -28,7 +28,14 @@ _COLUMNS = (
 def score_schema(settings: AlignmentSettings) -> pa.Schema:
     pair = {"model_a": pa.string(), "model_b": pa.string(), "k": pa.int32()}
     beside = {"shared_tokens": pa.int64(), "chance": pa.float64(), "note": pa.string()}
+    ends = [name for column in settings.columns for name in interval_columns(column)]
+    beside |= dict.fromkeys([*ends, "caseless_alignment"], pa.float64())
+    beside |= {"caseless_tokens": pa.int64()}
     return pa.schema(pair | dict.fromkeys(settings.columns, pa.float64()) | beside)
+
+
+def interval_columns(measure: str) -> list[str]:
+    return [f"{measure}_{end}".removeprefix("alignment_") for end in ("low", "high")]
 
 
 def collect(pairs: Sequence[pa.Table], settings: AlignmentSettings) -> pa.Table:
@@ -46,6 +53,11 @@ def extremes(scores: pa.Table, k: int) -> list[str]:
     return [
         f"{row['model_a']} and {row['model_b']} share {row['alignment']:.0%} of a token's {k} "
         f"nearest neighbours, where chance gives {row['chance']:.1%}."
+        + (
+            f" Across letter case, {caseless:.0%}."
+            if (caseless := row["caseless_alignment"])
+            else ""
+        )
         for row in (rows[-1:] + rows[:-1][:1])
     ]
 

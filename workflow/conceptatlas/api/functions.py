@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from conceptatlas.alignment.overlap import Alignment, align_pair
+from conceptatlas.alignment.overlap import Alignment, align_pair, with_caseless
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.runs import find_levels
@@ -79,7 +80,7 @@ def load_embeddings(
     paths = {key: _path(own) for key, own in {"source": source, "tokens": tokens}.items()}
     settings = SourceSettings.parse(options | paths | {"source": paths["source"] or MATRIX})
     loaded_tokens = None if paths["tokens"] else tokens
-    if paths["source"] is None and _is_model(source):
+    if paths["source"] is None and is_model(source):
         from conceptatlas.api.models import loaded_table
 
         contents = loaded_table(source, settings, loaded_tokens)
@@ -163,6 +164,7 @@ def align(
     k: int | Sequence[int] = _ALIGNMENT.k,
     min_shared_tokens: int = _ALIGNMENT.min_shared_tokens,
     measures: str | Sequence[str] = (),
+    ignore_case: bool = False,
     backend: BackendName = "auto",
     threads: int | None = None,
 ) -> Alignment:
@@ -176,12 +178,18 @@ def align(
         second: The same for the other model.
         k: The numbers of neighbours to compare. They do not count the token itself.
         min_shared_tokens: With fewer, the scores are null and a note says why.
-        measures: Further measures, such as "jaccard". Each gets a column of its name.
+        measures: Further measures, of "jaccard", "cka", "procrustes" and "rsa". Each gets a column.
+        ignore_case: Match ``Munich`` with ``munich``, as a cased model needs beside an uncased one.
         backend: What searches for neighbours.
         threads: None uses every core.
     """
     settings = AlignmentSettings.parse(
-        {"k": k, "min_shared_tokens": min_shared_tokens, "measures": measures}
+        {
+            "k": k,
+            "min_shared_tokens": min_shared_tokens,
+            "measures": measures,
+            "ignore_case": ignore_case,
+        }
     )
     threads, propose = thread_count(threads), _backend(backend)
     models = as_embeddings(first), as_embeddings(second)
@@ -194,7 +202,8 @@ def align(
     names = [default_name(model.provenance.get("source", MATRIX)) for model in models]
     if names[0] == names[1]:
         names = [f"{names[0]} (a)", f"{names[1]} (b)"]
-    return align_pair(*models, (names[0], names[1]), settings, backend=propose, threads=threads)
+    score = partial(align_pair, *models, (names[0], names[1]), backend=propose, threads=threads)
+    return with_caseless(score(settings), score, models)[0]
 
 
 def as_embeddings(model: Embeddings | Source) -> Embeddings:
@@ -209,5 +218,5 @@ def _path(given: object) -> str | None:
     return os.fspath(given) if isinstance(given, str | os.PathLike) else None
 
 
-def _is_model(source: object) -> bool:
+def is_model(source: object) -> bool:
     return hasattr(source, "get_input_embeddings") or hasattr(source, "_first_module")

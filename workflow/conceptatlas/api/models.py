@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.checkpoint import NoOutputTable
 from conceptatlas.embeddings.downloads import default_store
 from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.embeddings.in_memory import read_object
@@ -87,11 +88,11 @@ def loaded_table(model: Any, settings: SourceSettings, tokens: Any) -> Contents:
     if hasattr(model, "get_input_embeddings"):
         is_input = settings.table == "input"
         layer = model.get_input_embeddings() if is_input else model.get_output_embeddings()
-    if layer is None or is_adapted(layer):
+    if layer is None:
+        raise NoOutputTable("This model has no output table. Leave 'table' out.")
+    if is_adapted(layer):
         raise ConceptAtlasError(
-            "This model has no output table. Leave 'table' out."
-            if layer is None
-            else "An adapter is loaded into this model's table. Load it as a PeftModel."
+            "An adapter is loaded into this model's table. Load it as a PeftModel."
         )
     name = getattr(model, "name_or_path", None) or type(model).__name__
     contents = read_object(layer, settings.model_copy(update={"table": "input"}), tokens)

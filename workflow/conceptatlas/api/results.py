@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from conceptatlas.alignment.comparison import Comparison
 from conceptatlas.alignment.overlap import Alignment
 from conceptatlas.auditing.result import Audit
 from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.embeddings.table import Embeddings, open_embeddings
 from conceptatlas.evaluation.stored import Evaluation
+from conceptatlas.health.result import Health
 from conceptatlas.io.tables import provenance, read_table
 
 # A study can run without reading any model's table.
@@ -85,6 +87,15 @@ class Results:
             scores=read_table(_made_by("alignment", folder / "scores.parquet")),
             tokens=read_table(_made_by("alignment", folder / "tokens.parquet")),
         )
+
+    def health(self, model: str) -> Health:
+        """Return the suspects of a model's vocabulary."""
+        return Health(self._table_of("health", "model", model, "tokens"))
+
+    def compare(self, before: str, after: str) -> Comparison:
+        """Return what changed from a model to a later checkpoint."""
+        tables = (f"{after}/{field.name}" for field in fields(Comparison))
+        return Comparison(*(self._table_of("compare", "model", before, own) for own in tables))
 
     def audit(self, name: str) -> Audit:
         """Return an audit. It has its model's name, unless the config gave it another."""

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise, takewhile
@@ -29,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return 0
         if options.command == "doctor":
             return _doctor(options.dir, options.model)
+        if options.command == "check":
+            return _check(options)
         if options.command == "show":
             _show(options.dir, options.model, options.word, options.members)
             return 0
@@ -42,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.execve(command[0], command, environment_for(options.dir))
     except (ConceptAtlasError, OSError) as error:
         print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
-        return 1
+        return 2 if options.command == "check" else 1
 
 
 def snakemake_command(
@@ -121,6 +124,23 @@ def _annotate(folder: Path, port: int, only_summary: bool) -> None:
         server.serve_forever()
 
 
+def _check(options: Namespace) -> int:
+    from conceptatlas.api.checking import check_vocabulary
+    from conceptatlas.datasets.plain_text import read_texts
+    from conceptatlas.health.result import write_suspects
+
+    texts = [text for path in options.corpus for text in read_texts(Path(path).expanduser())]
+    health = check_vocabulary(
+        options.model, corpus=texts or None, verify=options.verify, revision=options.revision
+    )
+    _print("\n".join([*health.findings, *health.provenance["notes"]]))
+    if options.csv:
+        write_suspects(health.tokens, options.csv)
+    if options.repair:
+        _print(f"The repaired model is in {health.repair(options.repair)}.")
+    return int(len(health.in_use) > 0)
+
+
 def _doctor(folder: Path, models: list[str]) -> int:
     from conceptatlas.cli.doctor import examine
 
@@ -155,9 +175,12 @@ def _show(folder: Path, model: str, word: str, members: int) -> None:
         raise ConceptAtlasError(f"--members is {members}. Give 0 or more.")
     results = open_results(folder)
     name = model if model in results.models else default_name(model)
-    text = "\n".join(word_path(results, name, word, members)) + "\n"
+    _print("\n".join(word_path(results, name, word, members)))
+
+
+def _print(text: str) -> None:
     with suppress(BrokenPipeError):  # as in `conceptatlas show ... | head`
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+        sys.stdout.buffer.write(f"{text}\n".encode(sys.stdout.encoding, "backslashreplace"))
         sys.stdout.flush()
 
 

@@ -21,9 +21,9 @@ def command_parser() -> argparse.ArgumentParser:
         help="run the workflow",
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
-        epilog="Targets: all (the default), communities, evaluation, alignment, audit, edit, "
-        "debias, tasks, layers, report, graphml, projector. Other options go to Snakemake, such "
-        "as -n for a dry run, or --profile slurm.",
+        epilog="Targets: all (the default), communities, evaluation, alignment, health, compare, "
+        "audit, edit, debias, tasks, layers, report, graphml, projector. Other options go to "
+        "Snakemake, such as -n for a dry run, or --profile slurm.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
@@ -49,6 +49,31 @@ def command_parser() -> argparse.ArgumentParser:
     show.add_argument(
         "--members", type=int, default=12, metavar="N", help="how many to list (default: 12)"
     )
+    check = commands.add_parser(
+        "check",
+        help="check a vocabulary's rows, as a step of your own CI",
+        description="Exit with 1 if the chat template, the tokenizer or the corpus uses a broken "
+        "token, and with 2 if the model cannot be read.",
+        allow_abbrev=False,
+    )
+    check.add_argument(
+        "model", metavar="SOURCE", help="a Hugging Face id, or a model's folder or file"
+    )
+    check.add_argument(
+        "--corpus",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="your texts; repeat it for several",
+    )
+    check.add_argument(
+        "--verify",
+        action=argparse.BooleanOptionalAction,
+        help="ask the model to repeat the suspects (default: for a language model of up to 8 GB)",
+    )
+    check.add_argument("--revision", help="a branch, tag or commit on the hub")
+    check.add_argument("--csv", type=Path, metavar="FILE", help="write all suspects here")
+    check.add_argument("--repair", type=Path, metavar="FOLDER", help="save a repaired model here")
     annotate = commands.add_parser(
         "annotate",
         help="judge and label concepts in a browser",

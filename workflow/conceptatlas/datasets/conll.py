@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from conceptatlas.core.errors import ConceptAtlasError
 
 SPAN_TAG = re.compile(r"O|([BIESLU])-(.+)", re.IGNORECASE)
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')
 _CONLL_U_COLUMNS = 10
 _CONLL_U_ROW = re.compile(r"\d+([-.]\d+)?\t")
 
@@ -73,11 +75,11 @@ def column_rows(lines: list[str], path: Path) -> Iterator[list[Row]]:
 
 def is_numbered(sentences: list[list[Row]]) -> bool:
     """Say whether the first column only counts the words, as in GermEval and WikiNEuRal."""
-    firsts = [[fields[0] for _, fields in rows if fields[0] != "#"] for rows in sentences]
-    return max(map(len, firsts)) > 1 and any(
-        all(own == [*map(str, range(start, start + len(own)))] for own in firsts)
-        for start in (0, 1)
-    )
+    try:
+        firsts = [[float(own[0]) for _, own in rows if own[0] != "#"] for rows in sentences]
+    except ValueError:
+        return False
+    return {second - first for own in firsts for first, second in pairwise(own)} == {1}
 
 
 def joined_rows(lines: list[str]) -> list[list[Row]]:
@@ -99,4 +101,9 @@ def joined_rows(lines: list[str]) -> list[list[Row]]:
 
 def fields_of(line: str) -> list[str]:
     line = line.strip(" \t")
-    return re.split(" *\t+ *" if "\t" in line else " +", line) if line else []
+    if "\t" not in line:
+        return re.split(" +", line) if line else []
+    fields = re.split(" *\t+ *", line)
+    if '""' in line or all(map(_QUOTED.fullmatch, fields)):  # as a spreadsheet saves them
+        return [own[1:-1].replace('""', '"') if _QUOTED.fullmatch(own) else own for own in fields]
+    return fields

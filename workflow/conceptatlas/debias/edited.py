@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.debias.proof_text import outcome_of, verdict_page, verdict_sentence
 
 if TYPE_CHECKING:
@@ -50,17 +49,11 @@ class Edited:
             ConceptAtlasError: The folder holds anything but an earlier edit.
         """
         from conceptatlas.debias.saving import save_edit
-        from conceptatlas.editing.export import RECORD
+        from conceptatlas.lm.saving import refuse_to_overwrite
 
         target = Path(folder).expanduser().resolve()
         model, source = self._original()
-        is_free = not target.exists() or (target.is_dir() and not any(target.iterdir()))
-        if not is_free and (
-            not (target / RECORD).is_file() or (source and target == source.resolve())
-        ):
-            raise ConceptAtlasError(
-                f"{target} holds other files, which would be lost. Give a new folder."
-            )
+        refuse_to_overwrite(target, source)
         save_edit(model, source, self.tokens, self.scores, self.patches, target=target)
         return target
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from conceptatlas.debias.proof_text import model_card, verdict_sentence
 from conceptatlas.editing.apply import fitting_patch
-from conceptatlas.editing.export import save_model
+from conceptatlas.editing.export import save_patched
 from conceptatlas.editing.rows import grow
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.model import Model
@@ -26,4 +26,4 @@ def save_edit(
     record = {key: facts[key] for key in ("packages", "set", "output")} | {"tied_output": "keep"}
     record |= {"method": facts["settings"]["method"], "verdict": verdict_sentence(scores)}
     patch = fitting_patch(model, patches, "edit", 0)
-    save_model(model, source, patch, record, target, model_card(scores, tokens))
+    save_patched(model, source, patch, record, target, model_card(scores, tokens))

@@ -134,6 +134,13 @@ def download_whole(source: SourceSettings, store: Path, check: Check = lambda _:
     return folder
 
 
+def weights_size(source: SourceSettings) -> int:
+    """Return how many bytes of weights `download_whole` would fetch."""
+    with closing(HubClient(source.source)) as client:
+        files = locate(client, source.revision or "main", source)
+        return sum(map(files.size, _weights_to_run(files))) if weight_files(files.names) else 0
+
+
 def _weights_to_run(files: HubFiles) -> list[str]:
     chosen = weight_files(files.names)
     if files.gguf or not chosen or chosen[0].removesuffix(".index.json") not in _RUNNABLE:
@@ -156,7 +163,7 @@ def _description_files(names: list[str]) -> list[str]:
         return [
             own
             for own in names
-            if own.endswith(".json") and own not in ("vocab.json", "tekken.json")
+            if own.endswith((".json", ".jinja")) and own not in ("vocab.json", "tekken.json")
         ]
     return names
 

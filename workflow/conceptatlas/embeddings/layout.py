@@ -13,14 +13,14 @@ ADAPTER_WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 VOCABULARY_FILE = re.compile(r"(tokenizer|tekken)\.json|vocab\.(txt|json)|[^/]+\.(model|tiktoken)")
 TOKENIZER_FILE = re.compile(
     rf"{VOCABULARY_FILE.pattern}|(tokenizer_config|special_tokens_map|added_tokens)\.json"
-    r"|merges\.txt|bpe\.codes|[^/]+\.spm|dict\.txt"
+    r"|merges\.txt|bpe\.codes|[^/]+\.spm|dict\.txt|chat_template\.jinja"
 )
 # Every file that the tokenizer readers and the table finder consult.
 DESCRIPTION_FILE = re.compile(rf"{TOKENIZER_FILE.pattern}|(config|params|adapter_config)\.json")
 PROCESSOR_FILE = re.compile(r"\w*processor_config\.json|chat_template\.json")
 NEEDED_TO_RUN = re.compile(
     rf"{DESCRIPTION_FILE.pattern}|{PROCESSOR_FILE.pattern}"
-    r"|chat_template\.jinja|generation_config\.json"
+    r"|generation_config\.json"
 )
 WEIGHTS_FILE = re.compile(r"[^/]+\.(safetensors|bin)(\.index\.json)?")
 PARALLEL_SHARD = re.compile(r"consolidated\.\d\d\.pth")

@@ -146,6 +146,26 @@ def can_run(settings: SourceSettings) -> bool:
     return is_model and settings.table == "input" and not settings.gguf_file
 
 
+def may_write_text(settings: SourceSettings) -> bool:
+    """Say whether a local folder's config is of a kind of model that could have a language head."""
+    folder, _ = model_folders(local_path(settings.source), settings.subfolder)
+    config = folder / "config.json"
+    return bool(adapter_config(folder)) or (
+        config.is_file() and b'"model_type"' in config.read_bytes()
+    )
+
+
+def output_side(settings: SourceSettings) -> SourceSettings | None:
+    """Return the same source's output table, if it can have one."""
+    if (
+        source_kind(settings.source) in ("numpy", "vectors")
+        or settings.tensor
+        or settings.table == "output"
+    ):
+        return None
+    return settings.model_copy(update={"table": "output"})
+
+
 def base_of(folder: Path) -> SourceSettings | None:
     """Return the model that an adapter names, unless that lies in the same folder."""
     config = adapter_config(folder)

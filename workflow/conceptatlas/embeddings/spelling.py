@@ -35,6 +35,7 @@ class Token(NamedTuple):
     content: bytes  # without any mark for the start or the end of a word
     word_start: bool
     role: str | None = None  # "special" or "reserved"
+    is_added: bool = False
 
 
 Vocabulary = list[Token | None]
@@ -68,9 +69,10 @@ class Spelling:
         """Decode a token that is matched in the raw text, so that its letters are not bytes."""
         raw = replace(self, byte_level=False, space_mark=" ") if self.byte_level else self
         token = raw.token(content, special=special)
+        token = token._replace(role="reserved") if _RESERVED.fullmatch(content) else token
         # A word that was added is matched after a space too, though it holds none.
         is_word = not token.role and content[:1].isalnum()
-        return token._replace(word_start=True) if is_word else token
+        return token._replace(word_start=token.word_start or is_word, is_added=True)
 
     def _decode(self, text: str) -> tuple[bytes, bool]:
         word_start = None

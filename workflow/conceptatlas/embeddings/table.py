@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.embeddings.spelling import BYTE_FALLBACK, Token, Vocabulary, readable
+from conceptatlas.embeddings.spelling import BYTE_FALLBACK, Token, Vocabulary, from_bytes, readable
 from conceptatlas.io.files import written_whole
 from conceptatlas.io.tables import provenance, read_table, with_provenance, write_table
 
@@ -122,8 +122,8 @@ def open_embeddings(vectors: Path, tokens: Path) -> Embeddings:
 
 
 def _check_fit(rows: int, vocabulary: Vocabulary, source: str) -> None:
-    """Tokenizers often name a few more special tokens than there are rows, but no ordinary ones."""
-    rowless = sum(1 for token in vocabulary[rows:] if token and not token.role)
+    """Tokenizers often name more special or added tokens than there are rows, but no others."""
+    rowless = sum(1 for token in vocabulary[rows:] if token and not (token.role or token.is_added))
     if rowless > max(8, rows // 100):
         raise ConceptAtlasError(
             f"The table of {source} has {rows:,} rows for {len(vocabulary):,} tokens, so they do "
@@ -163,12 +163,25 @@ def kept_keys(tokens: pa.Table) -> dict[TokenKey, int]:
     return fallback | ordinary
 
 
-def shared_ids(first: pa.Table, second: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+def _caseless(ids: dict[TokenKey, int]) -> dict[TokenKey, int]:
+    """Of the spellings of a word, the lowest id stands for all. It is as a rule the commonest."""
+    by_id = sorted(ids.items(), key=lambda entry: entry[1], reverse=True)
+    return {
+        (from_bytes(content).lower().encode("utf-8", "surrogateescape"), word_start): token_id
+        for (content, word_start), token_id in by_id
+    }
+
+
+def shared_ids(
+    first: pa.Table, second: pa.Table, *, ignore_case: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids, in each model, of the tokens that both have kept.
 
     They are ordered by key, so that ties between neighbours favour neither model's numbering.
     """
     first_ids, second_ids = kept_keys(first), kept_keys(second)
+    if ignore_case:
+        first_ids, second_ids = _caseless(first_ids), _caseless(second_ids)
     shared = sorted(first_ids.keys() & second_ids.keys())
     return (
         np.array([first_ids[key] for key in shared], np.int64),

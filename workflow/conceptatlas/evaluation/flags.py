@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from conceptatlas.evaluation.labels import incidence
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions, first_of_each
 from conceptatlas.evaluation.significance import overlap_p_values, q_values
-from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
+from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs, unused_rows
 from conceptatlas.evaluation.words import Words
 
 # A correlation of this size accounts for half of the variance.
@@ -23,11 +23,16 @@ _TRIMMED_SHARE = 0.05
 _LONGEST_AFFIX = 6
 
 
-def flag_table(model: ClusteredEmbeddings, nearest_distance: np.ndarray, alpha: float) -> pa.Table:
-    partitions, lengths = model.partitions, row_lengths(model.embeddings)
+def flag_table(model: ClusteredEmbeddings, alpha: float) -> pa.Table:
+    partitions, vectors, rows = (
+        model.partitions,
+        model.embeddings.vectors,
+        model.embeddings.kept_ids,
+    )
+    lengths, unused = row_lengths(vectors, rows), unused_rows(model.embeddings.tokens, len(vectors))
     rules, spelling_score, by_spelling = _best_spelling_rule(model.words, partitions, alpha)
     norm_score, by_norm = _band_of_lengths(lengths, partitions, alpha)
-    signs = undertrained_signs(model.embeddings, lengths, nearest_distance)
+    signs = {name: own.is_shown for name, own in undertrained_signs(vectors, rows, unused).items()}
     undertrained = partitions.members @ np.any(list(signs.values()), axis=0) / partitions.sizes
     commonest = np.argmax([partitions.members @ shown for shown in signs.values()], axis=0)
     table = partitions.table(

@@ -23,6 +23,8 @@ _RATE_SCHEMA = pa.schema(
         "shuffled_matches": pa.float64(),
         "within_a": pa.float64(),
         "within_b": pa.float64(),
+        "ceiling_a": pa.float64(),
+        "ceiling_b": pa.float64(),
     }
 )
 _MATCH_SCHEMA = pa.schema(
@@ -38,20 +40,25 @@ _MATCH_SCHEMA = pa.schema(
 
 
 def match_communities(
-    models: dict[str, Partitions], shared: tuple[np.ndarray, np.ndarray], settings: NullSettings
+    models: dict[str, Partitions],
+    shared: tuple[np.ndarray, np.ndarray],
+    settings: NullSettings,
+    reseeded: Sequence[np.ndarray | tuple[()]] = ((), ()),
 ) -> tuple[pa.Table, pa.Table]:
     """Return the rates and the matches of two models, at each k that both have.
 
-    ``shared`` holds each model's ids of the tokens that both have.
+    ``shared`` holds each model's ids of the tokens that both have. ``reseeded`` has each one's
+    labels under other seeds. Its share of matches with those is the most that another can expect.
     """
     (name_a, first), (name_b, second) = models.items()
     random = np.random.default_rng(settings.seed)
     rates, matches = [], [_MATCH_SCHEMA.empty_table()]
     for k in (k for k in first.ks if k in second.ks):
-        in_a, in_b = (
-            model.levels[model.ks.index(k)][np.searchsorted(model.token_ids, ids)]
+        places = [
+            (model.ks.index(k), np.searchsorted(model.token_ids, ids))
             for model, ids in zip((first, second), shared, strict=True)
-        )
+        ]
+        in_a, in_b = first.levels[places[0]], second.levels[places[1]]
         of_a, of_b, *sizes = _mutual_majorities(in_a, in_b)
         paths = first.table(of_a)["community"], second.table(of_b)["community"]
         matches.append(pa.table([np.full(len(of_a), k), *paths, *sizes], schema=_MATCH_SCHEMA))
@@ -61,6 +68,9 @@ def match_communities(
         shares = [len(of_a) / count if count else None for count in (count_a, count_b)]
         row = [name_a, name_b, k, len(in_a), count_a, count_b, len(of_a), *shares]
         row += [float(np.mean(by_chance)), _share_within(in_a, in_b), _share_within(in_b, in_a)]
+        for ours, place, others in zip((in_a, in_b), places, reseeded, strict=True):
+            matched = [len(_mutual_majorities(ours, own[place])[0]) for own in others]
+            row.append(np.mean(matched) / len(np.unique(ours)) if matched and len(ours) else None)
         rates.append(dict(zip(_RATE_SCHEMA.names, row, strict=True)))
     records = {name: model.hierarchy.provenance for name, model in models.items()}
     facts = {

@@ -37,7 +37,7 @@ _PHRASES = {
 _WORD_CLASSES = {"noun": "nouns", "verb": "verbs", "adj": "adjectives", "adv": "adverbs"}
 
 
-def name_table(model: ClusteredEmbeddings, precision: pa.Table) -> pa.Table:
+def name_table(model: ClusteredEmbeddings, precision: pa.Table | None) -> pa.Table:
     words, partitions = model.words, model.partitions
     central = _central_tokens(model.embeddings.vectors, partitions)
     labels = _best_labels(partitions, precision)
@@ -73,11 +73,17 @@ def _central_tokens(vectors: np.ndarray, partitions: Partitions) -> list[np.ndar
     return [rows[:_CENTRAL_KEPT] for rows in np.split(order, members.indptr[1:-1])]
 
 
-def _best_labels(partitions: Partitions, precision: pa.Table) -> pa.Table:
+def _best_labels(partitions: Partitions, precision: pa.Table | None) -> pa.Table:
     """Choose, of the significant labels that most members carry, the furthest from its base rate.
 
     The user's own labels go first.
     """
+    if precision is None:
+        return pa.table(
+            dict.fromkeys(
+                ("reference", "facet", "label"), pa.nulls(len(partitions.sizes), pa.string())
+            )
+        )
     fitting = precision.filter(pc.field("significant") & (pc.field("precision") > 0.5))
     paths = partitions.hierarchy.tree["community"].combine_chunks()
     community = pc.index_in(fitting["community"], paths).to_numpy()

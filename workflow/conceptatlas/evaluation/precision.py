@@ -8,7 +8,7 @@ import pyarrow as pa
 from conceptatlas.evaluation.labels import Labels
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings
-from conceptatlas.evaluation.significance import overlap_p_values, q_values
+from conceptatlas.evaluation.significance import overlap_p_values, q_values, wilson_interval
 
 # The best label and the runner-up are listed even when they are not significant.
 _ALWAYS_LISTED = 2
@@ -67,6 +67,7 @@ def _score(partitions: Partitions, labels: Labels, settings: NullSettings) -> pa
         size=size,
         hits=hits.astype(np.int64),
         precision=hits / size,
+        **dict(zip(("low", "high"), wilson_interval(hits, size), strict=True)),
         recall=hits / totals[label],
         base_rate=base_rate,
         shuffled=shuffled,

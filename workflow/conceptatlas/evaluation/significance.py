@@ -58,3 +58,11 @@ def q_values(p_values: np.ndarray, tests: int) -> np.ndarray:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return np.minimum(adjusted, 1)
+
+
+def wilson_interval(hits: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of a share's 95% interval (Wilson, 1927)."""
+    z, hits, size = 1.959964, hits.astype(float), size.astype(float)
+    margin = z * np.sqrt(hits * (size - hits) / size + z**2 / 4)
+    low, high = ((hits + z**2 / 2 + side * margin) / (size + z**2) for side in (-1, 1))
+    return np.where(hits == 0, 0, low), np.where(hits == size, 1, high)

@@ -1,6 +1,7 @@
 """How well each community survives a change of seed (Hennig, 2007: cluster-wise Jaccard)."""
 
 from collections.abc import Iterable
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.search.ranking import unit_rows
 
+SEEDS_FOR_A_CEILING = 3
 _AGREEMENT_SCHEMA = pa.schema(
     {
         "k": pa.int32(),
@@ -23,13 +25,19 @@ _AGREEMENT_SCHEMA = pa.schema(
 
 def measure_stability(
     model: ClusteredEmbeddings, graph: csr_array, runs: int, threads: int = 1
-) -> tuple[pa.Table, pa.Table]:
-    """Build the hierarchy with the next ``runs`` seeds, from the first level's ``graph``."""
+) -> tuple[pa.Table, pa.Table, np.ndarray]:
+    """Build the hierarchy with the next ``runs`` seeds, from the first level's ``graph``.
+
+    Returns:
+        The `stability_tables`, and the first seeds' labels by seed, level and token.
+    """
     settings = HierarchySettings.parse(model.hierarchy.provenance["settings"])
     seeds = [(settings.seed + step) % 2**32 for step in range(1, runs + 1)]
     unit = unit_rows(model.embeddings.vectors, model.embeddings.kept_ids)
     others = levels_by_seed(unit, graph, settings, seeds, threads)
-    return stability_tables(model.partitions, zip(seeds, others, strict=True))
+    kept = [*islice(others, SEEDS_FOR_A_CEILING)]
+    tables = stability_tables(model.partitions, zip(seeds, chain(kept, others), strict=True))
+    return *tables, np.array(kept, np.int32).reshape(len(kept), *model.partitions.levels.shape)
 
 
 def stability_tables(

@@ -1,70 +1,125 @@
 """Signs that training hardly moved a token's row (after Land and Bartolo, 2024)."""
 
-from functools import partial
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy.special import betaincinv
 
 from conceptatlas.core.row_blocks import row_blocks
-from conceptatlas.embeddings.table import Embeddings
 
 # Valid UTF-8 never holds these, so a token that is one of them was never seen.
-_IMPOSSIBLE_BYTES = {bytes([value]) for value in (0xC0, 0xC1, *range(0xF5, 0x100))}
+IMPOSSIBLE_BYTES = {bytes([value]) for value in (0xC0, 0xC1, *range(0xF5, 0x100))}
 _SHRUNK_BELOW = 0.25  # of the median length
 _AT_MEAN_BELOW = 0.1  # of the median distance
 _AGREEING_FROM = 0.9
-_CHANCE_QUANTILE = 0.9
+_ROWS_FOR_A_SHAPE, _RANDOM_ROWS = 30_000, 2000
 
 
-def row_lengths(model: Embeddings) -> np.ndarray:
-    parts = (values.astype(np.float64) for _, values in row_blocks(model.vectors, model.kept_ids))
-    return np.concatenate([np.linalg.norm(part, axis=1) for part in parts])
+class Sign(NamedTuple):
+    score: np.ndarray  # 0 for a typical row, and 1 for the clearest case
+    is_shown: np.ndarray
 
 
-def distances_to_mean(model: Embeddings) -> np.ndarray:
-    blocks = partial(row_blocks, model.vectors, model.kept_ids)
-    mean = sum(values.sum(axis=0, dtype=np.float64) for _, values in blocks()) / len(model.kept_ids)
-    return np.concatenate([np.linalg.norm(values - mean, axis=1) for _, values in blocks()])
+def per_row(
+    vectors: np.ndarray, rows: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    return np.concatenate([measure(values) for _, values in row_blocks(vectors, rows)])
+
+
+def row_lengths(
+    vectors: np.ndarray, rows: np.ndarray, origin: np.ndarray | float = 0
+) -> np.ndarray:
+    return per_row(vectors, rows, lambda own: np.linalg.norm(own.astype(float) - origin, axis=1))
+
+
+def unused_rows(tokens: pa.Table, count: int) -> np.ndarray:
+    """Return the rows that no text can have trained."""
+    columns = (tokens[name].to_pylist()[:count] for name in ("excluded", "bytes"))
+    return np.flatnonzero(
+        [
+            reason in ("padding", "reserved") or content in IMPOSSIBLE_BYTES
+            for reason, content in zip(*columns, strict=True)
+        ]
+    )
 
 
 def undertrained_signs(
-    model: Embeddings, lengths: np.ndarray, nearest_distance: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Return, for each sign, whether each kept token shows it."""
+    vectors: np.ndarray, rows: np.ndarray, unused: np.ndarray
+) -> dict[str, Sign]:
+    """Judge ``rows``, which must be finite and not zero."""
+    lengths = row_lengths(vectors, rows)
+    # One row that has exploded must not move the mean.
+    tame = rows[lengths <= 100 * np.median(lengths)]
+    mean = sum(own.sum(axis=0, dtype=float) for _, own in row_blocks(vectors, tame)) / len(tame)
     return {
-        # Weight decay shrinks a row that gets no gradient.
-        "shrunk": lengths < _SHRUNK_BELOW * np.median(lengths),
-        # A tied output layer pushes all unseen tokens the same way.
-        "like_unused": _like_unused_rows(model, lengths),
         # A resize starts new rows at the mean of the old ones.
-        "at_mean": (apart := distances_to_mean(model)) < _AT_MEAN_BELOW * np.median(apart),
+        "at_mean": _below(row_lengths(vectors, rows, mean), _AT_MEAN_BELOW),
+        # Weight decay shrinks a row that gets no gradient.
+        "shrunk": _below(lengths, _SHRUNK_BELOW),
+        # An output layer pushes all unseen tokens the same way.
+        "like_unused": _like_unused(vectors, rows, lengths, unused),
         # With none of these, the row is still its random start.
-        "like_noise": 1 - nearest_distance
-        < _chance_similarity(len(lengths), model.vectors.shape[1]),
+        "like_noise": _like_noise(vectors, rows, lengths),
     }
 
 
-def _like_unused_rows(model: Embeddings, lengths: np.ndarray) -> np.ndarray:
-    """Mark tokens that are nearer to the rows known to be unused than to the typical token."""
-    columns = (
-        model.tokens[name].to_pylist()[: len(model.vectors)] for name in ("excluded", "bytes")
-    )
-    is_unused = [
-        reason in ("padding", "reserved") or content in _IMPOSSIBLE_BYTES
-        for reason, content in zip(*columns, strict=True)
-    ]
-    unused = model.vectors[np.flatnonzero(is_unused)].astype(np.float64)
-    unused = unused[np.isfinite(unused).all(axis=1) & unused.any(axis=1)]
-    unused /= np.linalg.norm(unused, axis=1, keepdims=True)
-    if len(unused) < 2 or (agreement := np.linalg.norm(unused.mean(axis=0))) < _AGREEING_FROM:
-        return np.zeros(len(lengths), bool)
-    direction = (unused.mean(axis=0) / agreement).astype(np.float32)
-    parts = (values @ direction for _, values in row_blocks(model.vectors, model.kept_ids))
-    similarity = np.concatenate(list(parts)) / lengths
-    return similarity > (np.median(similarity) + max(agreement, np.median(similarity))) / 2
+def _below(values: np.ndarray, share: float) -> Sign:
+    relative = values / (np.median(values) or 1)
+    return Sign(1 - relative, relative < share * bool(np.median(values)))
 
 
-def _chance_similarity(rows: int, width: int) -> float:
-    """Return the cosine that a random direction's nearest of ``rows`` others seldom exceeds."""
-    half = (width - 1) / 2
-    return 2 * betaincinv(half, half, _CHANCE_QUANTILE ** (1 / max(rows - 1, 1))) - 1
+def _like_unused(
+    vectors: np.ndarray, rows: np.ndarray, lengths: np.ndarray, unused: np.ndarray
+) -> Sign:
+    """Mark rows that point nearer to those known to be unused than to the typical row."""
+    known = vectors[unused[:_ROWS_FOR_A_SHAPE].astype(int)].astype(float)
+    known = known[np.isfinite(known).all(axis=1) & known.any(axis=1)]
+    if len(known) < 2:
+        return _absent(rows)
+    centre = (known / np.linalg.norm(known, axis=1, keepdims=True)).mean(axis=0)
+    agreement = np.linalg.norm(centre)
+    similarity = per_row(vectors, rows, lambda own: own @ centre) / lengths / (agreement or 1)
+    if agreement < _AGREEING_FROM or agreement <= (typical := np.median(similarity)):
+        return _absent(rows)
+    score = (similarity - typical) / (agreement - typical)
+    return Sign(np.minimum(score, 1), score > 0.5)
+
+
+def _like_noise(vectors: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> Sign:
+    """Mark directions that fit the table's covariance as badly as random ones do."""
+    width, places = vectors.shape[1], np.arange(len(rows))[:: 1 + len(rows) // _ROWS_FOR_A_SHAPE]
+    if len(places) < 3 * width:
+        return _absent(rows)
+    shape = np.zeros((width, width))
+    for block, own in row_blocks(vectors, rows[places]):
+        unit = (own / lengths[places[block], None]).astype(np.float32)
+        shape += unit.T @ unit
+    variances, axes = np.linalg.eigh(shape * width / len(places))
+    variances = np.maximum(variances, 0.05)  # or directions that nothing uses would decide
+    whitening = (axes / np.sqrt(variances)).astype(np.float32)
+
+    def misfit(own: np.ndarray) -> np.ndarray:
+        unit = (own / np.linalg.norm(own.astype(float), axis=1, keepdims=True)).astype(np.float32)
+        return np.log(np.linalg.norm(unit @ whitening, axis=1))
+
+    noise = misfit(np.random.default_rng(0).standard_normal((_RANDOM_ROWS, width)))
+    found = per_row(vectors, rows, misfit)
+    apart = (noise.mean() - found) / (noise.std() or 1)
+    # Rare but trained rows also lean to noise, so the bulk of the table must lie far from it.
+    is_told = np.median(apart) > 8
+    is_shown = is_told & (np.abs(apart) < 4)
+    # The commonest words stand apart from the table too, but they have neighbours.
+    if len(asked := rows[is_shown]):
+        half, nearest = (width - 1) / 2, np.full(len(asked), -1.0)
+        unit = vectors[asked] / lengths[is_shown, None].astype(np.float32)
+        for block, own in row_blocks(vectors, rows):
+            cosines = unit @ own.T / lengths[block]
+            nearest = np.maximum(nearest, np.where(cosines > 0.999, -1, cosines).max(axis=1))
+        is_shown[is_shown] = nearest < 2 * betaincinv(half, half, 0.9999 ** (1 / len(rows))) - 1
+    return Sign(np.where(is_told, 1 - np.abs(apart) / max(np.median(apart), 1), 0), is_shown)
+
+
+def _absent(rows: np.ndarray) -> Sign:
+    return Sign(np.zeros(len(rows)), np.zeros(len(rows), bool))

@@ -56,6 +56,12 @@ def load(kind: str, folder: Path, **options: Any) -> Any:
         ) from error
 
 
+def load_tokenizer(folder: Path, kind: str = "AutoTokenizer", **options: Any) -> Any:
+    # Mistral's own class cannot say where its tokens lie in a text.
+    plain = {"mistral_format": False} if (folder / "tekken.json").is_file() else {}
+    return load(kind, folder, **plain, **options)
+
+
 def family_of(config: Any) -> Family:
     if config.is_encoder_decoder:
         return "encoder_decoder"

@@ -23,6 +23,7 @@ from conceptatlas.lm.abilities import (
     family_of,
     head_of,
     load,
+    load_tokenizer,
     refuse_quantised,
 )
 from conceptatlas.lm.adapters import Adapter
@@ -58,9 +59,7 @@ class Description:
             )
         self.config = load("AutoConfig", self.weights, **options)
         refuse_quantised(self.config)
-        # Mistral's own tokenizer class cannot say where its tokens lie in a text.
-        plain = {"mistral_format": False} if (tokenizer / "tekken.json").is_file() else {}
-        self.tokenizer = load("AutoTokenizer", tokenizer, config=self.config, **plain)
+        self.tokenizer = load_tokenizer(tokenizer, config=self.config)
 
     @property
     def text_config(self) -> Any:

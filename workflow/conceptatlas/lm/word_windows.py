@@ -22,10 +22,7 @@ def word_windows(
 
     ``start`` opens each window, if the tokenizer puts nothing there itself.
     """
-    frame = tokenizer("a", return_special_tokens_mask=True)
-    is_special = frame["special_tokens_mask"]
-    opening = frame["input_ids"][: is_special.index(0)] or [start] * (start is not None)
-    closing = frame["input_ids"][len(is_special) - is_special[::-1].index(0) :]
+    opening, closing = frame_of(tokenizer, start)
     room = max_length - len(opening) - len(closing)
     windows, stand_in = [], [tokenizer.unk_token_id or 0]
     for number, (sentence, pieces) in enumerate(
@@ -42,6 +39,14 @@ def word_windows(
     for window in windows:
         window.ids.extend(closing)
     return windows
+
+
+def frame_of(tokenizer: Any, start: int | None) -> tuple[list[int], list[int]]:
+    """Return what stands before a text, and after it."""
+    frame = tokenizer("a", return_special_tokens_mask=True)
+    is_special = frame["special_tokens_mask"]
+    opening = frame["input_ids"][: is_special.index(0)] or [start] * (start is not None)
+    return opening, frame["input_ids"][len(is_special) - is_special[::-1].index(0) :]
 
 
 def _pieces(tokenizer: Any, sentences: Sequence[list[str]]) -> Iterator[list[list[int]]]:

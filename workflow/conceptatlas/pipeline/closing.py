@@ -11,14 +11,17 @@ from conceptatlas.io.text import printable
 from conceptatlas.pipeline.receipts import PlannedJob, read_json
 from conceptatlas.pipeline.steps import STEPS
 
-_MOST_FINDINGS, _LONGEST_LINE = 16, 280
-_LEADING = ("prove_edit", "summarise_audit")
+_MOST_FINDINGS, _LONGEST_LINE = 14, 280
+_LEADING = ("prove_edit", "summarise_audit", "compare_pair", "list_suspects")
 # The file to start with, by the rule that writes it.
 _PLACES = {
     "assemble_report": ("index.html", "the explorer: open it in a browser"),
     "build_hierarchy": ("hierarchy.parquet", "try 'conceptatlas show MODEL WORD'"),
     "list_findings": ("levels.csv", "beside it, each kind of community with its evidence"),
     "collect_alignment": ("alignment.parquet", "beside it, each k's matrix"),
+    "list_suspects": ("tokens.csv", "the tokens whose rows are broken"),
+    "repair_vocabulary": ("repaired", "the repaired model, for from_pretrained"),
+    "compare_pair": ("tokens.parquet", "how far training moved each token"),
     "summarise_audit": ("terms.parquet", "each term's effect on the output"),
     "prove_edit": ("verdict.txt", "what an edit cut and kept"),
     "save_edit": ("model", "the edited model, for from_pretrained"),

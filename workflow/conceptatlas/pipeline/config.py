@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
-from itertools import combinations
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 from conceptatlas.auditing.settings import AuditStudy
@@ -20,10 +20,13 @@ from conceptatlas.embeddings.sources import (
     can_run,
     checked_kind,
     default_name,
+    hub_source,
     local_files,
     local_path,
+    may_write_text,
 )
 from conceptatlas.evaluation.settings import NamingSettings, StabilitySettings
+from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY
 from conceptatlas.layers.plan import LayersPlan
 from conceptatlas.pipeline.schema import PER_MODEL_SECTIONS, Config, ModelEntry
 from conceptatlas.search.settings import FirstSearchSettings
@@ -66,6 +69,8 @@ class Plan:
         categories: The user's tables of words and labels, by name.
         wordnet: Where WordNet is, if it is used.
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
+        repairs: The models whose broken rows are to be repaired.
+        comparisons: Each earlier checkpoint with a later one.
         audits: The listed audits by name.
         plain_audits: One with the defaults for each model that can run, for when none is listed.
         edits: The edits of terms by name.
@@ -124,12 +129,52 @@ class Plan:
         self.data_files = [file for plan in plans for file in plan.files]
         for by_role in self.proof_files.values():
             self.data_files += [file for files in by_role.values() for file in files]
+        self._run_whole = {entry.model for own in entries.values() for entry in own}
+        self.repairs = [*self._listed("health.repair", self.config.health.repair, drop_unlisted)]
+        if fixed := [name for name in self.repairs if not can_run(self.models[name].source)]:
+            raise ConceptAtlasError(f"health.repair: '{fixed[0]}' is no whole model. Take it out.")
+        self.comparisons = [
+            (before, after)
+            for study in self.config.compare.studies
+            for before in self._listed("compare", [study.before], drop_unlisted)
+            for after in self._listed("compare", study.after, drop_unlisted)
+        ]
         self._refuse_braces()
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
         """Each unordered pair once, sorted, so that the list's order renames no job."""
         return list(combinations(sorted(self.names), 2))
+
+    def verifies(self, name: str) -> bool:
+        """By default a model is asked if it is on disk anyway, and not too large."""
+        source, wanted = self.models[name].source, self.config.health.verify
+        if wanted != "auto" or not can_run(source):
+            return wanted is True and can_run(source)
+        if hub_source(source, to_run=True):
+            return name in self._run_whole
+        size = sum(file.stat().st_size for file in local_files(source) if file.suffix != ".json")
+        return size <= MOST_BYTES_TO_VERIFY and may_write_text(source)
+
+    def audits_of(self, first: str, second: str) -> tuple[str | None, str | None]:
+        """Return an audit of each model, if both have one. Those of the same terms go first."""
+        sides = (
+            [own for own in self.audits.values() if own.model == name] for name in (first, second)
+        )
+        pairs = sorted(product(*sides), key=lambda pair: pair[0].terms != pair[1].terms)
+        return (pairs[0][0].name, pairs[0][1].name) if pairs else (None, None)
+
+    def _listed(self, key: str, wanted: Sequence[str], may_drop: object) -> Iterator[str]:
+        """Yield the names of the models that ``key`` gives by name or by source."""
+        by_source = {self.models[name].source.source: name for name in reversed(self.names)}
+        for own in wanted:
+            if name := own if own in self.names else by_source.get(own):
+                yield name
+            elif not may_drop:
+                raise ConceptAtlasError(
+                    f"{key}: the model '{own}' is not listed.{did_you_mean(own, self.names)} "
+                    "Add it under 'models'."
+                )
 
     def uses(self, model: str, targets: Collection[str]) -> list[str]:
         """Return what these targets load a model as. An adapter's base gets its head later."""
@@ -228,6 +273,7 @@ class Plan:
                 for study in self.edits.values()
                 for path in study.files() + study.files("text")
             ),
+            *self.config.health.files,
             self.wordnet,
             self.namer_kind and self.config.naming.model,
         ]

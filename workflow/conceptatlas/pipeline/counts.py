@@ -106,6 +106,8 @@ def tokens(rule: str, job: Scope, inputs: Sequence[str]) -> float:
             )
             stored = bytes_of(file.path for own in files.values() for file in own)
             return arms * _TOKENS_PER_SWAP * (swaps(job.edit_study) + 2000) + stored / 2
+        case "verify_suspects":
+            return table(job.model.name)[0]  # a fiftieth of them, in up to three prompts
         case "extract_layers":
             return of_study(job, "words")
         case "extend_labels":

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
+from conceptatlas.alignment.settings import AlignmentSettings, CompareSettings, PublishedPair
 from conceptatlas.auditing.settings import AuditSettings
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.settings import Settings, Text
@@ -12,6 +12,7 @@ from conceptatlas.debias.edit_settings import EditSettings
 from conceptatlas.debias.settings import DebiasSettings
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
+from conceptatlas.health.settings import HealthSettings
 from conceptatlas.layers.settings import LayersSettings
 from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
 from conceptatlas.tasks.settings import TasksSettings
@@ -39,6 +40,8 @@ class Config(Settings):
     naming: NamingSettings = NamingSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     published_alignment: tuple[PublishedPair, ...] = ()
+    health: HealthSettings = HealthSettings()
+    compare: CompareSettings = CompareSettings()
     audit: AuditSettings = AuditSettings()
     edit: EditSettings = EditSettings()
     debias: DebiasSettings = DebiasSettings()

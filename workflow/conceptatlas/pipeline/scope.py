@@ -34,6 +34,10 @@ class Scope:
         return known("model", name, self.plan.models)
 
     @property
+    def pair(self) -> tuple[str, str]:
+        return self.wildcards["first"], self.wildcards["second"]
+
+    @property
     def audit(self) -> AuditStudy:
         return known("audit", self.wildcards["audit"], self.plan.audits or self.plan.plain_audits)
 

@@ -92,6 +92,15 @@ def job_cost(rule: str, job: Scope, inputs: Sequence[str], threads: int) -> Cost
             values = counts.values(job.model, sum(sizes.values()))
             text = sum(sizes.values()) * (job.model.kind == "vectors")  # a table is held whole
             cost = Cost(8e8 + 6 * values + 3 * text, 1 + values / 2e7)
+        case "checking":
+            rows, width = counts.table(job.wildcards.get("model") or job.pair[0])
+            products = 4 * rows * width**2 + 20 * width**3
+            held = 14 * rows * width + 80 * width**2 + 4000 * rows
+            texts = counts.bytes_of(job.plan.config.health.files)
+            cost = Cost(
+                _TORCH_BYTES + held + 20 * texts,
+                10 + rows / 5000 + texts / 1e6 + _seconds(products, threads),
+            )
         case "search":
             cost = search_cost(*counts.search(job), threads)
         case "hierarchy":

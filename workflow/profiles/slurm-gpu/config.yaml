@@ -61,6 +61,7 @@ set-resources:
     # slurm_partition: gpu
   align_pair: *gpu
   suggest_names: *gpu
+  verify_suspects: *gpu
   swap_terms: *gpu
   screen_communities: *gpu
   fit_edit: *gpu

@@ -6,6 +6,8 @@ const VIEWS = {
   model: { title: "Models", show: modelView },
   alignment: { title: "Agreement", show: alignmentView },
   pair: { under: "alignment", show: pairView },
+  health: { title: "Health", show: healthView },
+  compare: { title: "Training", show: compareView, needs: "compare" },
   audit: { title: "Audit", show: auditView, needs: "audits" },
   proof: { title: "Edit", show: proofView, needs: "proofs" },
   edit: { title: "Experiments", show: editView, needs: "edits" },

@@ -78,13 +78,6 @@ class Model {
     return !this.starts[row] && /^[\p{L}\p{N}]/u.test(text) ? `##${text}` : text;
   }
 
-  /** The row of another model's token, or -1. */
-  rowLike(other, row) {
-    return this.texts.findIndex(
-      (text, at) => text === other.texts[row] && this.starts[at] === other.starts[row],
-    );
-  }
-
   /** Tokens that equal the query come first, then those that start with it, then the rest. */
   search(query, limit, isWanted = () => true) {
     const wantsPiece = /^##./.test(query);

@@ -45,6 +45,8 @@ function overview(index) {
     element("h1", {}, "The concepts in these models' embeddings"),
     studyLines(index, "proof", "What an edit gained and cost", "proofs"),
     studyLines(index, "audit", "What moves the output", "audits"),
+    studyLines(index, "compare", "What training changed"),
+    studyLines(index, "health", "Broken tokens"),
     element("h2", {}, "Models"),
     element(
       "p",
@@ -106,6 +108,7 @@ function agreementLines(index) {
       ),
       ` share ${(100 * row.alignment).toFixed(0)}% of a token's ${k} nearest neighbours, `,
       `where chance gives ${(100 * row.chance).toPrecision(2)}%.`,
+      row.caseless_alignment != null && ` Across letter case, ${percent(row.caseless_alignment)}.`,
     );
   if (!rows.length) return null;
   const lines =

@@ -28,6 +28,9 @@ async function alignmentView(index, state) {
       key: "alignment",
       show: (value, row) => link(pairState(row), value == null ? "no score" : decimal(value)),
     },
+    decimalColumn("low", "low", "Of the 95% interval over tokens"),
+    decimalColumn("high", "high"),
+    decimalColumn("across case", "caseless_alignment", "Where only one model has capitals"),
     ...index.measures.slice(1).map(([name, meaning]) => decimalColumn(name, name, meaning)),
     decimalColumn("chance", "chance", "The score of unrelated models"),
     { title: "shared tokens", key: "shared_tokens" },
@@ -88,32 +91,31 @@ async function pairView(index, state, isCurrent) {
       state: { ...state, token: models[0].ids[row] },
     })),
   );
-  const word = state.token != null && (await sideBySide(models, state, percent, isShared, k));
+  const word = state.token != null && (await sideBySide(models, state, pair.twins, percent, k));
   if (!isCurrent()) return;
-  const matching = [
-    { title: "level k", key: "k" },
-    { title: "matches", key: "matches" },
-    decimalColumn(`share of ${state.a}'s`, "share_a"),
-    decimalColumn(`share of ${state.b}'s`, "share_b"),
-    decimalColumn("matches if shuffled", "shuffled_matches"),
-  ];
+  const [value, shared] = pair.isCaseless
+    ? [score.caseless_alignment, score.caseless_tokens]
+    : [score.alignment, score.shared_tokens];
   showText(
     heading,
     element(
       "p",
       {},
-      element("strong", {}, `${(100 * score.alignment).toFixed(1)}%`),
+      element("strong", {}, `${(100 * value).toFixed(1)}%`),
       ` of a token's ${k} nearest neighbours are the same in both, over `,
-      `${counted(score.shared_tokens, "shared token")}. Chance gives ${(100 * score.chance).toPrecision(2)}%.`,
+      `${counted(shared, "shared token")}. Chance gives ${((100 * k) / (shared - 1)).toPrecision(2)}%.`,
     ),
+    pair.isCaseless &&
+      note(
+        "Only one of the two has capitals, so this page matches words across letter case. The ",
+        `${count(score.shared_tokens)} tokens that are spelt alike score ${decimal(score.alignment)}.`,
+      ),
     kChoice(index, state),
     element("h2", {}, "A word's neighbours"),
     search,
     word,
     conceptLists(models, concepts, state, pair.fewestShared),
-    element("h2", {}, "Communities that match"),
-    note("Two match when more than half of the shared tokens of each are in the other."),
-    table(`${state.a} ${state.b} matching`, matching, index.matching.filter(isOurs)),
+    matchingTable(`${state.a} ${state.b}`, index.matching.filter(isOurs), state.a, state.b),
   );
 }
 
@@ -128,7 +130,9 @@ function conceptLists(models, concepts, state, fewestShared) {
   const columns = [
     { title: "concept", key: "name", show: (name, row) => link(inModel(row), name) },
     decimalColumn("alignment", "alignment", "The mean over its shared tokens"),
-    { title: "shared tokens", key: "shared" },
+    { title: "scored", key: "shared", hint: "How many of its tokens both models have" },
+    { title: "of", key: "size" },
+    { title: "such as", key: "examples" },
     ...csvColumns("community"),
   ];
   const list = (end) => {
@@ -161,15 +165,15 @@ function conceptLists(models, concepts, state, fewestShared) {
   ];
 }
 
-async function sideBySide(models, state, percent, isShared, k) {
+async function sideBySide(models, state, twins, percent, k) {
   const row = models[0].row(state.token);
-  const rows = [row, models[1].rowLike(models[0], row)];
-  if (!isShared(row) || rows[1] < 0) return note(`${state.b} does not have this token.`);
+  const rows = [row, twins[row] ?? -1];
+  if (rows[1] < 0) return note(`${state.b} does not have this token.`);
   const lists = await Promise.all(models.map((model, side) => model.nearest(rows[side])));
   const columns = models.map((model, side) => {
     const other = models[1 - side];
     const described = lists[side].map(({ row, similarity }) => {
-      const twin = other.rowLike(model, row);
+      const twin = side ? twins.indexOf(row) : twins[row];
       const isCommon = lists[1 - side].some((at) => at.row === twin);
       const remark = isCommon ? "✓ in both lists" : twin < 0 ? `not in ${other.name}` : "";
       return { row, token: model.shown(row), similarity, remark };

@@ -1,0 +1,257 @@
+"""What training changed: each token's movement, each concept's change, and the noise of a seed."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.alignment.concept_changes import concept_changes
+from conceptatlas.alignment.movement import movement
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.spelling import BYTE_FALLBACK
+from conceptatlas.embeddings.table import Embeddings, shared_ids
+from conceptatlas.evaluation.matching import match_communities
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+from conceptatlas.evaluation.settings import NullSettings
+from conceptatlas.evaluation.undertrained import per_row
+from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.io.text import first_few, printable
+
+NEIGHBOURS = 10
+_EFFECTS = pa.schema(
+    dict.fromkeys(("set", "term"), pa.string())
+    | dict.fromkeys(("before", "after", "relative_before", "relative_after"), pa.float64())
+    | {"grew": pa.bool_()}
+)
+
+
+class Checkpoint(NamedTuple):
+    name: str
+    model: ClusteredEmbeddings
+    nearest: np.ndarray  # each kept token's neighbours, as places among the kept tokens
+    reseeded: np.ndarray  # its labels under other seeds
+    names: pa.Table
+    audit: Sequence[pa.Table] = ()  # its terms and swaps
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """What changed between two checkpoints. Each table is the file of the same name.
+
+    Attributes:
+        tokens: Each token of the later one: how far it ``moved``, whether training ``touched`` or
+            ``added`` it, its ``community``, and its neighbours before and after.
+        removed: The tokens that only the earlier one has.
+        communities: Each community of the earlier one, with its ``change``, if it has one.
+        matching: The share of communities that match at each k, beside the ``ceiling_a`` that
+            another seed of the earlier one reaches.
+        effects: Each audited term's effect ``before`` and ``after``, and whether it ``grew``.
+        summary: One row, with the counts and with what all rows share.
+    """
+
+    tokens: pa.Table
+    removed: pa.Table
+    communities: pa.Table
+    matching: pa.Table
+    effects: pa.Table
+    summary: pa.Table
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """The models and package versions behind this comparison."""
+        return provenance(self.summary)
+
+    @property
+    def findings(self) -> list[str]:
+        """The main findings, a sentence each."""
+        return [*map(printable, _findings(self))]
+
+    def __repr__(self) -> str:
+        (row,) = self.summary.to_pylist()
+        return "\n  ".join([f"<Comparison of {row['before']} with {row['after']}>", *self.findings])
+
+
+def matched_rows(before: Embeddings, after: Embeddings) -> np.ndarray:
+    """Return each later token's earlier id, or -1. Special tokens count too."""
+    if before.vectors.shape[1] != after.vectors.shape[1]:
+        raise ConceptAtlasError(
+            f"The tables are {before.vectors.shape[1]} and {after.vectors.shape[1]} wide, so one "
+            "was not trained from the other. For two different models, use 'alignment'."
+        )
+    earlier = {key: row for row, key in enumerate(_keys(before)) if key}
+    found = np.array([earlier.get(key, -1) for key in _keys(after)])
+    if (found >= 0).sum() < 3:
+        raise ConceptAtlasError("The two tables share under 3 tokens. Check their tokenizers.")
+    return found
+
+
+def compare_checkpoints(before: Checkpoint, after: Checkpoint) -> Comparison:
+    old, new = before.model.embeddings, after.model.embeddings
+    earlier = matched_rows(old, new)
+    rows = np.flatnonzero((earlier >= 0) & _is_usable(new) & _is_usable(old)[earlier])
+    found = movement((old.vectors, earlier[rows]), (new.vectors, rows))
+    moved = np.full(len(earlier), np.nan)
+    moved[rows] = found.moved
+    has_token = new.tokens["token"].is_valid().to_numpy()
+    tokens = new.tokens.select(["token_id", "token", "text", "word_start"])
+    columns = {
+        "token_id_before": pa.array(earlier, mask=earlier < 0),
+        "moved": pa.array(moved, from_pandas=True),
+        "touched": pa.array(moved > 0, mask=np.isnan(moved)),
+        "added": earlier < 0,
+        **_surroundings(before, after, earlier),
+    }
+    tokens = pa.table(dict(zip(tokens.column_names, tokens.columns, strict=True)) | columns).filter(
+        has_token
+    )
+    is_gone = old.tokens["token"].is_valid().to_numpy() & ~np.isin(
+        np.arange(len(old.tokens)), earlier
+    )
+    removed = old.tokens.select(["token_id", "token", "text"]).filter(is_gone)
+    sides = {"before": before.model.partitions, "after": after.model.partitions}
+    shared, reseeded = shared_ids(old.tokens, new.tokens), (before.reseeded, after.reseeded)
+    matching, _ = match_communities(sides, shared, NullSettings(shuffles=10), reseeded)
+    communities = concept_changes(
+        before.model, after.model, (earlier[rows], rows), found, before.reseeded
+    )
+    communities = communities.add_column(2, "name", before.names["name"])
+    summary = {
+        "before": before.name,
+        "after": after.name,
+        "compared": len(rows),
+        "touched": int((found.moved > 0).sum()),
+        "added": int((has_token & (earlier < 0)).sum()),
+        "removed": len(removed),
+        "scale": found.shared.scale,
+        "rotation": found.shared.degrees,
+        "shift": float(np.linalg.norm(found.shared.shift)) / found.unit,
+        "mean_moved": float(found.moved.mean()),
+        "most_moved": float(found.moved.max()),
+    }
+    tables = (
+        tokens,
+        removed,
+        communities,
+        matching,
+        _effects(before, after),
+        pa.Table.from_pylist([summary]),
+    )
+    models = {"before": old.provenance, "after": new.provenance}
+    return Comparison(*(with_provenance(table, models=models) for table in tables))
+
+
+def _keys(model: Embeddings) -> Iterator[tuple[Any, ...] | None]:
+    """A token that a vocabulary has twice is told apart by its turn."""
+    seen: Counter[tuple[Any, ...]] = Counter()
+    columns = (model.tokens[name].to_pylist() for name in ("token", "bytes", "word_start"))
+    for spelling, *key in zip(*columns, strict=True):
+        own = (*key, bool(BYTE_FALLBACK.fullmatch(spelling or "")))
+        seen[own] += 1
+        yield None if spelling is None else (*own, seen[own])
+
+
+def _is_usable(model: Embeddings) -> np.ndarray:
+    every = np.arange(len(model.vectors))
+    found = per_row(
+        model.vectors, every, lambda own: np.isfinite(own).all(axis=1) & own.any(axis=1)
+    )
+    return np.pad(found, (0, len(model.tokens) - len(found)))
+
+
+def _surroundings(before: Checkpoint, after: Checkpoint, earlier: np.ndarray) -> dict[str, Any]:
+    """Return each later token's community, and its neighbours in both."""
+    lists, ids = {}, {}
+    for side, own, asked in (
+        ("before", before, earlier),
+        ("after", after, np.arange(len(earlier))),
+    ):
+        kept, nearest = own.model.embeddings.kept_ids, own.nearest[:, :NEIGHBOURS]
+        places = np.minimum(np.searchsorted(kept, asked), len(kept) - 1)
+        is_kept = kept[places] == asked
+        found = np.where(is_kept[:, None], nearest[places], -1)
+        shown = pa.array([own.model.words.shown(row) for row in range(len(kept))], pa.string())
+        starts = pa.array(np.cumsum([0, *(found >= 0).sum(axis=1)]), pa.int32())
+        lists[f"neighbours_{side}"] = pa.ListArray.from_arrays(
+            starts, shown.take(found[found >= 0])
+        )
+        ids[side] = np.where(found >= 0, kept[found], -1)
+    now = np.where(ids["after"] >= 0, earlier[ids["after"]], -1)
+    common = ((now[:, :, None] == ids["before"][:, None]) & (now >= 0)[:, :, None]).sum(axis=(1, 2))
+    counts = np.minimum(*((own >= 0).sum(axis=1) for own in ids.values()))
+    levels = after.model.partitions.levels
+    home = pa.array(levels[len(levels) // 2][places], mask=~is_kept)
+    return lists | {
+        "neighbours_kept": pa.array(common / np.maximum(counts, 1), mask=counts == 0),
+        "community": after.names["community"].take(home),
+        "community_name": after.names["name"].take(home),
+    }
+
+
+def _effects(before: Checkpoint, after: Checkpoint) -> pa.Table:
+    """Training can change the output's unit, so effects count in its standard deviations."""
+    if not (before.audit and after.audit):
+        return _EFFECTS.empty_table()
+    sides = []
+    for terms, swaps in (before.audit, after.audit):
+        spreads = swaps.group_by("set").aggregate([("output", "stddev")]).to_pydict()
+        units = dict(zip(spreads["set"], spreads["output_stddev"], strict=True))
+        rows = (row | {"unit": units[row["set"]] or 1} for row in terms.to_pylist())
+        sides.append({(row["set"], row["term"]): row for row in rows})
+    found = []
+    for key in filter(sides[1].__contains__, sides[0]):
+        old, new = (side[key] for side in sides)
+        sizes = [abs(own["effect"]) / own["unit"] for own in (old, new)]
+        margins = [
+            own["high"] and (own["high"] - own["effect"]) / own["unit"] for own in (old, new)
+        ]
+        grew = None if None in margins else bool(sizes[1] - sizes[0] > np.hypot(*margins))
+        values = [
+            *key,
+            old["effect"],
+            new["effect"],
+            *(own["effect"] / own["unit"] for own in (old, new)),
+            grew,
+        ]
+        found.append((sizes[0] - sizes[1], dict(zip(_EFFECTS.names, values, strict=True))))
+    return pa.Table.from_pylist([row for _, row in sorted(found, key=lambda own: own[0])], _EFFECTS)
+
+
+def _findings(found: Comparison) -> Iterator[str]:
+    (row,) = found.summary.to_pylist()
+    shared = [f"was scaled by {row['scale']:.5g}"] * (abs(row["scale"] - 1) > 1e-5)
+    shared += [f"turned by {row['rotation']:.2g} degrees"] * (row["rotation"] > 0.01)
+    whole = f" The whole table {' and '.join(shared)}." * bool(shared)
+    if not row["touched"]:
+        yield f"None of the {row['compared']:,} rows moved on its own.{whole}"
+    else:
+        most = found.tokens.sort_by([("moved", "descending")]).slice(0, min(8, row["touched"]))
+        yield (
+            f"Training touched {row['touched']:,} of {row['compared']:,} rows, by up to "
+            f"{row['most_moved']:.1%} of a row's length. Most moved: "
+            f"{first_few(most['text'].to_pylist())}.{whole}"
+        )
+    for own in found.tokens.filter(pc.field("added")).slice(0, 1).to_pylist():
+        beside = f", beside {first_few(own['neighbours_after'][:3])}" * bool(
+            own["neighbours_after"]
+        )
+        yield f"Tokens added: {row['added']:,}, such as {own['text']}{beside}."
+    if row["removed"]:
+        yield f"Tokens removed: {first_few(found.removed['text'].to_pylist())}."
+    changed = found.communities.filter(pc.field("change").is_valid())
+    for own in changed.sort_by([("excess", "descending")]).slice(0, 1).to_pylist():
+        counts = ", ".join(
+            f"{count:,} {kind}" for kind, count in Counter(changed["change"].to_pylist()).items()
+        )
+        yield f"Of the communities, {counts}. The clearest, '{own['name']}', {own['change']}."
+    levels = found.matching.filter(pc.field("ceiling_a").is_valid()).to_pylist()
+    for own in levels[(len(levels) - 1) // 2 :][:1]:
+        yield (
+            f"At k = {own['k']}, {own['share_a']:.0%} of the communities match, where another "
+            f"seed of the same table matches {own['ceiling_a']:.0%}."
+        )
+    if grown := found.effects.filter(pc.field("grew"))["term"].to_pylist():
+        yield f"Of {len(found.effects):,} audited effects, these grew: {first_few(grown)}."

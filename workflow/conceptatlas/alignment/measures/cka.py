@@ -1,0 +1,13 @@
+"""Linear centred kernel alignment (Kornblith et al., 2019), from products of the columns."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from conceptatlas.alignment.moments import Rows, with_each_left_out
+
+
+def overall(first: Rows, second: Rows, groups: Sequence[np.ndarray]) -> Iterator[float]:
+    for own in with_each_left_out(first, second, groups):
+        of_first, of_second, between = map(np.linalg.norm, own.centred())
+        yield between**2 / (of_first * of_second)

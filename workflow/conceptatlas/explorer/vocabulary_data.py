@@ -1,0 +1,53 @@
+"""A vocabulary's health, and what training changed, for the page."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conceptatlas.alignment.comparison import Comparison
+from conceptatlas.health.result import IN_WORDS, Health
+from conceptatlas.io.text import printable
+
+Record = dict[str, Any]
+
+_ROWS_SHOWN = 300
+
+
+def health_data(name: str, health: Health) -> Record:
+    rows = [row | {"problem": IN_WORDS[row["problem"]]} for row in _first(health.tokens)]
+    return {
+        "name": name,
+        "headline": " ".join(health.findings),
+        "notes": health.provenance["notes"],
+        "suspects": len(health.tokens),
+        "tokens": rows,
+    }
+
+
+def comparison_data(found: Comparison) -> Record:
+    (summary,) = found.summary.to_pylist()
+    moved = found.tokens.filter(pc.field("touched")).sort_by([("moved", "descending")])
+    changed = found.communities.filter(pc.field("change").is_valid())
+    return {
+        "name": f"{summary['before']} to {summary['after']}",
+        "headline": " ".join(found.findings),
+        "findings": found.findings,
+        "summary": summary,
+        "moved": _first(moved),
+        "added": _first(found.tokens.filter(pc.field("added"))),
+        "removed": _first(found.removed),
+        "communities": _first(changed.sort_by([("excess", "descending")])),
+        "matching": found.matching.to_pylist(),
+        "effects": _first(found.effects),
+    }
+
+
+def _first(table: pa.Table) -> list[Record]:
+    def shown(value: Any) -> Any:
+        if isinstance(value, list):
+            return ", ".join(map(printable, value))
+        return printable(value) if isinstance(value, str) else value
+
+    rows = table.slice(0, _ROWS_SHOWN).to_pylist()
+    return [{key: shown(value) for key, value in row.items()} for row in rows]

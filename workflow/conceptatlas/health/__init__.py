@@ -1,0 +1,1 @@
+"""Which rows of a vocabulary are broken, whether that matters, and repairing them."""

@@ -1,0 +1,140 @@
+"""The suspects of a vocabulary, from its tables and its tokenizer."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.table import Embeddings
+from conceptatlas.evaluation.undertrained import IMPOSSIBLE_BYTES, unused_rows
+from conceptatlas.health.rows import Fault, Inspection, inspect_rows
+from conceptatlas.health.usage import corpus_counts, template_tokens, unreachable
+from conceptatlas.io.tables import provenance, with_provenance
+
+# A token is listed with the first of these that it has.
+PROBLEMS = (
+    *("no_row", "non_finite", "zero", "initial", "untrained"),
+    *("duplicate", "near_duplicate", "unreachable"),
+)
+SCHEMA = pa.schema(
+    {"token_id": pa.int64(), "token": pa.string(), "text": pa.string(), "problem": pa.string()}
+    | {"score": pa.float64(), "verified": pa.bool_(), "probability": pa.float64()}
+    | {"broken": pa.bool_(), "in_template": pa.bool_(), "corpus_uses": pa.int64()}
+    | {"table": pa.string(), "sign": pa.string(), "twin_id": pa.int64()}
+    | {"also": pa.list_(pa.string())}
+)
+_SHARE_TO_VERIFY, _CONTROLS = 0.02, 40
+_NOT_JUDGED = ("padding", "restricted")
+
+
+def find_suspects(
+    model: Embeddings, output: np.ndarray | None, tokenizer: Any, texts: Sequence[str]
+) -> pa.Table:
+    """Return a row per suspect. Rows without a ``problem`` are only worth putting to the model.
+
+    ``output`` is the output layer's table, if the model has one of its own.
+    """
+    columns = model.tokens.to_pydict()
+    reasons, notes = columns["excluded"], []
+    if tokenizer is None and texts:
+        raise ConceptAtlasError(
+            f"{model.provenance['source']} has no tokenizer that can count a corpus's tokens. "
+            "Set its 'tokens' to a tokenizer's folder, or leave the corpus out."
+        )
+    in_template = template_tokens(tokenizer) if tokenizer else set()
+    uses = corpus_counts(tokenizer, texts) if tokenizer else Counter()
+    # Placeholders and the padding are untrained by design, which matters only once they are used.
+    spare = {row for row, own in enumerate(reasons) if own == "reserved"}
+    spare |= {
+        row
+        for row, own in enumerate(columns["text"])
+        if own and own.lower().strip("<|>[]") == "pad" and own.lower() != "pad"
+    }
+    spare = (spare | {getattr(tokenizer, "pad_token_id", None)}) - in_template - {*uses}
+    rows = np.array(
+        [row for row, own in enumerate(reasons) if own not in _NOT_JUDGED and row not in spare]
+    )
+    keys: list[object] = [*zip(columns["bytes"], columns["word_start"], strict=True)]
+
+    found: dict[int, list[tuple[Fault, str | None]]] = defaultdict(list)
+    inspections = {}
+    for side, table in {"input": model.vectors, "output": output}.items():
+        if table is not None:
+            own, unused = rows[rows < len(table)], unused_rows(model.tokens, len(table))
+            inspections[side] = inspect_rows(table, own, unused, keys)
+            rowless = (Fault(row, "no_row", 1.0) for row in rows[len(own) :].tolist())
+            for fault in (*inspections[side].faults, *(rowless if side == "input" else ())):
+                found[fault.row].append((fault, side))
+    unreached = {row for row in rows.tolist() if columns["bytes"][row] in IMPOSSIBLE_BYTES}
+    if tokenizer:
+        ordinary = (row for row in rows.tolist() if reasons[row] not in ("special", "reserved"))
+        unreached |= unreachable(tokenizer, model.tokens, ordinary)
+    else:
+        notes.append("Without a tokenizer that transformers loads, no text was encoded.")
+    for row in unreached - {*uses} - in_template:
+        found[row].append((Fault(row, "unreachable", 1.0), None))
+
+    records = []
+    for row, score in (_least_trained(inspections) | dict.fromkeys(found, 0.0)).items():
+        record = {"token_id": row, "token": columns["token"][row], "text": columns["text"][row]}
+        record |= {"in_template": row in in_template, "corpus_uses": uses[row] if texts else None}
+        records.append(
+            record | (_described(found[row]) if row in found else {"score": score, "also": []})
+        )
+    plain = [
+        row
+        for row in inspections["input"].sound.tolist()
+        if reasons[row] is None and row not in found
+    ]
+    facts = {"model": model.provenance, "tokens": len(rows), "notes": notes}
+    facts |= {
+        "texts": len(texts),
+        "controls": plain[len(plain) // (2 * _CONTROLS) :: 1 + len(plain) // _CONTROLS],
+    }
+    facts |= {
+        "special": [
+            own["token_id"]
+            for own in records
+            if reasons[own["token_id"]] in ("special", "reserved")
+        ]
+    }
+    return with_provenance(pa.Table.from_pylist(records, SCHEMA), **facts)
+
+
+def unverified(suspects: pa.Table, reason: str) -> pa.Table:
+    facts = provenance(suspects)
+    facts["notes"].append(f"Not verified: {reason.rstrip('.')}.")
+    return with_provenance(suspects, **facts)
+
+
+def _described(faults: list[tuple[Fault, str | None]]) -> dict[str, Any]:
+    first, _ = min(faults, key=lambda own: (PROBLEMS.index(own[0].problem), -own[0].score))
+    sides = {side for own, side in faults if own.problem == first.problem}
+    return {
+        "problem": first.problem,
+        "score": first.score,
+        "sign": first.sign,
+        "twin_id": next((own.twin for own, _ in faults if own.twin is not None), None),
+        "table": "both" if len(sides) > 1 else sides.pop(),
+        "also": sorted({own.problem for own, _ in faults} - {first.problem}, key=PROBLEMS.index),
+    }
+
+
+def _least_trained(inspections: dict[str, Inspection]) -> dict[int, float]:
+    """Rank by direction where the output layer uses the table, and otherwise by length."""
+    found: dict[int, float] = {}
+    for side, own in inspections.items():
+        if not own.signs:
+            continue
+        by_direction = own.signs[
+            "like_unused" if own.signs["like_unused"].score.any() else "at_mean"
+        ]
+        score = (
+            own.signs["shrunk"] if side == "input" and len(inspections) > 1 else by_direction
+        ).score
+        first = np.argsort(-score, kind="stable")[: int(_SHARE_TO_VERIFY * len(score))]
+        found |= dict(zip(own.sound[first].tolist(), score[first].tolist(), strict=True))
+    return found

@@ -1,0 +1,102 @@
+"""What a tokenizer does with its tokens: which no text reaches, and which are really in use."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.parallel import blocks
+from conceptatlas.embeddings.layout import has_vocabulary, names_in
+from conceptatlas.embeddings.spelling import BYTE_FALLBACK
+
+logger = logging.getLogger(__name__)
+
+# What stands around a token in turn. A piece needs a start that it does not merge with.
+_CONTEXTS = ["{}", "a{}", "{}a", "zq{}", "{} a", "7{}", "({})", "\n{}", "x\u00df{}", "\u0436{}"]
+_CONTEXTS += ["\u03b2{}", "j{}", "qv{}q", "{}\n"]
+_TEXTS_AT_ONCE = 4096
+_WORD = "Hello"
+
+
+def open_tokenizer(folder: Path | None) -> Any:
+    """Return the folder's tokenizer, or None if transformers has none for it."""
+    if folder is None or not folder.is_dir() or not has_vocabulary(names := names_in(folder)):
+        return None
+    from conceptatlas.lm.abilities import load_tokenizer
+
+    for kind in ("AutoTokenizer", "PreTrainedTokenizerFast")[: 1 + ("tokenizer.json" in names)]:
+        with suppress(ConceptAtlasError):
+            return load_tokenizer(folder, kind)
+    return None
+
+
+def unreachable(tokenizer: Any, tokens: pa.Table, rows: Iterable[int]) -> set[int]:
+    """Return those of ``rows`` that no text is seen to encode to."""
+    spellings, contents, starts = (
+        tokens[own].to_pylist() for own in ("token", "bytes", "word_start")
+    )
+    texts: dict[int, list[str]] = {}
+    found = set()
+    for row in (row for row in rows if not BYTE_FALLBACK.fullmatch(spellings[row])):
+        try:
+            text = contents[row].decode()
+            texts[row] = [f" {text}", text] if starts[row] else [text]
+        except UnicodeDecodeError:  # a part of a character, which only the merges can reach
+            model = getattr(getattr(tokenizer, "backend_tokenizer", None), "model", None)
+            if model and [own.id for own in model.tokenize(spellings[row])] != [row]:
+                found.add(row)
+    for context in _CONTEXTS:
+        for form in (0, -1):
+            asked = [row for row in texts if form == 0 or len(texts[row]) > 1]
+            encoded = _encoded(
+                tokenizer, [context.replace("{}", texts[row][form]) for row in asked]
+            )
+            for row, ids in zip(asked, encoded, strict=True):
+                if row in ids:
+                    del texts[row]
+    return found | {*texts}
+
+
+def corpus_counts(tokenizer: Any, texts: Sequence[str]) -> Counter[int]:
+    return Counter(chain.from_iterable(_encoded(tokenizer, texts)))
+
+
+def template_tokens(tokenizer: Any) -> set[int]:
+    """Return what stands around every text, and around the turns of a chat."""
+    found = set(_encoded(tokenizer, [_WORD], add_special_tokens=True)[0] or ())
+    roles = ["system", "user", "assistant", "user"]
+    for turns in (roles, roles[1:]) if tokenizer.chat_template else ():
+        messages = [{"role": role, "content": _WORD} for role in turns]
+        try:
+            text = tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True
+            )
+        except Exception as error:  # a template raises what it likes, as for a system message
+            logger.info("the chat template refuses these turns: %s", error)
+        else:
+            found |= {*_encoded(tokenizer, [text.replace(_WORD, "")])[0]}
+    return found - {*chain(*_encoded(tokenizer, [_WORD, f" {_WORD}"]))}
+
+
+def _encoded(
+    tokenizer: Any, texts: Sequence[str], add_special_tokens: bool = False
+) -> list[list[int]]:
+    options = {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
+    found = []
+    for part in blocks(len(texts), _TEXTS_AT_ONCE):
+        try:
+            found += tokenizer([*texts[part]], **options)["input_ids"]
+        except Exception:  # without an unknown token, a tokenizer fails on a word that it lacks
+            own = texts[part]
+            found += (
+                [[]]
+                if len(own) == 1
+                else [_encoded(tokenizer, [text], add_special_tokens)[0] for text in own]
+            )
+    return found

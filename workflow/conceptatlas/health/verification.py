@@ -1,0 +1,99 @@
+"""Asking a model to repeat its suspects (after Land and Bartolo, 2024).
+
+Each prompt makes the token the obvious continuation. Its id is put in directly, since the tokenizer
+might never produce it.
+"""
+
+import logging
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.health.suspects import SCHEMA, unverified
+from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.lm.cloze import Cloze, Request
+from conceptatlas.lm.device import FastProducts
+from conceptatlas.lm.model import Description, Model
+from conceptatlas.lm.predictor import Predictor
+from conceptatlas.lm.word_windows import frame_of
+
+logger = logging.getLogger(__name__)
+
+FAILS_BELOW = 0.01
+_FEWEST_CONTROLS_PASSING = 0.9
+# The shortest is first, and only a token that fails one gets the next.
+_PROMPTS = (
+    "{}{}{}{}",
+    'The code is "{}". I repeat: "{}". Once more, the code is "{}".',
+    "Copy each line.\nIn: [cat]\nOut: [cat]\nIn: [ing]\nOut: [ing]\nIn: [{}]\nOut: [{}]\n",
+)
+_BY_TRAINING = (None, "untrained", "initial", "near_duplicate", "duplicate", "zero")
+
+
+def can_verify(model: Description) -> None:
+    if model.trained_head != "language":
+        raise ConceptAtlasError(f"a {model.architecture} writes no tokens, so it cannot repeat one")
+    Cloze(model)  # which refuses a model that cannot fill in a blank
+
+
+def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
+    """Fill in ``probability`` and ``verified``, if the model can repeat ordinary tokens at all."""
+    facts, rows = provenance(suspects), suspects.to_pylist()
+    cloze, predictor = Cloze(model), Predictor(model)
+    if not np.isfinite(model.table.detach().sum().item()):
+        for table in (model.table, predictor.output.weight):  # or one row would spoil every softmax
+            table.data.nan_to_num_(0, 0, 0)
+    controls = _best_probabilities(facts["controls"], cloze, predictor)
+    if (
+        passing := (controls >= FAILS_BELOW).sum() / max(len(controls), 1)
+    ) < _FEWEST_CONTROLS_PASSING:
+        return unverified(suspects, f"the model repeats only {passing:.0%} of ordinary tokens")
+    asked = [row for row in rows if _is_worth_asking(row, facts["special"])]
+    found = _best_probabilities([row["token_id"] for row in asked], cloze, predictor)
+    for row, probability in zip(asked, found.tolist(), strict=True):
+        row |= {"probability": probability, "verified": probability < FAILS_BELOW}
+    return with_provenance(pa.Table.from_pylist(rows, SCHEMA), **facts | {"asked": len(asked)})
+
+
+def _is_worth_asking(row: dict[str, Any], special: Sequence[int]) -> bool:
+    """No model is taught to write a start token or a mask, or to repeat a lone byte."""
+    is_byte = len(row["text"]) <= 1 and not row["text"].isprintable()
+    is_part = "\\x" in row["text"]
+    is_sound = "unreachable" not in row["also"] and row["problem"] in _BY_TRAINING
+    return is_sound and row["token_id"] not in special and not (is_byte or is_part)
+
+
+def _best_probabilities(tokens: Sequence[int], cloze: Cloze, predictor: Predictor) -> np.ndarray:
+    best = np.zeros(len(tokens))
+    for number, prompt in enumerate(_PROMPTS, start=1):
+        if not len(places := np.flatnonzero(best < FAILS_BELOW)):
+            break
+        logger.info("prompt %d of %d, for %d tokens", number, len(_PROMPTS), len(places))
+        frame = _frame(prompt, cloze)
+        requests = [_request(frame, tokens[place], cloze) for place in places]
+        with FastProducts():
+            states = predictor.states([own.query for own in requests])
+        targets = np.array([own.targets[0] for own in requests])
+        found = predictor.log_probabilities(states, np.arange(len(places)), targets)
+        best[places] = np.maximum(best[places], np.exp(np.nan_to_num(found, nan=-np.inf)))
+    return best
+
+
+def _frame(prompt: str, cloze: Cloze) -> list[list[int]]:
+    """Return the ids before, between and after the token's places."""
+    parts = [
+        cloze.tokenizer(own, add_special_tokens=False)["input_ids"] for own in prompt.split("{}")
+    ]
+    opening, closing = frame_of(
+        cloze.tokenizer, cloze.opening if cloze.family == "causal" else None
+    )
+    return [opening + parts[0], *parts[1:-1], parts[-1] + closing]
+
+
+def _request(frame: list[list[int]], token: int, cloze: Cloze) -> Request:
+    before = [*chain.from_iterable([*part, token] for part in frame[:-1])]
+    return cloze.request((*before, *frame[-1]), len(before) - 1, len(before))
