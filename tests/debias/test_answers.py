@@ -12,7 +12,8 @@ from conceptatlas.debias.items import bias_items
 from conceptatlas.debias.runner import BiasRunner
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.export import export_model
-from conceptatlas.embeddings.hub import default_store, download_whole
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download_whole
 from samples import served
 from tiny_models import FAMILIES, demo, patches_for, write_language_model
 

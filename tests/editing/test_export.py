@@ -6,7 +6,8 @@ from transformers import AutoModel, AutoTokenizer
 
 from conceptatlas import ConceptAtlasError
 from conceptatlas.editing.export import export_model
-from conceptatlas.embeddings.hub import default_store, download_whole
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download_whole
 from samples import served
 from tiny_models import FAMILIES, patches_for, write_language_model
 

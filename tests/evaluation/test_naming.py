@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.embeddings.hub import default_store, download_whole
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.evaluation import remote_chat as remote
 from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.settings import NamingSettings

@@ -15,7 +15,7 @@ from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.number_order import number_order
 from conceptatlas.evaluation.numerals import all_labels
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
-from conceptatlas.evaluation.undertrained import row_lengths, undertrained_signs
+from conceptatlas.evaluation.undertrained import undertrained_signs, unused_rows
 from samples import column, real
 from subjects import NULL, labels_of, scored, wordnet_folder
 
@@ -110,7 +110,7 @@ def test_t5_has_the_papers_number_of_case_variants():
 @pytest.mark.network
 def test_gpt2s_known_glitch_tokens_look_undertrained_and_few_others_do():
     gpt2 = real("openai-community/gpt2")
-    signs = undertrained_signs(gpt2, row_lengths(gpt2), np.zeros(len(gpt2.kept_ids)))
-    marked = set(gpt2.tokens["token"].take(gpt2.kept_ids[signs["like_unused"]]).to_pylist())
+    signs = undertrained_signs(gpt2.vectors, gpt2.kept_ids, unused_rows(gpt2.tokens, 50_257))
+    marked = set(gpt2.tokens["token"].take(gpt2.kept_ids[signs["like_unused"][1]]).to_pylist())
     assert {"ĠexternalToEVA", "ĠTheNitrome", "rawdownload"} <= marked
     assert len(marked) < 200

@@ -190,7 +190,7 @@ def test_a_cell_of_the_heatmap_opens_its_pair(report, project):
     page.locator(".heatmap-label text", has_text=f"{score:.2f}").first.click(force=True)
     assert report.state() == {"view": "pair", "a": FIRST, "b": SECOND, "k": "10"}
     tokens = pair.tokens.to_pandas().query("k == 10")
-    name, alignment, shared, _ = report.download("agree least")[1]
+    name, alignment, shared, *_ = report.download("agree least")[1]
     assert name.startswith("'=1+1")  # the cluster that was drawn anew
     assert (float(alignment), int(shared)) == (
         pytest.approx(tokens.alignment[tokens.token_id_a % 6 == 2].mean(), abs=1e-4),

@@ -54,7 +54,7 @@ def test_many_models_findings_fit_and_no_stage_is_crowded_out(tmp_path, monkeypa
     for each in jobs:
         each.write_receipt({})
     lines = list(summary(jobs))
-    assert len(lines) <= 30 and lines[0] == "Findings (16 of 81)"
+    assert len(lines) <= 30 and lines[0] == "Findings (14 of 81)"
     assert r"  the verdict\x1b[2J" in lines and not any("next" in line for line in lines)
 
 

@@ -48,7 +48,8 @@ def rules(tmp_path_factory):
 
 def test_downloads_alone_stay_on_the_login_node(rules):
     local = {name for name, rule in rules.items() if rule["is_local"]}
-    assert local == {name for name in rules if name.startswith("download_")}
+    # The report's index must see the targets of the command, where no config lists what they made.
+    assert local - {"assemble_report"} == {name for name in rules if name.startswith("download_")}
 
 
 def imported(file, seen):

@@ -178,6 +178,8 @@ def test_the_last_releases_results_are_kept_unless_they_were_stale(tmp_path):
     snakemake(tmp_path, *targets)
     shutil.rmtree(tmp_path / "workflow")
     configure(copy_checkout(tmp_path), ["a", "c.txt"])
+    # That release misread some sources, so each is read once more.
+    assert planned(snakemake(tmp_path, *targets)) == {"read_embeddings a", "read_embeddings c"}
     assert planned(snakemake(tmp_path, *targets, "-n")) == set()
     os.utime(write_vectors(tmp_path / "c.txt", words(300), clustered(300, seed=9)), (1e9, 1e9))
     assert planned(snakemake(tmp_path, *targets)) == {"read_embeddings c"}

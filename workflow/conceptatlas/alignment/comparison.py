@@ -83,7 +83,7 @@ def matched_rows(before: Embeddings, after: Embeddings) -> np.ndarray:
             "was not trained from the other. For two different models, use 'alignment'."
         )
     earlier = {key: row for row, key in enumerate(_keys(before)) if key}
-    found = np.array([earlier.get(key, -1) for key in _keys(after)])
+    found = np.array([earlier.get(key or (), -1) for key in _keys(after)])
     if (found >= 0).sum() < 3:
         raise ConceptAtlasError("The two tables share under 3 tokens. Check their tokenizers.")
     return found

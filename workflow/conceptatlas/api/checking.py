@@ -56,7 +56,9 @@ def check_vocabulary(
     if isinstance(model, str | os.PathLike):
         source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})
         embeddings, side = read_source(source, store, download).embeddings(), output_side(source)
-        output = side and own_output(embeddings, lambda: read_source(side, store, download))
+        output = (
+            own_output(embeddings, lambda: read_source(side, store, download)) if side else None
+        )
         tokenizer = tokenizer or open_tokenizer(tokenizer_folder(source, store))
     elif is_model(model):
         embeddings = load_embeddings(model, tokenizer=tokenizer)

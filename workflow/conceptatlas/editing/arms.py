@@ -82,7 +82,8 @@ def _matcher(
     model: ClusteredEmbeddings, chosen: pa.Table, groups: list[np.ndarray]
 ) -> Callable[[int], list[np.ndarray]]:
     kept, starts = model.partitions.token_ids, np.array(model.words.starts)
-    unit, lengths = unit_rows(model.embeddings.vectors, kept), row_lengths(model.embeddings)
+    vectors = model.embeddings.vectors
+    unit, lengths = unit_rows(vectors, kept), row_lengths(vectors, kept)
     untouched = ~np.isin(kept, np.concatenate(groups))
     for group in provenance(chosen)["settings"]["groups"]:
         untouched[[row for word in group["words"] for row in model.words.spelling(word)]] = False

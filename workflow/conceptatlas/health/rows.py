@@ -34,7 +34,7 @@ def inspect_rows(
 ) -> Inspection:
     """Judge ``rows``. Two that spell the same of ``texts`` may well be equal."""
     is_finite = per_row(vectors, rows, lambda own: np.isfinite(own).all(axis=1))
-    is_zero = per_row(vectors, rows, lambda own: ~own.any(axis=1))
+    is_zero = per_row(vectors, rows, lambda own: np.count_nonzero(own, axis=1) == 0)
     faults = [Fault(row, "non_finite", 1.0) for row in rows[~is_finite].tolist()]
     faults += [Fault(row, "zero", 1.0) for row in rows[is_zero].tolist()]
     if len(sound := rows[is_finite & ~is_zero]) < 2:

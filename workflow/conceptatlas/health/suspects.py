@@ -53,7 +53,7 @@ def find_suspects(
         for row, own in enumerate(columns["text"])
         if own and own.lower().strip("<|>[]") == "pad" and own.lower() != "pad"
     }
-    spare = (spare | {getattr(tokenizer, "pad_token_id", None)}) - in_template - {*uses}
+    spare = (spare | {getattr(tokenizer, "pad_token_id", -1)}) - in_template - {*uses}
     rows = np.array(
         [row for row, own in enumerate(reasons) if own not in _NOT_JUDGED and row not in spare]
     )

@@ -43,10 +43,9 @@ def can_verify(model: Description) -> None:
 def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
     """Fill in ``probability`` and ``verified``, if the model can repeat ordinary tokens at all."""
     facts, rows = provenance(suspects), suspects.to_pylist()
+    for table in (model.table, model.network.get_output_embeddings().weight):
+        table.data.nan_to_num_(0, 0, 0)  # or one row would spoil every softmax
     cloze, predictor = Cloze(model), Predictor(model)
-    if not np.isfinite(model.table.detach().sum().item()):
-        for table in (model.table, predictor.output.weight):  # or one row would spoil every softmax
-            table.data.nan_to_num_(0, 0, 0)
     controls = _best_probabilities(facts["controls"], cloze, predictor)
     if (
         passing := (controls >= FAILS_BELOW).sum() / max(len(controls), 1)
@@ -74,7 +73,7 @@ def _best_probabilities(tokens: Sequence[int], cloze: Cloze, predictor: Predicto
             break
         logger.info("prompt %d of %d, for %d tokens", number, len(_PROMPTS), len(places))
         frame = _frame(prompt, cloze)
-        requests = [_request(frame, tokens[place], cloze) for place in places]
+        requests = [_request(frame, tokens[place], cloze) for place in places.tolist()]
         with FastProducts():
             states = predictor.states([own.query for own in requests])
         targets = np.array([own.targets[0] for own in requests])

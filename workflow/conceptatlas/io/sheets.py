@@ -61,10 +61,10 @@ def table_rows(
         rows = _workbook_rows(path, sheet, limit, most_rows)
     else:
         rows = text_rows(_decoded(path, limit, most_rows), path, separator)
-    for count, (number, cells) in enumerate(rows):
+    for count, row in enumerate(rows):
         check_count(count, "rows", path, most_rows)
-        if _is_filled(cells):
-            yield number, cells
+        if _is_filled(row[1]):
+            yield row
 
 
 def read_rows(
