@@ -11,6 +11,9 @@ from safetensors.numpy import save_file
 from scipy.spatial.distance import cdist
 
 from conceptatlas import load_embeddings
+from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.embeddings.hub import download_whole
+from conceptatlas.embeddings.settings import SourceSettings
 
 CHECKOUT = Path(__file__).parent.parent
 TABLE = "model.embed_tokens.weight"
@@ -92,3 +95,7 @@ def groups_at(hierarchy, k):
         if row["k"] == k:
             groups.setdefault(row["community"], []).append(row["token_id"])
     return groups
+
+
+def downloaded(repo):
+    return download_whole(SourceSettings(source=served(repo)), default_store())

@@ -12,9 +12,7 @@ from conceptatlas.debias.items import bias_items
 from conceptatlas.debias.runner import BiasRunner
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.export import export_model
-from conceptatlas.embeddings.downloads import default_store
-from conceptatlas.embeddings.hub import download_whole
-from samples import served
+from samples import downloaded
 from tiny_models import FAMILIES, demo, patches_for, write_language_model
 
 ITEMS = bias_items({"bbq": [demo("bbq")], "crows_pairs": [demo("crows_pairs")]})
@@ -78,7 +76,7 @@ def test_scores_equal_plain_forward_passes(tmp_path, family):
 )
 def test_real_tokenizers_find_answers_of_several_tokens(repo, family):
     sri_lankan = ITEMS.slice(16, 1)
-    check_against_the_oracle(download_whole(served(repo), default_store()), family, sri_lankan)
+    check_against_the_oracle(downloaded(repo), family, sri_lankan)
 
 
 @pytest.mark.parametrize("family", ["bert", "gpt2"])

@@ -6,9 +6,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from conceptatlas import ConceptAtlasError
 from conceptatlas.editing.export import export_model
-from conceptatlas.embeddings.downloads import default_store
-from conceptatlas.embeddings.hub import download_whole
-from samples import served
+from samples import downloaded
 from tiny_models import FAMILIES, patches_for, write_language_model
 
 KINDS = {"t5": "AutoModelForSeq2SeqLM", "gpt2": "AutoModelForCausalLM"}
@@ -51,7 +49,7 @@ def test_an_output_layer_of_its_own_never_follows(tmp_path):
 
 @pytest.mark.network
 def test_the_real_albert_keeps_its_output_layer(tmp_path):
-    source = download_whole(served("albert/albert-base-v2"), default_store())
+    source = downloaded("albert/albert-base-v2")
     check_export(source, "albert", "keep", tmp_path / "out")
 
 

@@ -8,15 +8,13 @@ import numpy as np
 import pytest
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.embeddings.downloads import default_store
-from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.evaluation import remote_chat as remote
 from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.evaluation.suggestions import suggest_names
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.chat import local_chat
-from samples import served, words
+from samples import downloaded, words
 from subjects import reference, scored, subject
 
 COLOURS = ["red", "green", "blue", "yellow", "purple", "orange", "pink"]
@@ -129,6 +127,7 @@ def test_a_missing_key_and_a_closed_server_are_explained(server, tmp_path):
 def test_a_models_own_code_is_never_run(tmp_path):
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
     (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "vocab.txt").write_text("a\nb\n")
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     with pytest.raises(ConceptAtlasError, match="no code of its own"):
         local_chat(tmp_path)
@@ -137,7 +136,7 @@ def test_a_models_own_code_is_never_run(tmp_path):
 
 @pytest.mark.network
 def test_smollm_names_colours_and_fruit(tmp_path):
-    folder = download_whole(served("HuggingFaceTB/SmolLM2-135M-Instruct"), default_store())
+    folder = downloaded("HuggingFaceTB/SmolLM2-135M-Instruct")
     _, colours, fruit = suggest(local_chat(folder), tmp_path)["suggestion"].to_pylist()
     assert "colo" in colours.lower()
     assert "fruit" in fruit.lower()

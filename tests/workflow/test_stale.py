@@ -138,7 +138,8 @@ def test_other_weights_with_the_same_date_rerun_whatever_runs_the_model(whole_st
 def test_what_leaves_the_config_leaves_the_report_and_keeps_its_results(whole_study, tmp_path):
     project = shutil.copytree(whole_study, tmp_path / "project")
     config = project / "config.yaml"
-    config.write_text(config.read_text().replace("- search:", "- name: renamed\n  search:"))
+    renamed = config.read_text().replace("- search:", "- name: renamed\n  search:")
+    config.write_text(renamed.replace("after: other", "after: renamed"))
     run([COMMAND, "run", "report"], project)
     for folder in ("report/data/models", "report/figures/models"):
         assert {path.name for path in (project / "results" / folder).iterdir()} == {
