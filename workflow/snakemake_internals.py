@@ -11,15 +11,21 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial, wraps
+from inspect import signature
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
+from snakemake.benchmark import benchmarked
+from snakemake.exceptions import WorkflowError
 from snakemake.io import _IOFile
 from snakemake.logging import logger
 from snakemake.workflow import DAG
 
 from conceptatlas.io.files import remove
 from conceptatlas.pipeline import upgrade
+from conceptatlas.pipeline.fork_servers import ForkServers
 from conceptatlas.pipeline.receipts import (
     ASIDE,
     LOGS,
@@ -45,6 +51,7 @@ class Engine:
         self.typed_overrides: dict[str, Any] = workflow.config_settings.config
         deployment = workflow.deployment_settings.deployment_method
         self.uses_conda = any(method.name == "CONDA" for method in deployment)
+        self._forks = None if deployment else ForkServers(self.folder / "scripts" / "forks.py")
         self.jobs: list[PlannedJob] = []
         self.due: list[PlannedJob] = []
 
@@ -72,6 +79,12 @@ class Engine:
             rule.log_modifier = rule.benchmark_modifier = self._workflow.modifier.path_modifier
             rule.set_log(f"{LOGS}/{name}.log")
             rule.benchmark = f"results/benchmarks/{name}.tsv"
+
+    def fork_jobs(self) -> None:
+        """Let the jobs that this process starts skip their imports. A cluster's run the shell."""
+        if self._forks and self._workflow.is_main_process:
+            for rule in (rule for rule in self._workflow.rules if rule.shellcmd):
+                rule.run_func = _forked(rule.run_func, self._forks)
 
     def follow_receipts(self, work: Callable[[PlannedJob], float]) -> None:
         """Let receipts decide what runs, in place of dates and of the records in .snakemake/."""
@@ -154,6 +167,23 @@ class Engine:
         with suppress(OSError):
             fcntl.lockf(self._alive, fcntl.LOCK_SH)
         return is_alone
+
+
+def _forked(in_shell: Callable[..., None], forks: ForkServers) -> Callable[..., None]:
+    @wraps(in_shell)
+    def run(*arguments: Any) -> None:
+        job = SimpleNamespace(**signature(in_shell).bind(*arguments).arguments)
+        params, succeeded = job.params, None
+        if forks.can_fork(params.family):
+            request = [json.loads(params.files), params.settings, job.log[0], job.resources.tmpdir]
+            measured = partial(benchmarked, benchmark_record=job.bench_record)
+            succeeded = forks.run(params.family, job.rule, request, measured)
+        if succeeded is None:
+            in_shell(*arguments)
+        elif not succeeded:
+            raise WorkflowError(f"{job.rule} failed or was killed. See {job.log[0]}.")
+
+    return run
 
 
 async def _give_notice(unproven: int, waits: bool) -> None:

@@ -100,8 +100,12 @@ def minutes(wildcards, input, threads, attempt, rulename):
     return job_cost(rulename, of(wildcards), input, threads).minutes(attempt)
 
 
-def launch(wildcards, input, output, threads):
-    """Return the command that starts a script and hands it the job's files."""
+# A conda environment runs its own Python, blind to the host's packages.
+PYTHON = "python -E -s" if ENGINE.uses_conda else shlex.quote(sys.executable)
+LAUNCH = f"{PYTHON} {shlex.quote(str(ENGINE.folder / 'scripts' / 'launch.py'))}"
+
+
+def job_files(wildcards, input, output, threads):
     job = {
         "library": str(LIBRARY),
         "wildcards": dict(wildcards.items()),
@@ -116,11 +120,7 @@ def launch(wildcards, input, output, threads):
             else []
         ),
     }
-    # A conda environment runs its own Python, blind to the host's packages.
-    python = "python -E -s" if ENGINE.uses_conda else shlex.quote(sys.executable)
-    launcher = shlex.quote(str(ENGINE.folder / "scripts" / "launch.py"))
-    # On standard input, because the files of many pairs would exceed the limit for an argument.
-    return f"printf %s {shlex.quote(json.dumps(job))} | {python} {launcher}"
+    return json.dumps(job)
 
 
 def search_environment(wildcards, params):

@@ -37,7 +37,7 @@ use rule read_data as read_sentences with:
         settings=as_json(lambda job: DEBIAS.sentence_settings()),
 
 
-use rule job as choose_tokens with:
+use rule read_model as choose_tokens with:
     input:
         model=of_its_model(CLUSTERED),
         precision=branch(
@@ -47,8 +47,6 @@ use rule job as choose_tokens with:
     output:
         table="results/debias/{experiment}/tokens.parquet",
         listing="results/debias/{experiment}/tokens.csv",
-    conda:
-        "../../envs/models.yaml"
     params:
         settings=as_json(lambda job: job.experiment.only("model", "groups")),
 
@@ -78,14 +76,12 @@ use rule run_model as learn_patches with:
         settings=as_json(lambda job: source(job) | patch_settings(job)),
 
 
-use rule job as export_model with:
+use rule read_model as export_model with:
     input:
         unpack(per_job(weights_inputs)),
         patches=PATCHES,
     output:
         folder=directory("results/debias/{experiment}/models/{edit}"),
-    conda:
-        "../../envs/models.yaml"
     params:
         settings=as_json(export_settings),
 

@@ -2,15 +2,13 @@
 
 
 # On its own, so that the tokens and any warning are shown before the long jobs.
-use rule job as choose_rows with:
+use rule read_model as choose_rows with:
     input:
         unpack(per_job(weights_inputs)),
         own=per_job(lambda job: job.edit_study.files()),
     output:
         tokens="results/edit/{edit_study}/tokens.parquet",
         listing="results/edit/{edit_study}/tokens.csv",
-    conda:
-        "../../envs/models.yaml"
     params:
         settings=as_json(fit_settings),
 
@@ -38,7 +36,7 @@ use rule run_model as prove_edit with:
         settings=as_json(proof_settings),
 
 
-use rule job as save_edit with:
+use rule read_model as save_edit with:
     input:
         unpack(per_job(weights_inputs)),
         tokens=rules.choose_rows.output.tokens,
@@ -46,8 +44,6 @@ use rule job as save_edit with:
         patches=per_job(lambda job: proof_inputs(job)["patches"][0]),
     output:
         folder=directory("results/edit/{edit_study}/model"),
-    conda:
-        "../../envs/models.yaml"
     params:
         settings=as_json(source),
 

@@ -5,7 +5,8 @@
 MANY_THREADS = 16
 
 
-# Not `script:`, which would let a conda environment import the host's packages.
+# Not `script:`, which would let a conda environment import the host's packages. The files go
+# on standard input, because those of many pairs would exceed the limit for an argument.
 rule job:
     conda:
         "../../envs/communities.yaml"
@@ -15,10 +16,12 @@ rule job:
         runtime=minutes,
     params:
         settings=as_json(lambda job: {}),
-        launch=launch,
+        files=job_files,
+        launch=LAUNCH,
+        family="tables",  # jobs of one family are forks of one process
         has_gpu=lambda wildcards, resources: bool({"gpu", "gres"} & {*resources.keys()}),
     shell:
-        "{params.launch} {params.settings:q} {log:q}"
+        "printf %s {params.files:q} | {params.launch} {params.settings:q} {log:q}"
 
 
 use rule job as parallel_job with:
@@ -33,6 +36,15 @@ use rule parallel_job as search with:
 use rule parallel_job as run_model with:
     conda:
         lambda wildcards, params: f"../../envs/models{'-gpu' * params.has_gpu}.yaml"
+    params:
+        family="models",
+
+
+use rule job as read_model with:
+    conda:
+        "../../envs/models.yaml"
+    params:
+        family="models",
 
 
 # Compute nodes are often offline. A rule does not inherit `localrule`, so they are listed.
@@ -49,6 +61,8 @@ use rule job as download with:
         "../../envs/download.yaml"
     resources:
         mem_mb=1500,
+    params:
+        family="downloads",
 
 
 use rule job as read_data with:

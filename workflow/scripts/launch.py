@@ -10,13 +10,17 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import TextIO, cast
+from typing import Any, TextIO, cast
 
 from job import Job
 
 
-def import_library(folder: Path) -> None:
+def start(folder: Path) -> None:
     """Import the package alone. Its parent folder can be the host's whole site-packages."""
+    # Importing numba and pyarrow makes a heap of lasting objects. Collecting among them, while
+    # they load and again at exit, would cost each job half a second.
+    gc.set_threshold(200_000)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C needs no traceback
     spec = importlib.util.spec_from_file_location("conceptatlas", folder / "__init__.py")
     if spec is None or spec.loader is None:
         raise ImportError(f"no package in {folder}")
@@ -53,9 +57,8 @@ def peak_mb() -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def main(settings: str, log: str) -> int:
-    fields, started = json.load(sys.stdin), time.monotonic()
-    import_library(Path(fields.pop("library")))
+def main(fields: dict[str, Any], settings: str, log: str) -> int:
+    started = time.monotonic()
     from conceptatlas.core.errors import ConceptAtlasError
     from conceptatlas.pipeline.receipts import PlannedJob, checksums
 
@@ -89,10 +92,8 @@ def main(settings: str, log: str) -> int:
 
 
 if __name__ == "__main__":
-    # Importing numba and pyarrow makes a heap of lasting objects. Collecting among them, while
-    # they load and again at exit, would cost each job half a second.
-    gc.set_threshold(200_000)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C needs no traceback
-    status = main(*sys.argv[1:])
+    given = json.load(sys.stdin)
+    start(Path(given.pop("library")))
+    status = main(given, *sys.argv[1:])
     gc.freeze()
     sys.exit(status)
