@@ -15,6 +15,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from conceptatlas.core.parallel import blocks, kernel, map_threads
+from conceptatlas.search.amx import PANEL, RoundedRows
 
 _LANES = 16
 _EVERY_SCORE_BEATS = -2.0
@@ -23,12 +24,12 @@ _DIAGONALS_AT_ONCE = 64
 
 
 def propose(
-    unit: np.ndarray, queries: slice, count: int, threads: int
+    unit: np.ndarray, queries: slice, count: int, threads: int, rounded: RoundedRows | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each query row's ``count`` most similar rows, in no order, and their similarities."""
     # Long rows make the product the main cost, and it runs best on large tiles. With short rows
     # the sifting matters more, and it runs best while the tile is in the cache.
-    side = 512 if unit.shape[1] < 256 else 1024
+    side = 512 if rounded or unit.shape[1] < 256 else 1024
     asked = blocks(queries.stop, side, queries.start)
     spans = [*asked, *blocks(queries.start, side), *blocks(len(unit), side, queries.stop)]
     # The pools of rows that are no queries stay untouched, and so take no memory.
@@ -42,15 +43,19 @@ def propose(
     def sift(pair: tuple[int, int]) -> None:
         rows, columns = spans[pair[0]], spans[pair[1]]
         if not hasattr(scratch, "tile"):
-            scratch.tile = np.empty(min(side, len(unit)) ** 2, np.float32)
+            scratch.tile = np.empty(min(side, len(unit) + PANEL) ** 2, np.float32)
         shape = (rows.stop - rows.start, columns.stop - columns.start)
-        tile = scratch.tile[: shape[0] * shape[1]].reshape(shape)
-        np.matmul(unit[rows], unit[columns].T, out=tile)
+        height, width = (-(-own // PANEL) * PANEL if rounded else own for own in shape)
+        tile = scratch.tile[: height * width].reshape(height, width)
+        if rounded:
+            rounded.multiply(rows, columns, tile)
+        else:
+            np.matmul(unit[rows], unit[columns].T, out=tile)
         with locks[pair[0]]:
-            _sift(tile, rows.start, columns.start, False, scores, indices, filled, floors)
+            _sift(tile, shape, rows.start, columns.start, False, scores, indices, filled, floors)
         if pair[0] < pair[1] < len(asked):
             with locks[pair[1]]:
-                _sift(tile, rows.start, columns.start, True, scores, indices, filled, floors)
+                _sift(tile, shape, rows.start, columns.start, True, scores, indices, filled, floors)
 
     # Diagonal by diagonal: tiles in work at the same time then seldom share a lock.
     for gaps in blocks(len(spans), _DIAGONALS_AT_ONCE):
@@ -67,6 +72,7 @@ def propose(
 @kernel
 def _sift(
     tile: np.ndarray,
+    shape: tuple[int, int],
     first_row: int,
     first_column: int,
     for_columns: bool,
@@ -76,7 +82,7 @@ def _sift(
     floors: np.ndarray,
 ) -> None:
     """Add the tile's scores to the pools of its rows, or to those of its columns."""
-    height, width = tile.shape
+    (height, width), line = shape, tile.shape[1]
     capacity = scores.shape[1]
     row_floor = np.empty(_LANES, np.float32)
     for row in range(height):
@@ -85,9 +91,9 @@ def _sift(
             if start + _LANES > width:
                 hits = (1 << (width - start)) - 1
             elif for_columns:
-                hits = _lanes_above(tile, row * width + start, floors, first_column + start)
+                hits = _lanes_above(tile, row * line + start, floors, first_column + start)
             else:
-                hits = _lanes_above(tile, row * width + start, row_floor, 0)
+                hits = _lanes_above(tile, row * line + start, row_floor, 0)
             while hits:
                 column = start + trailing_zeros(hits)
                 hits &= hits - 1

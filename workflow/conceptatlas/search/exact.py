@@ -5,15 +5,18 @@ weakest candidate is further away than the last neighbour by more than rounding 
 whatever the back end left out scored no better. Any other row is searched again.
 """
 
+import hashlib
 import logging
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from conceptatlas.core.parallel import blocks, map_threads
-from conceptatlas.search import cpu_backend
+from conceptatlas.search import amx, cpu_backend
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
-from conceptatlas.search.ranking import rank
+from conceptatlas.search.ranking import rank, rank_groups
 
 logger = logging.getLogger(__name__)
 
@@ -46,16 +49,32 @@ def nearest_neighbours(
     if size <= max(_RANK_ALL_UP_TO, proposed) or not len(asked):
         return rank(unit, asked, np.broadcast_to(np.arange(size), (len(asked), size)), count)
 
+    if len(asked) == size and (stand_ins := _stand_ins(unit, count + 1)) is not None:
+        kept, place = np.unique(stand_ins, return_inverse=True)
+        of_kept = nearest_neighbours(unit[kept], count, backend=backend, threads=threads)
+        return Neighbours(kept.astype(np.int32)[of_kept.indices][place], of_kept.distances[place])
+
+    margin = below = above = _rounding_bound(width)  # how far a score can lie from the truth
+    if backend is cpu_backend.propose and amx.pays(unit):
+        rounded = amx.RoundedRows(unit)
+        backend = partial(cpu_backend.propose, rounded=rounded)
+        below, above = margin + rounded.error, margin + rounded.excess
+        proposed = min(size, count + 16 + count // 2)
     candidates, scores = backend(unit, queries, proposed, threads)
     found = no_neighbours(len(asked), count)
-    margin = _rounding_bound(width)
 
     def rank_block(block: slice) -> np.ndarray:
-        ranked = rank(unit, asked[block], candidates[block], count)
+        nearest_possible = 1 - below - scores[block].astype(np.float64)
+        in_order = np.sort(nearest_possible, axis=1)
+        screen = nearest_possible, np.ascontiguousarray(in_order[:, count])
+        ranked = rank(unit, asked[block], candidates[block], count, screen)
         found.indices[block], found.distances[block] = ranked
-        weakest = 1 - scores[block].min(axis=1).astype(np.float64)
-        proven = weakest - margin > ranked.distances[:, -1]
-        return block.start + np.flatnonzero(~(proven & _scores_hold(scores[block], ranked, margin)))
+        # The scores must be as precise as the proof assumes, which TF32 would not be.
+        gaps = ranked.distances - in_order[:, 1 : count + 1]  # the best is the row's own
+        is_precise = (gaps.min(axis=1) >= 0) & (gaps.max(axis=1) <= below + above)
+        return block.start + np.flatnonzero(
+            ~(is_precise & (in_order[:, -1] > ranked.distances[:, -1]))
+        )
 
     def search_again(places: np.ndarray) -> None:
         reach = found.distances[places, -1] + margin
@@ -86,11 +105,9 @@ def neighbours_within_groups(
     small = sizes <= _RANK_ALL_UP_TO
     if small.any():
         # Deep levels have thousands of small groups, so one call ranks them all.
-        group = np.repeat(np.arange(len(sizes)), sizes)
-        rows = np.flatnonzero(small[group])
-        members = bounds[group[rows], None] + np.arange(sizes[small].max())
-        members[members >= bounds[group[rows] + 1, None]] = -1
-        found.indices[rows], found.distances[rows] = rank(unit, rows, members, count)
+        rows = np.repeat(small, sizes)
+        ranked = rank_groups(unit, bounds[:-1][small], sizes[small], count)
+        found.indices[rows], found.distances[rows] = ranked
     for start, stop in zip(bounds[:-1][~small], bounds[1:][~small], strict=True):
         indices, distances = nearest_neighbours(unit[start:stop], count, threads=threads)
         found.indices[start:stop] = np.where(indices < 0, -1, indices + start)
@@ -107,9 +124,18 @@ def _rounding_bound(width: int) -> float:
     return (width + width / 16 + 96) * 2.0**-24
 
 
-def _scores_hold(scores: np.ndarray, ranked: Neighbours, margin: float) -> np.ndarray:
-    """Check that the scores are as precise as the proof assumes, which TF32 would not be."""
-    count = ranked.distances.shape[1]
-    best_first = np.sort(scores, axis=1)[:, ::-1]
-    claimed = 1 - best_first[:, 1 : count + 1]  # the best score is the row's own
-    return np.abs(claimed - ranked.distances).max(axis=1) <= margin
+def _stand_ins(unit: np.ndarray, needed: int) -> np.ndarray | None:
+    """Map the copies of a row beyond the ``needed`` first to the last of those, if there are any.
+
+    Ties go to the lower row, so they are nobody's neighbours, and have the same as that one.
+    """
+    # A few columns rule out nearly every row.
+    sample = np.ascontiguousarray(unit[:, :: unit.shape[1] // 8 + 1]).view(np.uint32)
+    _, mark, counts = np.unique(sample.sum(axis=1), return_inverse=True, return_counts=True)
+    stand_ins, copies = np.arange(len(unit)), defaultdict(list)
+    for row in np.flatnonzero(counts[mark] > needed):
+        copies[hashlib.sha256(unit[row].tobytes()).digest()].append(row)
+    surplus = [rows for rows in copies.values() if len(rows) > needed]
+    for rows in surplus:
+        stand_ins[rows[needed:]] = rows[needed - 1]
+    return stand_ins if surplus else None

@@ -36,10 +36,33 @@ def directions(rows: np.ndarray) -> np.ndarray:
     return precise / np.linalg.norm(precise, axis=1, keepdims=True)
 
 
-def rank(unit: np.ndarray, rows: np.ndarray, candidates: np.ndarray, count: int) -> Neighbours:
-    """Return the ``count`` nearest of each row's candidates. The row itself and -1 are skipped."""
+def rank(
+    unit: np.ndarray,
+    rows: np.ndarray,
+    candidates: np.ndarray,
+    count: int,
+    screen: tuple[np.ndarray, np.ndarray] | None = None,
+) -> Neighbours:
+    """Return the ``count`` nearest of each row's candidates. The row itself and -1 are skipped.
+
+    ``screen`` has a lower bound on each candidate's distance, and for each row a value that at
+    least ``count`` of those stay within. Candidates that they rule out are not measured.
+    """
     keys = np.full((len(rows), max(count, candidates.shape[1])), _NO_NEIGHBOUR)
-    _fill_keys(unit, rows.astype(np.int32), np.ascontiguousarray(candidates, np.int32), keys)
+    bounds, cuts = screen or (np.zeros(candidates.shape), np.zeros(len(rows)))
+    candidates = np.ascontiguousarray(candidates, np.int32)
+    _fill_keys(unit, rows.astype(np.int64), candidates, bounds, cuts, keys)
+    return _nearest(keys, count)
+
+
+def rank_groups(unit: np.ndarray, starts: np.ndarray, sizes: np.ndarray, count: int) -> Neighbours:
+    """Rank all pairs within each run of rows, and return the neighbours of those rows alone."""
+    keys = np.full((sizes.sum(), max(count, sizes.max())), _NO_NEIGHBOUR)
+    _fill_group_keys(unit, starts.astype(np.int64), sizes.astype(np.int64), keys)
+    return _nearest(keys, count)
+
+
+def _nearest(keys: np.ndarray, count: int) -> Neighbours:
     keys.sort(axis=1)
     nearest = keys[:, :count]
     distances = (nearest >> np.uint64(32)).astype(np.uint32).view(np.float32)
@@ -59,23 +82,48 @@ def _normalise(matrix: np.ndarray) -> None:
 
 @kernel
 def _fill_keys(
-    unit: np.ndarray, rows: np.ndarray, candidates: np.ndarray, keys: np.ndarray
+    unit: np.ndarray,
+    rows: np.ndarray,
+    candidates: np.ndarray,
+    bounds: np.ndarray,
+    cuts: np.ndarray,
+    keys: np.ndarray,
 ) -> None:
+    for position, row in enumerate(rows):
+        low, high, furthest = -np.inf, cuts[position], np.uint64(0)
+        for _ in range(2):  # the likeliest, and then those that could be nearer than one of them
+            for slot, other in enumerate(candidates[position]):
+                if low < bounds[position, slot] <= high and other >= 0 and other != row:
+                    distance = _distance_bits(unit, row, np.int64(other))
+                    keys[position, slot] = distance | np.uint64(other)
+                    furthest = max(furthest, distance)
+            low, high = high, np.float64(np.uint32(furthest >> np.uint64(32)).view(np.float32))
+
+
+@kernel
+def _fill_group_keys(
+    unit: np.ndarray, starts: np.ndarray, sizes: np.ndarray, keys: np.ndarray
+) -> None:
+    position = 0
+    for group in range(len(starts)):
+        start = starts[group]
+        for first in range(sizes[group]):
+            for second in range(first):
+                distance = _distance_bits(unit, start + first, start + second)
+                keys[position + first, second] = distance | np.uint64(start + second)
+                keys[position + second, first] = distance | np.uint64(start + first)
+        position += sizes[group]
+
+
+@kernel
+def _distance_bits(unit: np.ndarray, row: Any, other: Any) -> np.uint64:
+    """Half the squared gap is the cosine distance, and is exactly 0 between duplicates."""
     width = unit.shape[1]
-    strides = width // _LANES
-    for position in range(len(rows)):
-        row = rows[position]
-        for slot in range(candidates.shape[1]):
-            other = candidates[position, slot]
-            if other < 0 or other == row:
-                continue
-            # Half the squared gap is the cosine distance, and is exactly 0 between duplicates.
-            total = _squared_gap(unit, np.int64(row) * width, np.int64(other) * width, strides)
-            for column in range(strides * _LANES, width):
-                gap = unit[row, column] - unit[other, column]
-                total += gap * gap
-            bits = np.float32(total * np.float32(0.5)).view(np.uint32)
-            keys[position, slot] = (np.uint64(bits) << np.uint64(32)) | np.uint64(other)
+    total = _squared_gap(unit, row * width, other * width, width // _LANES)
+    for column in range(width // _LANES * _LANES, width):
+        gap = unit[row, column] - unit[other, column]
+        total += gap * gap
+    return np.uint64(np.float32(total * np.float32(0.5)).view(np.uint32)) << np.uint64(32)
 
 
 @intrinsic
