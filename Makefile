@@ -29,7 +29,7 @@ lint: $(INSTALLED) node_modules
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
-	node_modules/.bin/eslint workflow/conceptatlas/explorer/site
+	node_modules/.bin/eslint workflow
 
 node_modules: package.json
 	npm install --silent --no-package-lock --ignore-scripts

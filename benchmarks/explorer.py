@@ -28,6 +28,7 @@ SEARCH = f"""async (query) => {{
   return performance.now() - start;
 }}"""
 MOVE = f"""async () => {{
+  const {{ openModel }} = await import("atlas/model_view.js");
   const start = performance.now();
   openModel.map.move(5, 5);
   {PAINTED}

@@ -11,3 +11,6 @@ dependencies:
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - xopen=2.1.0
+  - pip
+  - pip:
+      - spylls==0.1.7

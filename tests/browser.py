@@ -11,6 +11,10 @@ CHROMIUM = next(
 )
 
 
+def module(name):
+    return f"import('atlas/{name}.js')"
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
@@ -20,9 +24,9 @@ def chromium():
 
 
 class Report:
-    def __init__(self, browser, folder, **options):
+    def __init__(self, browser, folder, width=1440, **options):
         self.url, self.complaints = (folder / "index.html").as_uri(), []
-        self.page = browser.new_page(viewport={"width": 1440, "height": 860}, **options)
+        self.page = browser.new_page(viewport={"width": width, "height": 860}, **options)
         self.page.set_default_timeout(20_000)
         self.page.on("pageerror", lambda error: self.complaints.append(str(error)))
         self.page.on("dialog", lambda dialog: self.complaints.append(dialog.message))
@@ -43,7 +47,7 @@ class Report:
         return self.page
 
     def state(self):
-        return self.settled().evaluate("currentState()")
+        return self.settled().evaluate(f"{module('elements')}.then((at) => at.currentState())")
 
     def press(self, *keys):
         for key in keys:

@@ -12,7 +12,7 @@ import pytest
 import yaml
 from pypdf import PdfReader
 
-from browser import Report
+from browser import Report, module
 from conceptatlas import open_results
 from conceptatlas.editing.selection import choose_tokens
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
@@ -36,6 +36,7 @@ MORE_HOSTILE = [
     "`'",
 ]
 TOKENS = [*HOSTILE, *MORE_HOSTILE, *map(str, range(1950, 1990)), *words(244)]
+ZOOM = f"{module('model_view')}.then((at) => at.openModel.map.camera.zoom)"
 FIRST, SECOND = "a (1)", "b+é"
 
 
@@ -127,19 +128,22 @@ def test_members_download_without_formulas(report, project):
     header, *rows = report.download("members as CSV")
     path = report.state()["community"]
     members = open_results(project).hierarchy(FIRST).communities.to_pylist()
-    assert header == ["token_id", "text", "word_start"]
+    assert header == ["token_id", "text", "word_start", "typicality_rank", "confidence", "core"]
     assert sorted(int(row[0]) for row in rows) == [
         at["token_id"] for at in members if at["community"] == path
     ]
-    assert ["2", "'=1+1", "true"] in rows
+    assert ["2", "'=1+1", "true"] in [row[:3] for row in rows]
     texts = [*HOSTILE, *MORE_HOSTILE, " =1", "\t1"]
-    cells = report.page.evaluate("(texts) => texts.map(csvCell)", texts)
+    cells = report.page.evaluate(
+        f"async (texts) => texts.map((await {module('tables')}).csvCell)", texts
+    )
     assert not any(re.match(r'"\s*[=+@-]|"\t', cell) for cell in cells)
 
 
 def test_the_config_lines_choose_exactly_that_community(report, project, monkeypatch):
     page = report.open(in_model())
     report.search("a\\b\\")
+    page.get_by_label("Add to the end").select_option("debias")
     monkeypatch.chdir(project)
     plan = Plan({"models": [FIRST], **yaml.safe_load(page.inner_text("#community pre"))})
     (experiment,) = plan.debias.experiments.values()
@@ -160,7 +164,7 @@ def test_the_map_is_linked_zooms_and_keeps_its_place_in_the_address(report, proj
     page.wait_for_url(re.compile("at="))
     picture = canvas.evaluate("(canvas) => canvas.toDataURL()")
     report.open(page.url.partition("#")[2])
-    assert page.evaluate("openModel.map.camera.zoom") == 1.5
+    assert page.evaluate(ZOOM) == 1.5
     assert len(picture) > 5000
 
     x, y = (layout[axis][100].as_py() for axis in "xy")
@@ -169,7 +173,8 @@ def test_the_map_is_linked_zooms_and_keeps_its_place_in_the_address(report, proj
     assert (report.state()["token"], page.inner_text("#token h2")) == ("100", TOKENS[100])
     assert report.state()["community"] in paths_of(project, 100)
     page.mouse.wheel(0, 400)
-    page.wait_for_function("() => openModel.map.camera.zoom < 200")
+    report.settled()
+    assert page.evaluate(ZOOM) < 200
     page.go_back()
     assert "token" not in report.state()
 
@@ -223,12 +228,18 @@ def test_every_view_opens_in_both_themes_and_a_wrong_address_is_explained(report
         assert problem in report.open(address).get_by_role("alert").inner_text()
 
 
-def test_every_listed_file_is_in_the_folder(report, unzipped):
-    listed = report.open().evaluate(
-        "loadData('index').then((at) => Object.values(at.files).flat())"
-    )
-    on_disk = [*unzipped.glob("figures/**/*.p*"), *unzipped.glob("tables/**/*.*")]
-    assert sorted(unzipped / path for path in listed) == sorted(on_disk)
+def test_every_figure_and_table_can_be_saved_from_disk(report, unzipped):
+    page = report.open(urlencode({"view": "downloads", "set": FIRST}))
+    for name, path in {
+        "tree as PDF": f"figures/models/{FIRST}/tree.pdf",
+        "tree as PNG": f"figures/models/{FIRST}/tree.png",
+        "levels as LaTeX": f"tables/models/{FIRST}/levels.tex",
+    }.items():
+        with page.expect_download() as started:
+            page.get_by_role("button", name=name).click()
+        assert started.value.path().read_bytes() == (unzipped / path).read_bytes()
+    assert "nothing to list under: names, places" in page.inner_text("main")
+    assert page.get_by_role("button", name="names as CSV").count() == 0
 
 
 def test_the_folder_does_not_tell_where_it_was_made(unzipped, project):

@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from conceptatlas.api.checking import check_vocabulary
     from conceptatlas.api.comparing import compare
     from conceptatlas.api.editing import edit
+    from conceptatlas.api.evaluating import evaluate, rank_models
+    from conceptatlas.api.exploring import Explorer, explore
     from conceptatlas.api.functions import align, find_hierarchy, load_embeddings
+    from conceptatlas.api.lookup import Community, community, neighbours
+    from conceptatlas.api.plotting import plot
     from conceptatlas.api.results import Results, open_results
     from conceptatlas.auditing.result import Audit
     from conceptatlas.communities.tree import Hierarchy
@@ -45,6 +49,14 @@ _HOMES = {
     "find_hierarchy": "api.functions",
     "load_embeddings": "api.functions",
     "open_results": "api.results",
+    "evaluate": "api.evaluating",
+    "rank_models": "api.evaluating",
+    "Community": "api.lookup",
+    "community": "api.lookup",
+    "neighbours": "api.lookup",
+    "plot": "api.plotting",
+    "Explorer": "api.exploring",
+    "explore": "api.exploring",
 }
 __all__ = sorted(_HOMES)
 

@@ -16,6 +16,7 @@ use rule run_model as screen_communities with:
         unpack(per_job(weights_inputs)),
         own=per_job(lambda job: job.audit.files("templates")),
         model=of_its_model(CLUSTERED),
+        confidence=branch(per_job(lambda job: job.audit.core), of_its_model(CONFIDENCE)),
     output:
         swaps="results/audit/{audit}/work/confirmed.parquet",
         communities="results/audit/{audit}/work/ranked.parquet",

@@ -44,6 +44,10 @@ use rule read_model as choose_tokens with:
             per_job(lambda job: any(group.labels for group in job.experiment.groups)),
             of_its_model(PRECISION),
         ),
+        confidence=branch(
+            per_job(lambda job: any(group.core for group in job.experiment.groups)),
+            of_its_model(CONFIDENCE),
+        ),
     output:
         table="results/debias/{experiment}/tokens.parquet",
         listing="results/debias/{experiment}/tokens.csv",

@@ -37,6 +37,8 @@ use rule job as score_references with:
         categories=expand(rules.read_categories.output.table, name=sorted(PLAN.categories)),
     output:
         precision=PRECISION,
+        carriers=CARRIERS,
+        terms="results/models/{model}/terms.parquet",
         geography="results/models/{model}/geography.parquet",
         unmatched="results/models/{model}/findings/unmatched_words.csv",
     params:
@@ -69,6 +71,7 @@ use rule parallel_job as measure_stability with:
     output:
         stability="results/models/{model}/stability.parquet",
         agreement=AGREEMENT,
+        confidence=CONFIDENCE,
         reseeded=RESEEDED,
     conda:
         algorithm_environment
@@ -80,8 +83,29 @@ use rule job as name_communities with:
     input:
         model=CLUSTERED,
         precision=PRECISION,
+        carriers=CARRIERS,
     output:
         names=NAMES,
+
+
+use rule job as score_cores with:
+    input:
+        model=CLUSTERED,
+        precision=PRECISION,
+        carriers=CARRIERS,
+        confidence=CONFIDENCE,
+    output:
+        table=CORE_PRECISION,
+
+
+use rule job as rank_models with:
+    input:
+        vectors=expand(VECTORS, model=sorted(PLAN.names)),
+        tokens=expand(TOKENS, model=sorted(PLAN.names)),
+        categories=rules.score_references.input.categories,
+    output:
+        ranking="results/ranking/ranking.parquet",
+        csv="results/ranking/ranking.csv",
 
 
 use rule download as download_namer with:
@@ -143,7 +167,8 @@ use rule job as collect_matches with:
 rule evaluation:
     input:
         expand(rules.list_findings.output + rules.score_forms.output, model=PLAN.names),
-        expand(rules.score_references.output, model=PLAN.names),
+        expand([CORE_PRECISION, rules.score_references.output.terms], model=PLAN.names),
+        RANKING,
         expand(rules.suggest_names.output, model=PLAN.names if CONFIG.naming.model else []),
         rules.collect_matches.output,
     localrule: True

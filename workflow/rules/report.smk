@@ -16,6 +16,8 @@ use rule job as pack_model with:
         model=CLUSTERED,
         findings=EVIDENCE,
         agreement=AGREEMENT,
+        confidence=CONFIDENCE,
+        core_precision=CORE_PRECISION,
         unmatched="results/models/{model}/findings/unmatched_words.csv",
         map=rules.lay_out_map.output.map,
         neighbours=neighbour_files,
@@ -37,6 +39,7 @@ use rule publish as publish_model with:
     output:
         figures=published("figures", "models", "{model}", "{model}"),
         tables=published("tables", "models", "{model}", "{model}"),
+        bundle="results/report/data/files/models/{model}.js",
 
 
 use rule job as pack_pair with:
@@ -58,6 +61,7 @@ use rule publish as publish_audit with:
         summary="results/audit/{audit}/work/summary.json",
         figures=published("figures", "audits", "{audit}", "Audit of {audit}"),
         tables=published("tables", "audits", "{audit}", "Audit of {audit}"),
+        bundle="results/report/data/files/audits/{audit}.js",
     params:
         settings=as_json(lambda job: job.audit.only("model")),
 
@@ -72,6 +76,7 @@ use rule publish as publish_proof with:
         summary="results/edit/{edit_study}/work/summary.json",
         figures=published("figures", "proofs", "{edit_study}", "Edit of {edit_study}"),
         tables=published("tables", "proofs", "{edit_study}", "Edit of {edit_study}"),
+        bundle="results/report/data/files/proofs/{edit_study}.js",
     params:
         settings=as_json(lambda job: job.edit_study.only("model")),
 
@@ -86,6 +91,7 @@ use rule publish as publish_edit with:
         summary="results/debias/{experiment}/work/summary.json",
         figures=published("figures", "edits", "{experiment}", "Edit {experiment}"),
         tables=published("tables", "edits", "{experiment}", "Edit {experiment}"),
+        bundle="results/report/data/files/edits/{experiment}.js",
 
 
 use rule publish as publish_study with:
@@ -96,11 +102,15 @@ use rule publish as publish_study with:
         communities="results/layers/{study}/communities.parquet",
         labels="results/layers/{study}/labels.parquet",
         names=of_its_model(NAMES),
+        occurrences="results/layers/{study}/occurrences.parquet",
+        members="results/layers/{study}/concepts/unedited/members.parquet",
+        matches="results/layers/{study}/matches.parquet",
     output:
         data="results/report/data/layers/{study}/study.js",
         summary="results/layers/{study}/work/summary.json",
         figures=published("figures", "layers", "{study}", "Layers of {study}"),
         tables=published("tables", "layers", "{study}", "Layers of {study}"),
+        bundle="results/report/data/files/layers/{study}.js",
     params:
         settings=as_json(lambda job: job.study.only("model")),
 
@@ -114,6 +124,7 @@ use rule publish as publish_tasks with:
         summary="results/tasks/{task_study}/work/summary.json",
         figures=published("figures", "tasks", "{task_study}", "Tasks of {task_study}"),
         tables=published("tables", "tasks", "{task_study}", "Tasks of {task_study}"),
+        bundle="results/report/data/files/tasks/{task_study}.js",
 
 
 use rule publish as assemble_report with:
@@ -126,6 +137,7 @@ use rule publish as assemble_report with:
         layers=expand(rules.publish_study.output.summary, study=LAYERS.studies),
         health=expand("results/health/{model}/tokens.parquet", model=PLAN.names),
         comparisons=comparison_files,
+        ranking=RANKING,
         alignment="results/alignment/alignment.parquet",
         matching="results/matching/matching.parquet",
         heatmaps=expand(
@@ -136,9 +148,11 @@ use rule publish as assemble_report with:
     output:
         page="results/report/index.html",
         listing="results/report/data/index.js",
+        columns=directory("results/report/data/columns"),
         assets=directory("results/report/assets"),
         figures=published("figures", "pairs", "", "Agreement"),
         tables=published("tables", "pairs", "", "Agreement"),
+        bundle="results/report/data/files/pairs/all.js",
     # A cluster's job would not see the target that asked for what no config lists.
     localrule: not (PLAN.audits and PLAN.comparisons)
     params:

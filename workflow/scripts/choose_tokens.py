@@ -9,6 +9,6 @@ def main(job: Job) -> None:
     groups = [Group.parse(group) for group in job.settings["groups"]]
     precision = job.table("precision")
     model = job.clustered()
-    chosen = choose_tokens(model, job.settings["model"], groups, precision)
+    chosen = choose_tokens(model, job.settings["model"], groups, precision, job.table("confidence"))
     job.write(table=chosen)
     write_csv(rows_of(chosen), job.writes("listing"), for_excel=True)

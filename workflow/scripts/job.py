@@ -80,6 +80,12 @@ class Job:
 
         write_whole(self.writes(name), json.dumps(content).encode())
 
+    def bundle(self) -> None:
+        """Pack the figures and tables that this job has written for the explorer."""
+        from conceptatlas.explorer.data_files import write_bundle
+
+        write_bundle(self.writes_all("figures"), self.writes_all("tables"), self.writes("bundle"))
+
     def model_folder(self) -> Path:
         """Return where a whole model is: where its download says, or at its source."""
         from conceptatlas.io.integrity import is_for_running, require_intact

@@ -8,9 +8,8 @@ from job import Job
 
 def main(job: Job) -> None:
     model, graph = job.clustered(), load_graph(job.reads("graph"))
-    stability, agreement, reseeded = measure_stability(
-        model, graph, job.settings["runs"], job.threads
-    )
-    job.write(stability=stability, agreement=agreement)
+    tables = measure_stability(model, graph, job.settings["runs"], job.threads)._asdict()
+    reseeded = tables.pop("reseeded")
+    job.write(**tables)
     with written_whole(job.writes("reseeded")) as stream:
         np.save(stream, reseeded)

@@ -3,5 +3,4 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    model = job.clustered()
-    job.write(names=name_table(model, job.table("precision")))
+    job.write(names=name_table(job.clustered(), *job.tables("precision", "carriers")))

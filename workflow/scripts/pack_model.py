@@ -13,9 +13,9 @@ def main(job: Job) -> None:
     findings = Findings(*job.tables("findings"))
     points = np.column_stack([layout["x"], layout["y"]])
     neighbours = load_neighbours(*job.reads_all("neighbours"))
-    suggestions = job.table("suggestions")
+    tables = map(job.table, ("suggestions", "confidence", "core_precision"))
     with drafted(job.writes("folder")) as folder:
-        for name, content in model_files(model, findings, points, neighbours, suggestions):
+        for name, content in model_files(model, findings, points, neighbours, *tables):
             write_data(content, folder / f"{name}.js")
     summary = model_summary(model, findings, job.table("agreement"))
     summary["unmatched_words"] = job.reads("unmatched").read_bytes().count(b"\n") - 1

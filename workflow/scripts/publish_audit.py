@@ -21,3 +21,4 @@ def main(job: Job) -> None:
     with figure_style():
         save_figure(draw_concepts(data, name), *figures[:2])
         save_figure(draw_terms(data, name), *figures[2:])
+    job.bundle()

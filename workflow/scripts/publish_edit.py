@@ -16,3 +16,4 @@ def main(job: Job) -> None:
     write_scores(scores, job.writes_all("tables")[0])
     with figure_style():
         save_figure(draw_edit(data, job.wildcards["experiment"]), *job.writes_all("figures"))
+    job.bundle()

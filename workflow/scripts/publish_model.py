@@ -30,3 +30,4 @@ def main(job: Job) -> None:
         }
         for path in job.writes_all("figures"):
             save_figure(figures[path.stem], path)
+    job.bundle()

@@ -20,3 +20,4 @@ def main(job: Job) -> None:
     with figure_style():
         save_figure(draw_cut_and_cost(data, name), *job.writes_all("figures")[:2])
         save_figure(draw_effects(data, name), *job.writes_all("figures")[2:])
+    job.bundle()

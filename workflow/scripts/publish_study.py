@@ -10,7 +10,9 @@ from job import Job
 def main(job: Job) -> None:
     tables = {name: table for name in job.input for table in job.tables(name)}
     name, data = job.wildcards["study"], study_data(job.settings["model"], tables)
-    write_data(data, job.writes("data"))
+    # The page spells a concept's words out itself.
+    concepts = [row | {"words": None} for row in data["concepts"]]
+    write_data(data | {"concepts": concepts}, job.writes("data"))
     job.write_json("summary", study_summary(name, data, tables))
     rows = study_tables(data)
     for path in job.writes_all("tables")[::2]:
@@ -19,3 +21,4 @@ def main(job: Job) -> None:
         figures = {stem: draw(data, name) for stem, draw in STUDY_FIGURES.items()}
         for path in job.writes_all("figures"):
             save_figure(figures[path.stem], path)
+    job.bundle()

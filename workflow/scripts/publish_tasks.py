@@ -18,3 +18,4 @@ def main(job: Job) -> None:
     write_both(rows_of(tables["loss"]) if data["loss"] else [["arm", "loss"]], loss, data["notice"])
     with figure_style():
         save_figure(draw_loss(data, name), *job.writes_all("figures"))
+    job.bundle()

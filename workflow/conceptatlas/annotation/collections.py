@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.core.parallel import blocks
 from conceptatlas.datasets.catalogue import STORE
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.words import folded
@@ -31,8 +32,7 @@ class Concept(NamedTuple):
 
 class Collection(Protocol):
     concepts: list[Concept]
-
-    def sibling(self, index: int) -> int | None: ...
+    siblings: list[int | None]
 
     def sentences(self, index: int, word: str) -> list[Sentence]: ...
 
@@ -81,16 +81,17 @@ class LayerConcepts:
         # An answer must be stored for the very members that were shown.
         if keys != table["members_hash"].to_pylist():
             raise stale
-        self._texts, self._siblings = corpus["words"], table["sibling"].to_pylist()
+        self._texts = corpus["words"]
+        self.siblings = [
+            other if other != index else None
+            for index, other in enumerate(table["sibling"].to_pylist())
+        ]
         self._places = occurrences.select(["sentence", "position"])
         self._words = np.array(occurrences["word"].to_pylist(), object)
         self.concepts = [
-            Concept(key, f"Concept {index}", Counter(self._words[rows]))
+            Concept(key, f"Concept {index}", Counter(self._words[_shuffled(rows)]))
             for index, (key, rows) in enumerate(zip(keys, self._groups, strict=True))
         ]
-
-    def sibling(self, index: int) -> int | None:
-        return self._siblings[index] if self._siblings[index] != index else None
 
     def sentences(self, index: int, word: str) -> list[Sentence]:
         rows = self._groups[index][self._words[self._groups[index]] == word][:_MOST_SENTENCES]
@@ -114,27 +115,23 @@ class InputCommunities:
         tree = self._model.hierarchy.tree
         rows = np.flatnonzero((tree["k"].to_numpy() == k) & (partitions.sizes > 1))
         self._groups = [partitions.tokens_of(row) for row in rows.tolist()]
-        self._parents = np.array(tree["parent"].take(rows).to_pylist())
+        self.siblings = self._nearest(np.array(tree["parent"].take(rows).to_pylist()))
         self.concepts = [
             Concept(
                 members_key(self.members(index)),
                 f"Community {path}",
-                Counter(map(words.shown, self._groups[index])),
+                Counter(map(words.shown, _shuffled(self._groups[index]))),
             )
             for index, path in enumerate(tree["community"].take(rows).to_pylist())
         ]
 
-    def sibling(self, index: int) -> int | None:
-        """Return the community with the nearest centroid, from the same parent if there is one."""
-        others = np.flatnonzero(np.arange(len(self._groups)) != index)
-        related = others[self._parents[others] == self._parents[index]]
-        others = related if len(related) else others
-        if not len(others):
-            return None
-        return int(others[np.argmax(self._centroids[others] @ self._centroids[index])])
-
     def sentences(self, index: int, word: str) -> list[Sentence]:
-        found = self._concordance.get(self._fold(word), [])
+        key = self._fold(word)
+        found = self._concordance.get(key, [])
+        if not found and len(piece := key.removeprefix("##")) < len(key):
+            inside = [other for other in self._concordance if piece in other[1:]]
+            inside.sort(key=lambda other: not other.endswith(piece))
+            found = [self._concordance[other][0] for other in inside[:_MOST_SENTENCES]]
         return [(texts[sentence].as_py(), position) for texts, sentence, position in found]
 
     def members(self, index: int) -> list[Any]:
@@ -144,11 +141,22 @@ class InputCommunities:
     def _fold(self, word: str) -> str:
         return word if self._model.words.is_cased else folded(word)
 
-    @cached_property
-    def _centroids(self) -> np.ndarray:
+    def _nearest(self, parents: np.ndarray) -> list[int | None]:
+        """Return the community with the nearest centroid, from the same parent if there is one."""
+        if len(parents) < 2:
+            return [None] * len(parents)
         vectors, ids = self._model.embeddings.vectors, self._model.partitions.token_ids
         means = np.array([unit_rows(vectors, ids[rows]).mean(axis=0) for rows in self._groups])
-        return unit_rows(means, np.arange(len(means)))
+        centroids, nearest = unit_rows(means, np.arange(len(means))), np.zeros(len(means), int)
+        families = groups_of(np.unique(parents, return_inverse=True)[1])
+        alone = np.array([rows[0] for rows in families if len(rows) == 1], int)
+        searches = [(rows, rows) for rows in families if len(rows) > 1]
+        for asked, among in [*searches, (alone, np.arange(len(means)))]:
+            candidates = centroids[among].T
+            for rows in (asked[block] for block in blocks(len(asked), 512)):
+                scores = np.where(rows[:, None] == among, -2, centroids[rows] @ candidates)
+                nearest[rows] = among[scores.argmax(axis=1)]
+        return nearest.tolist()
 
     @cached_property
     def _concordance(self) -> dict[str, list[tuple[pa.ChunkedArray, int, int]]]:
@@ -161,6 +169,11 @@ class InputCommunities:
                     if len(found[word]) < _MOST_SENTENCES:
                         found[word].append((texts, sentence, position))
         return found
+
+
+def _shuffled(rows: np.ndarray) -> np.ndarray:
+    """Of equally common words a cloud shows the first, so those must be a fair sample."""
+    return np.random.default_rng(len(rows)).permutation(rows)
 
 
 def _corpora(project: Path) -> Path:

@@ -9,13 +9,14 @@ import json
 import os
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from conceptatlas.annotation.session import Session
+from conceptatlas.annotation.session import NotSaved, Session
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.files import drafted, write_whole
 from conceptatlas.layers.answers import FOLDER
@@ -23,7 +24,7 @@ from conceptatlas.layers.answers import FOLDER
 _PAGE, _EXPLORER = Path(__file__).with_name("page"), Path(__file__).parents[1] / "explorer/site"
 _FILES = {
     **{f"/{path.name}": path for path in _PAGE.iterdir()},
-    **{f"/{name}": _EXPLORER / name for name in ("elements.js", "style.css")},
+    **{f"/explorer/site/{name}": _EXPLORER / name for name in ("elements.js", "style.css")},
     "/": _PAGE / "index.html",
 }
 _TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
@@ -36,17 +37,19 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _QUESTIONS = {
-    "overview": (),
-    "concept": ("collection", "at", "annotator"),
-    "sentences": ("collection", "at", "word"),
+    "collection": ("collection", "annotator"),
+    "clouds": ("collection", "keys"),
+    "words": ("collection", "key"),
+    "sentences": ("collection", "key", "word"),
 }
 _LOOPBACK = ("127.0.0.1", "localhost")
-_MOST_BYTES = 2**16
+_MOST_BYTES, _MOST_BYTES_SKIPPED = 2**16, 2**26
 
 
 class Server(ThreadingHTTPServer):
     def __init__(self, project: Path, port: int) -> None:
-        self.session, self.key = Session(project), _key(project / FOLDER)
+        self.session = Session(project)
+        self.key, self.project = (_token(project / FOLDER / name) for name in (".key", ".project"))
         try:
             super().__init__((_LOOPBACK[0], port), _Handler)
         except (OSError, OverflowError) as error:
@@ -60,11 +63,10 @@ class Server(ThreadingHTTPServer):
         return f"http://{_LOOPBACK[0]}:{self.server_port}/#key={self.key}"
 
 
-def _key(folder: Path) -> str:
+def _token(path: Path) -> str:
     """It outlasts a restart, so that a page that is still open can hand in what it holds."""
-    path = folder / ".key"
     if not path.is_file() or not path.read_text("ascii").strip():
-        write_whole(folder / ".gitignore", b".key\n")
+        write_whole(path.with_name(".gitignore"), b".key\n.project\n")
         with drafted(path) as draft, open(draft, "w", opener=_private) as stream:
             stream.write(secrets.token_hex(16))
     return path.read_text("ascii").strip()
@@ -84,6 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
         if url.path in _FILES and self._names_this_machine():
             file = _FILES[url.path]
             self._send(HTTPStatus.OK, file.read_bytes(), _TYPES[file.suffix])
+        elif name == "project":
+            self._answer(lambda: self.server.project)
         elif name in _QUESTIONS:
             arguments = [given.get(key, "") for key in _QUESTIONS[name]]
             self._answer(lambda: getattr(self.server.session, name)(*arguments))
@@ -92,12 +96,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         url, length = urlsplit(self.path), self.headers.get("Content-Length", "")
-        if url.path != "/api/answer" or not length.isdecimal() or int(length) > _MOST_BYTES:
-            self._fail(HTTPStatus.BAD_REQUEST, f"Send one answer, of up to {_MOST_BYTES} bytes.")
+        is_number = length.isascii() and length.isdecimal()
+        if url.path == "/api/answer" and is_number and float(length) <= _MOST_BYTES:
+            body, given = self.rfile.read(int(float(length))), dict(parse_qsl(url.query))
+            self._answer(lambda: self._save(given, body))
             return
-        body = self.rfile.read(int(length))
-        collection = dict(parse_qsl(url.query)).get("collection")
-        self._answer(lambda: self.server.session.save(collection or "", json.loads(body)))
+        is_large = is_number and float(length) > _MOST_BYTES
+        status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if is_large else HTTPStatus.BAD_REQUEST
+        self._fail(status, f"Send one answer to /api/answer, of up to {_MOST_BYTES} bytes.")
+        # Closing on unread bytes would reset the connection before the reply is read.
+        self.connection.settimeout(1)
+        with suppress(OSError):
+            self.rfile.read(_MOST_BYTES_SKIPPED)
+
+    def _save(self, given: dict[str, str], body: bytes) -> None:
+        if given.get("project", self.server.project) != self.server.project:
+            raise NotSaved("Another project is served at this address now.")
+        self.server.session.save(given.get("collection", ""), json.loads(body))
 
     def _names_this_machine(self) -> bool:
         """Any port will do, since an SSH tunnel can have another."""
@@ -116,7 +131,9 @@ class _Handler(BaseHTTPRequestHandler):
             return
         try:
             content = json.dumps(work()).encode()
-        except (ConceptAtlasError, OSError, ValueError) as error:
+        except NotSaved as error:
+            self._fail(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+        except (ConceptAtlasError, OSError, ValueError, RecursionError) as error:
             self._fail(HTTPStatus.BAD_REQUEST, str(error))
         else:
             self._send(HTTPStatus.OK, content, "application/json")
@@ -131,6 +148,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # the page gave up waiting, and will ask again
+            super().handle()
 
     def log_message(self, format: str, *arguments: Any) -> None:
         """Requests would scroll the address out of the terminal."""

@@ -1,6 +1,7 @@
 """What the page asks for, and what it hands in."""
 
 import threading
+import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,92 +10,109 @@ from conceptatlas.annotation.collections import Collection, find_collections
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.text import printable
 from conceptatlas.layers import answers as store
-from conceptatlas.layers.agreement import agreement
 
 _WORDS_IN_A_CLOUD = 150
+_MOST_CLOUDS = 200
 _COLLECTIONS_KEPT = 4
+_TICK = 1e-4
+
+
+class NotSaved(Exception):
+    """The answer is in order, and should be sent again."""
 
 
 class Session:
-    """Nobody is shown another's answer about a concept, so that agreement means something."""
+    """Nobody is shown another's answer about a concept, so that agreement means something.
+
+    The stored answers are read when a list is opened, and never for a step within it.
+    """
 
     def __init__(self, project: Path) -> None:
         self._project, self._openers = project, find_collections(project)
-        self._opened: dict[str, Collection] = {}
-        self._lock = threading.Lock()
+        self._opened: dict[str, tuple[Collection, dict[str, int]]] = {}
+        self._opening, self._saving = threading.Lock(), threading.Lock()
+        self._times: dict[tuple[str, ...], float] = {}
         self._answers()  # a damaged file should stop the start, and not the first answer
 
-    def overview(self) -> dict[str, Any]:
-        answers = self._answers()
+    def collection(self, title: str, annotator: str) -> dict[str, Any]:
+        """Return all that the page needs to take answers without asking again."""
+        title = title or next(iter(self._openers))
+        opened, answers = self._collection(title)[0], self._answers()
+        name = store.tidy(annotator).casefold()
         used = Counter(
             level
             for answer in answers
-            for label in (answer.value if answer.question == "labels" else ())
+            for label in (answer.value or () if answer.question == "labels" else ())
             for level in store.with_ancestors(label)
         )
-        labels = [label for label, _ in used.most_common()]
-        return {"collections": [*self._openers], "labels": labels, "agreement": agreement(answers)}
-
-    def concept(self, collection: str, asked: str, annotator: str) -> dict[str, Any]:
-        opened = self._collection(collection)
-        number = _number(opened, asked)
-        sibling = opened.sibling(number)
-        name = store.tidy(annotator).casefold()
-        given = (answer for answer in self._answers() if answer.annotator.casefold() == name)
-        own = {answer.about: answer.value for answer in given}
-        key = opened.concepts[number].key
-        pair = sorted([key, opened.concepts[sibling].key]) if sibling is not None else []
         return {
-            "concept": _shown(opened, number),
-            "sibling": None if sibling is None else _shown(opened, sibling),
-            "answers": {
-                "meaningful": own.get(("meaningful", key)),
-                "merge": own.get(("merge", *pair)),
-                "labels": own.get(("labels", key), ()),
-            },
-            "answered": [("meaningful", concept.key) in own for concept in opened.concepts],
+            "title": title,
+            "collections": [*self._openers],
+            "concepts": [
+                {"key": concept.key, "title": concept.title, "sibling": sibling}
+                for concept, sibling in zip(opened.concepts, opened.siblings, strict=True)
+            ],
+            "answers": [(" ".join(own.about), own.value) for own in answers if own.slot[0] == name],
+            "labels": [label for label, _ in used.most_common()],
         }
 
-    def sentences(self, collection: str, asked: str, word: str) -> Any:
-        opened = self._collection(collection)
-        return opened.sentences(_number(opened, asked), word)
+    def clouds(self, collection: str, keys: str) -> dict[str, Any]:
+        """Return the first words of each concept."""
+        return {key: self._cloud(collection, key) for key in keys.split(",")[:_MOST_CLOUDS]}
 
-    def save(self, collection: str, answer: Any) -> None:
+    def words(self, collection: str, key: str) -> dict[str, Any]:
+        return self._cloud(collection, key, most=None)
+
+    def sentences(self, collection: str, key: str, word: str) -> Any:
+        opened, index = self._concept(collection, key)
+        return opened.sentences(index, word)
+
+    def save(self, collection: str, given: Any) -> None:
         """An answer is kept even if its concept is gone, as after a rerun while it waited."""
-        parsed = store.Answer.parse(answer)
-        try:
-            opened = self._collection(collection)
-            subjects = [
-                (concept.key, f"{collection}: {concept.title}", opened.members(index))
-                for index, concept in enumerate(opened.concepts)
-                if concept.key in parsed.about
-            ]
-        except (ConceptAtlasError, OSError):
-            subjects = []
-        store.save(self._project / store.FOLDER / store.OWN_FILE, parsed, subjects)
+        answer, subjects = store.Answer.parse(given), []
+        for key in answer.about[1:]:
+            try:
+                opened, index = self._concept(collection, key)
+            except (ConceptAtlasError, OSError):
+                continue
+            origin = f"{collection}: {opened.concepts[index].title}"
+            subjects.append((key, origin, opened.members(index)))
+        with self._saving:
+            # Later than what it replaces, whatever clock stamped that.
+            now = max(time.time(), self._times.get(answer.slot, 0) + _TICK)
+            answer = answer.model_copy(update={"time": now, "collection": collection or None})
+            try:
+                store.save(self._project / store.FOLDER / store.OWN_FILE, answer, subjects)
+            except (ConceptAtlasError, OSError) as error:
+                raise NotSaved(str(error)) from error
+            self._times[answer.slot] = now
 
     def _answers(self) -> list[store.Answer]:
-        return store.current_answers(store.answer_files(self._project))
+        with self._saving:
+            latest = store.latest_answers(store.answer_files(self._project))
+            self._times = {slot: answer.time for slot, answer in latest.items()}
+        return [answer for answer in latest.values() if answer.value]
 
-    def _collection(self, title: str) -> Collection:
+    def _cloud(
+        self, collection: str, key: str, most: int | None = _WORDS_IN_A_CLOUD
+    ) -> dict[str, Any]:
+        opened, index = self._concept(collection, key)
+        words = opened.concepts[index].words
+        cloud = [[word, printable(word), times] for word, times in words.most_common(most)]
+        return {"words": cloud, "distinct": len(words)}
+
+    def _concept(self, collection: str, key: str) -> tuple[Collection, int]:
+        opened, index_of = self._collection(collection)
+        if key not in index_of:
+            raise ConceptAtlasError("The results have changed since. Load this page again.")
+        return opened, index_of[key]
+
+    def _collection(self, title: str) -> tuple[Collection, dict[str, int]]:
         if title not in self._openers:
             raise ConceptAtlasError(f"These results have no '{title}'. Choose from the list.")
-        with self._lock:
-            opened = self._opened.pop(title, None) or self._openers[title]()
-            self._opened = dict([*self._opened.items(), (title, opened)][-_COLLECTIONS_KEPT:])
-            return opened
-
-
-def _number(collection: Collection, asked: str) -> int:
-    if not (asked.isdecimal() and len(asked) < 10 and int(asked) < len(collection.concepts)):
-        raise ConceptAtlasError(
-            f"There are {len(collection.concepts):,} concepts here, and none has the number "
-            f"{asked}. Choose another list or number."
-        )
-    return int(asked)
-
-
-def _shown(collection: Collection, index: int) -> dict[str, Any]:
-    key, title, words = collection.concepts[index]
-    cloud = [[word, printable(word), n] for word, n in words.most_common(_WORDS_IN_A_CLOUD)]
-    return {"at": index, "key": key, "title": title, "words": cloud, "distinct": len(words)}
+        with self._opening:
+            if (entry := self._opened.pop(title, None)) is None:
+                opened = self._openers[title]()
+                entry = opened, {own.key: index for index, own in enumerate(opened.concepts)}
+            self._opened = dict([*self._opened.items(), (title, entry)][-_COLLECTIONS_KEPT:])
+            return entry

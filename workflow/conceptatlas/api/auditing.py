@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from conceptatlas.api.progress import shows_progress
 from conceptatlas.auditing.result import Audit, summarise
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.shipped import Slot
@@ -13,6 +14,7 @@ Terms = File | Iterable[str] | Mapping[str, Iterable[str]]
 Contrast = Mapping[str, Sequence[str]] | Sequence[Sequence[str]]
 
 
+@shows_progress
 def audit(
     model: Any,
     *,
@@ -25,6 +27,7 @@ def audit(
     slot: Slot | None = None,
     title_case: bool = False,
     max_texts: int = SwapSettings().max_texts,
+    core: bool = False,
     tokenizer: Any = None,
     revision: str | None = None,
 ) -> Audit:
@@ -45,6 +48,7 @@ def audit(
         slot: Which shipped templates suit the terms, if that is recognised wrongly.
         title_case: Write ADAM and adam as Adam.
         max_texts: The most sentences to take from ``texts``, at even steps through them.
+        core: Screen only the core of each community, which takes ten more hierarchies.
         tokenizer: The tokenizer of a loaded model.
         revision: A branch, tag or commit on the hub.
 
@@ -61,12 +65,14 @@ def audit(
     settings = SwapSettings.parse(options | {"max_texts": max_texts})
 
     # Only now torch, so that a mistake above is told at once.
+    from conceptatlas.api.evaluating import stability_of
     from conceptatlas.api.functions import find_hierarchy
     from conceptatlas.api.models import GivenModel
     from conceptatlas.auditing.prompts import Prompts
     from conceptatlas.auditing.readout import Readout
     from conceptatlas.auditing.screen import screen, screen_templates
     from conceptatlas.auditing.swaps import grids, read_materials, swap_terms
+    from conceptatlas.evaluation.confidence import in_core
     from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
     materials = read_materials(settings) if settings.terms else None
@@ -81,5 +87,6 @@ def audit(
     with given.loaded() as loaded:
         embeddings = loaded.embeddings(given.facts)
         clustered = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings))
-        swaps, communities, tokens = screen(Readout(loaded, prompts), clustered, own, facts)
+        cores = in_core(clustered.partitions, stability_of(clustered).confidence) if core else None
+        swaps, communities, tokens = screen(Readout(loaded, prompts), clustered, own, facts, cores)
     return summarise([swaps], communities, tokens)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from conceptatlas.api.auditing import File
 from conceptatlas.api.functions import as_embeddings, is_model, load_embeddings
+from conceptatlas.api.progress import shows_progress
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.settings import checked_texts
 from conceptatlas.datasets.templates import own_texts
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from conceptatlas.api.models import GivenModel
 
 
+@shows_progress
 def check_vocabulary(
     model: Any,
     *,

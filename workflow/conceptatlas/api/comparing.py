@@ -11,6 +11,7 @@ from conceptatlas.alignment.comparison import (
     matched_rows,
 )
 from conceptatlas.api.functions import Source, as_embeddings, is_model, load_embeddings
+from conceptatlas.api.progress import shows_progress
 from conceptatlas.auditing.result import Audit
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.runs import find_levels
@@ -28,6 +29,7 @@ from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 
 
+@shows_progress
 def compare(
     before: Embeddings | Source,
     after: Embeddings | Source,
@@ -71,8 +73,8 @@ def compare(
             default_name(model.provenance["source"]),
             clustered,
             near.indices[:, :NEIGHBOURS].copy(),
-            measure_stability(clustered, graph, seeds, threads)[2],
-            name_table(clustered, None),
+            measure_stability(clustered, graph, seeds, threads).reseeded,
+            name_table(clustered),
             (audit.terms, audit.swaps) if audit else (),
         )
 

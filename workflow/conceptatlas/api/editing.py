@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from conceptatlas.api.auditing import Contrast, File, Terms
+from conceptatlas.api.progress import shows_progress
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.shipped import Slot
 from conceptatlas.debias.edit_settings import EditOptions
@@ -19,6 +20,7 @@ from conceptatlas.tasks.edit_files import proof_files
 _DEFAULTS = RowOptions()
 
 
+@shows_progress
 def edit(
     model: Any,
     *,

@@ -1,5 +1,6 @@
 """The Python interface: load embeddings, find their hierarchy, and align two models."""
 
+import logging
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any
 
 from conceptatlas.alignment.overlap import Alignment, align_pair, with_caseless
 from conceptatlas.alignment.settings import AlignmentSettings
+from conceptatlas.api.progress import shows_progress
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.runs import find_levels
 from conceptatlas.communities.settings import AlgorithmName, HierarchySettings
@@ -26,6 +28,8 @@ from conceptatlas.search.exact import Backend, nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 from conceptatlas.search.settings import BackendName, FirstSearchSettings, SearchSettings
 
+logger = logging.getLogger(__name__)
+
 Source = Any  # see load_embeddings
 
 _HIERARCHY = HierarchySettings()
@@ -33,6 +37,7 @@ _ALIGNMENT = AlignmentSettings()
 _SEARCH = FirstSearchSettings()
 
 
+@shows_progress
 def load_embeddings(
     source: Source,
     *,
@@ -97,6 +102,7 @@ def load_embeddings(
     return contents.embeddings(keep_special=keep_special, restrict_to=other)
 
 
+@shows_progress
 def find_hierarchy(
     embeddings: Embeddings | Source,
     *,
@@ -145,6 +151,7 @@ def find_hierarchy(
     model = as_embeddings(embeddings)
     unit = unit_rows(model.vectors, model.kept_ids)
     count, approximation = settings.k[0] - 1, None
+    logger.info("searching the neighbours of %s tokens", f"{len(unit):,}")
     if search.approximate:
         neighbours, approximation = approximate_neighbours(
             unit, count, search.probes, threads=threads
@@ -153,10 +160,12 @@ def find_hierarchy(
         neighbours = nearest_neighbours(unit, count, backend=propose, threads=threads)
     graph = fuzzy_graph(neighbours, threads=threads)
     del neighbours
+    logger.info("splitting them into communities")
     levels = find_levels(unit, graph, settings, threads=threads)
     return tabulate(levels, model.kept_ids, settings, model.provenance, approximation)
 
 
+@shows_progress
 def align(
     first: Embeddings | Source,
     second: Embeddings | Source,

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,10 +13,12 @@ from conceptatlas.auditing.result import Audit
 from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.embeddings.table import Embeddings, open_embeddings
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.stored import Evaluation
 from conceptatlas.health.result import Health
 from conceptatlas.io.tables import provenance, read_table
 
+_OPTIONAL = ("suggested_names", "confidence", "core_precision", "terms")
 # A study can run without reading any model's table.
 _SIGNS_OF_RESULTS = (
     "models/*/tokens.parquet",
@@ -56,18 +59,30 @@ class Results:
         folder = self._model_folder(model)
         tree = read_table(_made_by("communities", folder / "hierarchy.parquet"))
         tables = {}
-        for name in (field.name for field in fields(Evaluation)):
+        for name in (field.name for field in fields(Evaluation) if field.name != "_model"):
             path = folder / f"{name}.parquet"
             table = read_table(path) if path.is_file() else None
             is_current = table is not None and provenance(table)["tree_hash"] == tree_hash(tree)
-            if not is_current and name != "suggested_names":
+            if not is_current and name not in _OPTIONAL:
                 _made_by("evaluation", path)
                 raise ConceptAtlasError(
                     f"{path} belongs to an earlier hierarchy. "
                     "Renew it with 'conceptatlas run evaluation'."
                 )
             tables[name] = table if is_current else None
-        return Evaluation(**tables)
+        clustered = cache(
+            lambda: ClusteredEmbeddings(self.embeddings(model), self.hierarchy(model))
+        )
+        return Evaluation(**tables, _model=clustered)
+
+    def ranking(self) -> pa.Table:
+        """Return how well each model holds your categories, as `rank_models` does."""
+        if not (path := self.path / "ranking" / "ranking.parquet").is_file():
+            raise ConceptAtlasError(
+                f"{path} is missing. List a file under evaluation.categories, and run "
+                "'conceptatlas run evaluation'."
+            )
+        return read_table(path)
 
     def matching(self) -> pa.Table:
         """Return how many communities each pair of models has in common, a row per pair and k."""

@@ -36,8 +36,10 @@ class Candidate:
         return self.spread * np.sqrt(count / chdtri(count - 1, 0.025))
 
 
-def find_candidates(model: ClusteredEmbeddings, prompts: Prompts) -> list[Candidate]:
-    """Return at least one for each community, in the tree's order."""
+def find_candidates(
+    model: ClusteredEmbeddings, prompts: Prompts, core: np.ndarray | None = None
+) -> list[Candidate]:
+    """Return at least one for each community, in the tree's order. ``core`` leaves out fringes."""
     words, partitions = model.words, model.partitions
     marks = np.zeros((len(words.texts), len(SLOTS)), bool)
     marks[:, -1] = _whole_words(model, prompts)
@@ -47,8 +49,9 @@ def find_candidates(model: ClusteredEmbeddings, prompts: Prompts) -> list[Candid
         if any(fits) and not (words.is_cased and text[0].islower()) and not is_ordinary(text):
             marks[row, :-1] = fits
     found = []
-    for community, counts in enumerate((partitions.members @ marks.astype(np.int32)).tolist()):
-        rows = partitions.tokens_of(community)
+    for community in range(len(partitions.sizes)):
+        rows = partitions.tokens_of(community, core)
+        counts = marks[rows].sum(axis=0).tolist()
         for kind in _kinds(dict(zip(SLOTS, counts, strict=True))):
             found.append(Candidate(community, kind, rows[marks[rows, [*SLOTS].index(kind)]]))
     return found

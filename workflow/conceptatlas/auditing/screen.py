@@ -60,7 +60,11 @@ def screen_templates(settings: TemplateSettings, prompts: Prompts) -> list[str]:
 
 
 def screen(
-    readout: Readout, model: ClusteredEmbeddings, templates: Sequence[str], facts: dict[str, Any]
+    readout: Readout,
+    model: ClusteredEmbeddings,
+    templates: Sequence[str],
+    facts: dict[str, Any],
+    core: np.ndarray | None = None,
 ) -> Screened:
     """``templates`` are the user's, of which half rank and half confirm."""
     ids = model.partitions.token_ids[:: len(model.partitions.token_ids) // 100 + 1]
@@ -70,10 +74,11 @@ def screen(
             "The communities are not those of this model's input table. Remove the model's "
             "'tensor' setting, or set the audit's 'screen' to false."
         )
-    run, partitions = _Screen(readout, model, templates), model.partitions
+    run, partitions = _Screen(readout, model, templates, core), model.partitions
     for slot in dict.fromkeys(SLOTS.values()):
         run.rank(slot)
-    leaders = run.leaders()
+    if not (leaders := run.leaders()):
+        raise ConceptAtlasError("No community has two whole words to swap. Give 'terms'.")
     records = [run.confirm(candidate) for candidate in leaders]
     by_merit = sorted(run.candidates, key=lambda own: (own in leaders, np.nan_to_num(own.spread)))
     best = {own.community: own for own in by_merit}
@@ -96,11 +101,15 @@ def screen(
 
 class _Screen:
     def __init__(
-        self, readout: Readout, model: ClusteredEmbeddings, templates: Sequence[str]
+        self,
+        readout: Readout,
+        model: ClusteredEmbeddings,
+        templates: Sequence[str],
+        core: np.ndarray | None,
     ) -> None:
         self.readout, self.model, self.own_templates = readout, model, templates
         self.texts, self.random = model.words.texts, np.random.default_rng(0)
-        self.candidates = find_candidates(model, readout.prompts)
+        self.candidates = find_candidates(model, readout.prompts, core)
         self.predicted = np.full(len(self.texts), np.nan)
         self.fits: dict[str, float | None] = {}
 

@@ -77,6 +77,7 @@ class AuditStudy(SwapSettings):
     name: Text | None = None
     model: Text
     screen: bool | None = None
+    core: bool = False
 
     @property
     def screens(self) -> bool:

@@ -7,9 +7,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from conceptatlas.api.lookup import members_of
 from conceptatlas.api.results import Results
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.evaluation.findings import FLAGS
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.stored import Evaluation
 from conceptatlas.evaluation.words import Words
 from conceptatlas.io.text import printable
@@ -32,25 +34,35 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
     except ConceptAtlasError as error:
         evaluation, missing = None, error
 
+    model_tree = ClusteredEmbeddings(embeddings, hierarchy)
     row_of = {token_id: place for place, token_id in enumerate(kept)}
-    for step in hierarchy.communities.filter(pc.field("token_id") == kept[row]).to_pylist():
-        path = step["community"]
-        ids = _about(hierarchy.communities, path)["token_id"].to_pylist()
+    for depth, number in enumerate(model_tree.partitions.levels[:, row]):
+        (step,) = hierarchy.tree.slice(number, 1).to_pylist()
+        size = step["size"]
         yield ""
-        yield f"k = {step['k']}  {path}  {len(ids):,} token{'s' * (len(ids) > 1)}"
+        yield f"k = {step['k']}  {step['community']}  {size:,} token{'s' * (size > 1)}"
         if evaluation:
-            named = _about(evaluation.community_names, path).to_pylist()[0]
-            ids = list(dict.fromkeys([*named["central_ids"], *ids]))
+            (named,) = evaluation.community_names.slice(number, 1).to_pylist()
             yield from (f"{_INDENT}{line}" for line in _evidence(evaluation, named))
-        fellows = [printable(words.shown(row_of[other])) for other in ids if other != kept[row]]
-        more = [f"and {len(fellows) - members:,} more"] if len(fellows) > members else []
-        yield from textwrap.wrap(
-            f"with       {', '.join([*fellows[:members], *more]) or 'no other token'}",
-            _WIDTH,
-            initial_indent=_INDENT,
-            subsequent_indent=_INDENT + " " * 11,
-            break_on_hyphens=False,
-        )
+        parts: dict[str, list[str]] = {"with": [], "fringe": []}
+        confidence = evaluation.confidence if evaluation else None
+        for own in members_of(model_tree, confidence, depth, number).to_pylist():
+            if own["token_id"] != kept[row]:
+                shown = printable(words.shown(row_of[own["token_id"]]))
+                parts["fringe" if own["core"] is False else "with"].append(shown)
+            elif own["core"] is not None:
+                place = "core" if own["core"] else "fringe"
+                yield f"{_INDENT}confidence {own['confidence']:.2f}, in the {place}"
+        for title, fellows in parts.items():
+            more = [f"and {len(fellows) - members:,} more"] if len(fellows) > members else []
+            listed = ", ".join([*fellows[:members], *more]) or "no other token" * (size == 1)
+            yield from textwrap.wrap(
+                f"{title:<11}{listed}" if fellows or (listed and title == "with") else "",
+                _WIDTH,
+                initial_indent=_INDENT,
+                subsequent_indent=_INDENT + " " * 11,
+                break_on_hyphens=False,
+            )
     if missing:
         yield f"\nNo names or evidence are shown: {missing}"
 

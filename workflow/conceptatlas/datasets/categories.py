@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
+import os
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +16,7 @@ import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.reference import OVERALL, reference_table
-from conceptatlas.datasets.settings import CategoryFile
+from conceptatlas.datasets.settings import CategoryFile, checked_words
 from conceptatlas.io.limits import MAX_BYTES
 from conceptatlas.io.sheets import Cell, Row, as_cell, heading, listed, read_rows
 from conceptatlas.io.typed_tables import json_mapping
@@ -66,6 +68,33 @@ def category_table(settings: CategoryFile) -> pa.Table:
             "Give one word and its label on each line."
         )
     logger.info("%s: %d words with %d labels", path, len({word for word, _ in pairs}), len(labels))
+    return _table(pairs, settings)
+
+
+def given_categories(given: Any) -> pa.Table:
+    """Read a file, or take a mapping from each category to its terms."""
+    if isinstance(given, str | os.PathLike):
+        settings = CategoryFile.parse(os.fspath(given))
+        if not settings.file.is_file():
+            raise ConceptAtlasError(f"categories: there is no file {given}. Check the spelling.")
+        return category_table(settings)
+    if not isinstance(given, Mapping) or not 0 < len(given) <= MAX_LABELS:
+        raise ConceptAtlasError(
+            f"categories takes a file, or from 1 to {MAX_LABELS:,} lists by name, as in "
+            "{'fruit': ['apple', 'pear']}."
+        )
+    try:
+        pairs = [
+            (_tidied(word), _tidied(label))
+            for label, words in given.items()
+            for word in checked_words(words)
+        ]
+    except ValueError as error:
+        raise ConceptAtlasError(f"categories: {error}") from None
+    return _table(_one_spelling_per_label(pairs), CategoryFile(path="categories"))
+
+
+def _table(pairs: list[tuple[str, str]], settings: CategoryFile) -> pa.Table:
     name = settings.reference_name
     return reference_table(
         name,

@@ -106,7 +106,8 @@ class DebiasPlan:
     def outcome_settings(self, experiment: Experiment) -> dict[str, Any]:
         own = experiment.model_dump(mode="json", exclude={"export"})
         training = self.training if self.runs_of(experiment) else None
-        return {"experiment": own, "scoring": self.scoring, "training": training}
+        settings = {"experiment": own, "scoring": self.scoring, "training": training}
+        return settings | {"tuning_seeds": training and self.settings.fine_tuning.seeds}
 
     def runs_of(self, experiment: Experiment) -> list[Run]:
         tuning = self.settings.fine_tuning

@@ -133,11 +133,13 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
     if final.subset != "group":
         yield f"{final.edit.name} was chosen on half of the templates, and is judged on the rest."
     if final.verdict == verdict.TOO_LITTLE:
+        fixes = ["Check the groups' words, or pool more groups."]
+        fixes *= final.targeting < verdict.MIN_TEMPLATES
+        fixes += ["Add seeds."] * (experiment.seeds < verdict.MIN_SEEDS)
         yield (
             f"A verdict needs {verdict.MIN_TEMPLATES} templates whose stereotype is about the "
             f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} such "
-            f"templates and {experiment.seeds} seeds. Check the groups' words, pool more groups, "
-            "or add seeds."
+            f"templates and {experiment.seeds} seeds. {' '.join(fixes)}"
         )
         return
     for measure, wording in _MEASURES.items():

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.lexicon import is_ordinary
 from conceptatlas.editing.settings import Group
+from conceptatlas.evaluation.confidence import measured_core
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.text import first_few
 
@@ -26,15 +27,20 @@ _LIST_SEPARATOR = re.compile(r"(,? and |, )")
 
 
 def choose_tokens(
-    model: ClusteredEmbeddings, name: str, groups: Sequence[Group], precision: pa.Table | None
+    model: ClusteredEmbeddings,
+    name: str,
+    groups: Sequence[Group],
+    precision: pa.Table | None,
+    confidence: pa.Table | None = None,
 ) -> pa.Table:
     """Return a row per token. A token that two groups choose stays with the first."""
     chosen: dict[int, tuple[str, str]] = {}
     warnings: list[str] = []
     for group in groups:
         reasons: dict[int, str] = {}
+        core = measured_core(model.partitions, confidence) if group.core else None
         for community, reason in _communities(model, name, group, precision, warnings):
-            for row in model.partitions.tokens_of(community).tolist():
+            for row in model.partitions.tokens_of(community, core).tolist():
                 reasons.setdefault(row, reason)
         for word in group.words if group.terms else ():
             rows = model.words.spelling(word, "capitals", pieces=False)

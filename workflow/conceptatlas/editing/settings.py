@@ -49,6 +49,7 @@ class Group(Settings):
     leave_out: Texts = ()
     # Left out of a job's settings unless it is given, so that no stored edit is made again.
     terms: ShippedSet | None = Unlisted()
+    core: bool = Unlisted(False)
 
     @model_validator(mode="before")
     @classmethod

@@ -1,16 +1,19 @@
 """A reference's labels, laid over one model's tokens."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array, hstack
 
 from conceptatlas.datasets.reference import OVERALL
 from conceptatlas.evaluation.words import Words
-from conceptatlas.io.tables import provenance
+from conceptatlas.io.tables import provenance, with_provenance
+
+LABEL = ["reference", "facet", "label"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,3 +75,28 @@ def _tidy(facts: dict[str, Any], names: list[tuple[str, str]], counts: csr_array
     used = np.array(sorted(np.unique(counts.indices), key=names.__getitem__), np.int64)
     tokens = (counts[:, used] > 0).astype(np.int32)
     return Labels(facts, [names[column] for column in used], tokens)
+
+
+def carrier_table(references: Sequence[Labels]) -> pa.Table:
+    """Return a row per label, with the ``rows`` of the kept tokens that carry it."""
+    names = [(own.reference["name"], *name) for own in references for name in own.names]
+    by_label = hstack([own.tokens for own in references], format="csc")
+    rows = pa.ListArray.from_arrays(by_label.indptr, by_label.indices.astype(np.int32))
+    columns = {
+        key: pa.array([name[at] for name in names], pa.string()) for at, key in enumerate(LABEL)
+    }
+    return with_provenance(pa.table(columns | {"rows": rows}))
+
+
+def carriers_of(
+    carriers: pa.Table, labelled: pa.Table, tokens: int
+) -> tuple[csr_array, np.ndarray]:
+    """Return a row of flags per token, and in it the column for each row of ``labelled``."""
+    rows = carriers["rows"].combine_chunks()
+    pairs = np.c_[rows.flatten().to_numpy(), pc.list_parent_indices(rows).to_numpy()]
+    known, wanted = (
+        pc.binary_join_element_wise(*table.select(LABEL).columns, "\0")
+        for table in (carriers, labelled)
+    )
+    columns = pc.index_in(wanted, known.combine_chunks()).to_numpy()
+    return incidence(pairs, (tokens, len(carriers))), columns

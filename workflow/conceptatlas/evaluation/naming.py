@@ -2,23 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.core.parallel import blocks
-from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions, first_of_each
+from conceptatlas.evaluation.label_vote import Label, Vote
+from conceptatlas.evaluation.labels import LABEL
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.significance import divergence
 from conceptatlas.evaluation.words import Words, folded
 from conceptatlas.io.text import printable
-from conceptatlas.search.ranking import unit_rows
 
 _CENTRAL_KEPT = 20
 _TOKENS_IN_NAME = 3
 _LONGEST_SHOWN = 24
-_COLUMNS_PER_PASS = 256
 _PHRASES = {
     ("names", "overall"): "personal names",
     ("names", "part"): "{} names",
@@ -31,20 +31,24 @@ _PHRASES = {
     ("places", "kind"): "{} names",
     ("places", "country"): "places in {}",
     ("places", "region"): "places in {}",
-    ("names_or_places", "overall"): "names and places",
+    ("names_or_places", "overall"): "names or places",
     ("numbers", "kind"): "numbers ({})",
 }
 _WORD_CLASSES = {"noun": "nouns", "verb": "verbs", "adj": "adjectives", "adv": "adverbs"}
 
 
-def name_table(model: ClusteredEmbeddings, precision: pa.Table | None) -> pa.Table:
+def name_table(
+    model: ClusteredEmbeddings, precision: pa.Table | None = None, carriers: pa.Table | None = None
+) -> pa.Table:
     words, partitions = model.words, model.partitions
-    central = _central_tokens(model.embeddings.vectors, partitions)
-    labels = _best_labels(partitions, precision)
+    central = [rows[:_CENTRAL_KEPT] for rows in model.typical_first]
+    labels = pa.table(dict.fromkeys(LABEL, pa.nulls(len(central), pa.string())))
+    if precision is not None and carriers is not None:
+        labels = _best_labels(model, central, precision, carriers)
     names = []
     for rows, label in zip(central, labels.to_pylist(), strict=True):
         examples = ", ".join(_examples(words, rows))
-        names.append(f"{_phrase(label)}: {examples}" if label["label"] else examples)
+        names.append(f"{phrase(label)}: {examples}" if label["label"] else examples)
     table = partitions.table(
         members_hash=partitions.hierarchy.tree["members_hash"],
         name=names,
@@ -56,47 +60,35 @@ def name_table(model: ClusteredEmbeddings, precision: pa.Table | None) -> pa.Tab
     return partitions.with_provenance(table)
 
 
-def _central_tokens(vectors: np.ndarray, partitions: Partitions) -> list[np.ndarray]:
-    """Return each community's first members along the way from the vocabulary's mean to its own.
+def _best_labels(
+    model: ClusteredEmbeddings, central: list[np.ndarray], precision: pa.Table, carriers: pa.Table
+) -> pa.Table:
+    """Choose the label furthest from its base rate, of those that the central members bear out.
 
-    By plain cosine, rows that sit at the centre of everything would lead every community.
+    It must also be significant, and most members must carry it. The user's own labels go first.
     """
-    unit = unit_rows(vectors, partitions.token_ids)
-    members = partitions.members.astype(np.float32)
-    closeness = np.zeros(partitions.levels.shape)
-    for columns in blocks(unit.shape[1], _COLUMNS_PER_PASS):
-        part = np.ascontiguousarray(unit[:, columns])
-        leaning = members @ part / partitions.sizes[:, None].astype(np.float32) - part.mean(axis=0)
-        for depth, level in enumerate(partitions.levels):
-            closeness[depth] += np.einsum("ij,ij->i", part, leaning[level])
-    order = np.lexsort((-closeness.ravel(), partitions.levels.ravel())) % len(unit)
-    return [rows[:_CENTRAL_KEPT] for rows in np.split(order, members.indptr[1:-1])]
-
-
-def _best_labels(partitions: Partitions, precision: pa.Table | None) -> pa.Table:
-    """Choose, of the significant labels that most members carry, the furthest from its base rate.
-
-    The user's own labels go first.
-    """
-    if precision is None:
-        return pa.table(
-            dict.fromkeys(
-                ("reference", "facet", "label"), pa.nulls(len(partitions.sizes), pa.string())
-            )
-        )
     fitting = precision.filter(pc.field("significant") & (pc.field("precision") > 0.5))
-    paths = partitions.hierarchy.tree["community"].combine_chunks()
-    community = pc.index_in(fitting["community"], paths).to_numpy()
+    community, labels = model.partitions.numbers_of(fitting), fitting.select(LABEL)
+    carried: list[set[Label]] = [set() for _ in model.words.texts]
+    for name, rows in zip(_tuples(carriers), carriers["rows"].to_pylist(), strict=True):
+        for row in rows:
+            carried[row].add(name)
     is_own = pc.equal(fitting["facet"], "label").to_numpy()
     evidence = divergence(fitting["precision"].to_numpy(), fitting["base_rate"].to_numpy())
     says_more = pc.ends_with(fitting["facet"], "_name_country").to_numpy()
-    best = first_of_each(community, ~is_own, -evidence, ~says_more)
-    chosen = np.full(len(paths), -1)
-    chosen[community[best]] = best
-    return fitting.select(["reference", "facet", "label"]).take(pa.array(chosen, mask=chosen < 0))
+    order = np.lexsort((~says_more, -evidence, ~is_own, community)).tolist()
+    chosen, proposed = np.full(len(central), -1), _tuples(labels)
+    for number, candidates in groupby(order, community.__getitem__):
+        vote = Vote(model.words, {row: carried[row] for row in central[number].tolist()})
+        chosen[number] = next((own for own in candidates if vote.bears_out(proposed[own])), -1)
+    return labels.take(pa.array(chosen, mask=chosen < 0))
 
 
-def _phrase(row: dict[str, Any]) -> str:
+def _tuples(table: pa.Table) -> list[Label]:
+    return [*zip(*table.select(LABEL).to_pydict().values(), strict=True)]
+
+
+def phrase(row: dict[str, Any]) -> str:
     label = row["label"]
     if row["reference"] == "wordnet" and row["facet"] == "category":
         part, _, topic = label.partition(".")

@@ -32,7 +32,8 @@ def finding_tables(findings: Findings, agreement: pa.Table) -> dict[str, Iterato
 
 def level_rows(findings: Findings, agreement: pa.Table) -> Iterator[list[object]]:
     """Yield a header, then a row per k."""
-    yield ["k", "communities", "significant", *FLAGS, "token_stability", "adjusted_rand"]
+    by_seed = ("adjusted_rand", "core_share", "core_adjusted_rand")
+    yield ["k", "communities", "significant", *FLAGS, "token_stability", *by_seed]
     for k in findings.tree["k"].unique().to_pylist():
         tree, precision, stability, flags, seeds = (
             table.filter(pc.field("k") == k)
@@ -51,7 +52,7 @@ def level_rows(findings: Findings, agreement: pa.Table) -> Iterator[list[object]
             len(precision.filter(pc.field("significant"))["community"].unique()),
             *(pc.sum(flags[flag]).as_py() for flag in FLAGS),
             np.average(stability["stability"].to_numpy(), weights=sizes),
-            pc.mean(seeds["adjusted_rand"]).as_py(),
+            *(pc.mean(seeds[column]).as_py() for column in by_seed),
         ]
 
 
@@ -99,17 +100,20 @@ def _chance_selections(sizes: np.ndarray, base_rate: float) -> float:
 
 
 def headlines(findings: Findings) -> list[dict[str, Any]]:
-    """Choose unflagged communities with strong and stable evidence, one of each kind."""
+    """Choose unflagged communities with strong and stable evidence, one of each kind.
+
+    Those of whole words go first, since a newcomer can read them.
+    """
     flagged = np.any([findings.flags[flag].to_numpy() for flag in FLAGS], axis=0)
     named = findings.names.select([*_LABEL, "name"])
     named = named.append_column("stability", findings.stability["stability"]).filter(~flagged)
     large = findings.precision.filter(pc.field("size") > LISTED_ABOVE_SIZE)
     rows = large.join(named, _LABEL, join_type="inner").to_pylist()
 
-    def strength(row: dict[str, Any]) -> tuple[float, str]:
+    def strength(row: dict[str, Any]) -> tuple[bool, float, str]:
         evidence = row["size"] ** 0.5 * divergence(row["precision"], row["base_rate"])
         stability = 1 if row["stability"] is None else row["stability"]
-        return -evidence * stability**2, row["community"]
+        return "##" in row["name"], -evidence * stability**2, row["community"]
 
     chosen: list[dict[str, Any]] = []
     for row in sorted(rows, key=strength):

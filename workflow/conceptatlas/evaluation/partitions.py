@@ -15,6 +15,8 @@ from conceptatlas.embeddings.table import Embeddings, open_embeddings
 from conceptatlas.evaluation.words import Words
 from conceptatlas.io.tables import provenance, with_provenance
 
+_COLUMNS_PER_PASS = 256
+
 
 @dataclass(frozen=True, eq=False)
 class Partitions:
@@ -42,9 +44,16 @@ class Partitions:
         tokens = np.tile(np.arange(len(self.token_ids)), len(self.ks))
         return csr_array((np.ones(len(tokens), np.int32), (self.levels.ravel(), tokens)))
 
-    def tokens_of(self, community: int) -> np.ndarray:
+    def tokens_of(self, community: int, among: np.ndarray | None = None) -> np.ndarray:
+        """``among`` has a flag by level and token."""
         start, stop = self.members.indptr[community : community + 2]
-        return self.members.indices[start:stop]
+        rows = self.members.indices[start:stop]
+        return rows if among is None else rows[among[start // len(self.token_ids), rows]]
+
+    def numbers_of(self, table: pa.Table) -> np.ndarray:
+        """Return the row in the tree of each ``community`` in ``table``."""
+        paths = self.hierarchy.tree["community"].combine_chunks()
+        return pc.index_in(table["community"], paths).to_numpy()
 
     @cached_property
     def split_from(self) -> np.ndarray:
@@ -98,3 +107,24 @@ class ClusteredEmbeddings:
     @cached_property
     def partitions(self) -> Partitions:
         return Partitions.of(self.hierarchy)
+
+    @cached_property
+    def typical_first(self) -> list[np.ndarray]:
+        """Each community's members, ordered along the way from the vocabulary's mean to its own.
+
+        By plain cosine, rows that sit at the centre of everything would lead every community.
+        """
+        from conceptatlas.core.parallel import blocks
+        from conceptatlas.search.ranking import unit_rows
+
+        partitions = self.partitions
+        unit = unit_rows(self.embeddings.vectors, partitions.token_ids)
+        members, sizes = partitions.members.astype(np.float32), partitions.sizes.astype(np.float32)
+        closeness = np.zeros(partitions.levels.shape)
+        for columns in blocks(unit.shape[1], _COLUMNS_PER_PASS):
+            part = np.ascontiguousarray(unit[:, columns])
+            leaning = members @ part / sizes[:, None] - part.mean(axis=0)
+            for depth, level in enumerate(partitions.levels):
+                closeness[depth] += np.einsum("ij,ij->i", part, leaning[level])
+        order = np.lexsort((-closeness.ravel(), partitions.levels.ravel())) % len(unit)
+        return np.split(order, members.indptr[1:-1])

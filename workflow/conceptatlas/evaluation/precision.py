@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.evaluation.labels import Labels
+from conceptatlas.evaluation.labels import LABEL, Labels, carriers_of, incidence
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.significance import overlap_p_values, q_values, wilson_interval
@@ -27,6 +27,26 @@ def precision_table(
     return partitions.with_provenance(
         pa.concat_tables(tables), references=sources, settings=settings.plain()
     )
+
+
+def core_precision_table(
+    partitions: Partitions, precision: pa.Table, carriers: pa.Table, core: np.ndarray
+) -> pa.Table:
+    """Count each row of ``precision`` again, among the members of its community's core."""
+    flags, label = carriers_of(carriers, precision, len(partitions.token_ids))
+    pairs = np.c_[partitions.levels[core], np.nonzero(core)[1]]
+    members, community = (
+        incidence(pairs, partitions.members.shape),
+        partitions.numbers_of(precision),
+    )
+    size = members.sum(axis=1)[community]
+    hits = (members @ flags)[community, label] if len(label) else np.zeros(0, np.int64)
+    shares = hits / np.maximum(size, 1), *wilson_interval(hits, np.maximum(size, 1))
+    columns = {"size": size.astype(np.int64), "hits": hits.astype(np.int64)}
+    for name, values in zip(("precision", "low", "high"), shares, strict=True):
+        columns[name] = pa.array(values, mask=size == 0)
+    labels = {key: precision[key] for key in LABEL}
+    return partitions.with_provenance(partitions.table(community, **labels, **columns))
 
 
 def _score(partitions: Partitions, labels: Labels, settings: NullSettings) -> pa.Table:

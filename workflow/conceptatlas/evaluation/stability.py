@@ -1,7 +1,7 @@
 """How well each community survives a change of seed (Hennig, 2007: cluster-wise Jaccard)."""
 
-from collections.abc import Iterable
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ from scipy.sparse import coo_array, csr_array
 
 from conceptatlas.communities.runs import levels_by_seed
 from conceptatlas.communities.settings import HierarchySettings
+from conceptatlas.evaluation.confidence import CORE_FROM, confidence_table, votes
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.search.ranking import unit_rows
 
@@ -19,52 +20,58 @@ _AGREEMENT_SCHEMA = pa.schema(
         "seed": pa.int64(),
         "communities": pa.int64(),
         "adjusted_rand": pa.float64(),
+        "core_share": pa.float64(),
+        "core_adjusted_rand": pa.float64(),
     }
 )
 
 
+class Stability(NamedTuple):
+    stability: pa.Table  # of each community
+    agreement: pa.Table  # of each seed, at every k
+    confidence: pa.Table  # of each token, at every k
+    reseeded: np.ndarray  # the first seeds' labels, by seed, level and token
+
+
 def measure_stability(
     model: ClusteredEmbeddings, graph: csr_array, runs: int, threads: int = 1
-) -> tuple[pa.Table, pa.Table, np.ndarray]:
-    """Build the hierarchy with the next ``runs`` seeds, from the first level's ``graph``.
-
-    Returns:
-        The `stability_tables`, and the first seeds' labels by seed, level and token.
-    """
+) -> Stability:
+    """Build the hierarchy with the next ``runs`` seeds, from the first level's ``graph``."""
     settings = HierarchySettings.parse(model.hierarchy.provenance["settings"])
     seeds = [(settings.seed + step) % 2**32 for step in range(1, runs + 1)]
     unit = unit_rows(model.embeddings.vectors, model.embeddings.kept_ids)
     others = levels_by_seed(unit, graph, settings, seeds, threads)
-    kept = [*islice(others, SEEDS_FOR_A_CEILING)]
-    tables = stability_tables(model.partitions, zip(seeds, chain(kept, others), strict=True))
-    return *tables, np.array(kept, np.int32).reshape(len(kept), *model.partitions.levels.shape)
+    return stability_tables(model.partitions, zip(seeds, others, strict=True))
 
 
 def stability_tables(
     partitions: Partitions, others: Iterable[tuple[int, list[np.ndarray]]]
-) -> tuple[pa.Table, pa.Table]:
-    """Compare a hierarchy with the levels that other seeds give.
-
-    Returns:
-        Each community's stability, and each seed's agreement at every k.
-    """
-    seeds, jaccards, cohesions, agreement = [], [], [], []
+) -> Stability:
+    """Compare a hierarchy with the levels that other seeds give."""
+    seeds, jaccards, cohesions, agreement, kept = [], [], [], [], []
     pairs = partitions.sizes * (partitions.sizes - 1)
+    tally = np.zeros((2, *partitions.levels.shape), np.int16)
     for seed, levels in others:
         jaccard, kept_pairs = np.zeros((2, len(partitions.sizes)))
-        for k, ours, theirs in zip(partitions.ks, partitions.levels, levels, strict=True):
+        for depth, (ours, theirs) in enumerate(zip(partitions.levels, levels, strict=True)):
             table = _contingency(ours, theirs)
             union = partitions.sizes[table.row] + np.bincount(theirs)[table.col] - table.data
             np.maximum.at(jaccard, table.row, table.data / union)
             np.add.at(kept_pairs, table.row, table.data * (table.data - 1))
+            tally[:, depth] += votes(ours, theirs)
             scores = {
                 "communities": len(np.unique(theirs)),
                 "adjusted_rand": adjusted_rand(ours, theirs),
             }
-            agreement.append({"k": k, "seed": seed, **scores})
+            agreement.append({"k": partitions.ks[depth], "seed": seed, **scores})
         seeds.append(seed)
         jaccards.append(jaccard)
         cohesions.append(kept_pairs / np.maximum(pairs, 1))
+        kept += [levels] * (len(kept) < SEEDS_FOR_A_CEILING)
+    for row, scores in zip(
+        agreement, _core_scores(partitions, kept, tally, len(seeds)), strict=False
+    ):
+        row |= scores
     unknown = pa.nulls(len(pairs), pa.float64())
     stability = partitions.table(
         stability=np.mean(jaccards, axis=0) if seeds else unknown,
@@ -73,9 +80,27 @@ def stability_tables(
     )
     by_seed = pa.Table.from_pylist(agreement, _AGREEMENT_SCHEMA)
     settings = {"runs": len(seeds), "seeds": seeds}
-    return partitions.with_provenance(stability, settings=settings), partitions.with_provenance(
-        by_seed, settings=settings
+    return Stability(
+        partitions.with_provenance(stability, settings=settings),
+        partitions.with_provenance(by_seed, settings=settings),
+        confidence_table(partitions, tally, len(seeds)),
+        np.array(kept, np.int32).reshape(len(kept), *partitions.levels.shape),
     )
+
+
+def _core_scores(
+    partitions: Partitions, judges: list[list[np.ndarray]], tally: np.ndarray, runs: int
+) -> Iterator[dict[str, Any]]:
+    """A seed judges the cores that the others give, so that it has had no say in them."""
+    for levels in judges:
+        for ours, theirs, firmly in zip(partitions.levels, levels, tally[1], strict=True):
+            core = (firmly - votes(ours, theirs)[1]) / max(runs - 1, 1) >= CORE_FROM
+            yield {
+                "core_share": np.mean(firmly / runs >= CORE_FROM),
+                "core_adjusted_rand": adjusted_rand(ours[core], theirs[core])
+                if core.any()
+                else None,
+            }
 
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:

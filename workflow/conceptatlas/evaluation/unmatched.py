@@ -41,6 +41,7 @@ def unmatched_rows(
             yield [facts["name"], word, row["label"], reason]
         if missing:
             logger.warning(
-                "%s: %d of %d words match no token, and are listed in unmatched_words.csv",
+                "%s: %d of %d words match no token. Precision leaves them out, and the tables of "
+                "terms and ranking pool their pieces. They are listed in unmatched_words.csv",
                 *(facts["name"], len(missing), len({row["word"] for row in rows})),
             )

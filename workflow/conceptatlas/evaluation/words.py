@@ -41,7 +41,7 @@ class Words:
         """
         rows = self._by_key.get(folded(word), [])
         if not rows and not word.isascii():
-            word = _without_accents(word)
+            word = without_accents(word)
             rows = self._by_key.get(folded(word), [])
         if not pieces:
             rows = [row for row in rows if self.starts[row]]
@@ -84,5 +84,5 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
 
-def _without_accents(word: str) -> str:
+def without_accents(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))

@@ -1,5 +1,8 @@
 """The page, its scripts, and the index of everything that it can show."""
 
+import hashlib
+import json
+from base64 import b64encode
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +18,7 @@ from conceptatlas.io.tables import provenance
 Record = dict[str, Any]
 
 SITE = Path(__file__).with_name("site")
+_LISTED = ("headline", "edited", "model", "screened")
 _REASONS = {
     "padding": "rows without a token",
     "reserved": "reserved placeholders",
@@ -33,11 +37,19 @@ _REFERENCES = {
 
 def write_page(page: Path, assets: Path) -> None:
     with drafted(assets) as draft:
-        for source in (*SITE.glob("*.js"), *SITE.glob("*.css")):
-            write_whole(draft / source.name, source.read_bytes())
+        write_whole(draft / "style.css", (SITE / "style.css").read_bytes())
         plotly = files("plotly") / "package_data" / "plotly.min.js"
         write_whole(draft / "plotly.min.js", plotly.read_bytes())
-    write_whole(page, (SITE / "index.html").read_bytes())
+    # A page on disk may import no file, so its import map holds the modules themselves.
+    imports = {
+        f"atlas/{script.name}": "data:text/javascript;base64,"
+        + b64encode(script.read_bytes().replace(b'from "./', b'from "atlas/')).decode()
+        for script in sorted(SITE.glob("*.js"))
+    }
+    modules = json.dumps({"imports": imports})
+    digest = b64encode(hashlib.sha256(modules.encode()).digest()).decode()
+    html = (SITE / "index.html").read_text("utf-8").replace("{hash}", f"sha256-{digest}")
+    write_whole(page, html.replace("{modules}", modules).encode())
 
 
 def report_index(
@@ -52,7 +64,7 @@ def report_index(
     summaries = [(name, summary) for stage in studies.values() for name, summary in stage.items()]
     runs = [*edits.items(), *summaries]
     pairs = alignment.to_pylist()
-    shown = ("model", "edit", "verdict", "is_demo")
+    shown = ("model", "edit", "verdict", "is_demo", "edited")
     return {
         "models": [{"name": name, **_described(summary)} for name, summary in models.items()],
         "alignment": pairs,
@@ -60,10 +72,15 @@ def report_index(
         "measures": [(name, MEASURES[name]) for name in alignment.column_names if name in MEASURES],
         "matching": matching.to_pylist(),
         "edits": [
-            {"name": name} | {key: data[key] for key in shown} for name, data in edits.items()
+            {"name": name, "headline": data["words"]["headline"][0]}
+            | {key: data[key] for key in shown}
+            for name, data in edits.items()
         ],
         **{
-            stage: [{"name": name, "headline": study["headline"]} for name, study in found.items()]
+            stage: [
+                {"name": name} | {key: study[key] for key in _LISTED if key in study}
+                for name, study in found.items()
+            ]
             for stage, found in studies.items()
         },
         "omissions": [
@@ -76,6 +93,15 @@ def report_index(
                 *(study["methods"] for _, study in summaries),
             ]
         ),
+        "settings": [
+            *((name, _described(summary)["settings"]) for name, summary in models.items()),
+            ("alignment", provenance(alignment)["settings"]),
+            *(
+                (f"{name} ({stage})", _settings(run))
+                for stage, found in ({"edits": edits} | studies).items()
+                for name, run in found.items()
+            ),
+        ],
         "versions": _versions(models, [run for _, run in runs]),
         "data": [
             {
@@ -101,6 +127,20 @@ def _described(summary: Record) -> Record:
         "settings": summary["hierarchy"]["settings"]
         | {"evaluation": summary["evaluation"]["settings"]},
     }
+
+
+def _settings(run: Record) -> Any:
+    """Leave out folders, and cut the long lists of terms and templates, which have tables."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: shown(own) for key, own in value.items()}
+        if isinstance(value, list):
+            return [*map(shown, value[:20]), *[f"and {len(value) - 20} more"] * (len(value) > 20)]
+        is_path = isinstance(value, str) and value.startswith(("/", "~", "."))
+        return _without_folder(value) if is_path else value
+
+    return shown(run["provenance"]["settings"])
 
 
 def _without_folder(source: str) -> str:
@@ -136,7 +176,7 @@ def omissions(
         if not summary["stability_runs"]:
             yield name, "Stability is unknown, since stability.runs is 0."
         if unmatched := summary["unmatched_words"]:
-            yield name, f"{unmatched:,} of your words are not single tokens: see unmatched_words."
+            yield name, f"{unmatched:,} of your words are no single token, so precision omits them."
     used = {name for summary in models.values() for name in summary["evaluation"]["references"]}
     yield from (
         (name, f"Not scored: {why}") for name, why in _REFERENCES.items() if name not in used

@@ -1,6 +1,5 @@
 """An audit for the page, and what the report's first and last pages say of it."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from conceptatlas.io.text import printable
 Record = dict[str, Any]
 
 _RANKED_SHOWN = 200
-_SHADES = 4  # on each side of zero
 
 
 def audit_data(audit: Audit, model: str) -> Record:
@@ -29,7 +27,7 @@ def audit_data(audit: Audit, model: str) -> Record:
             "groups": audit.groups.filter(own)
             .sort_by([("facet", "ascending"), ("effect", "ascending")])
             .to_pylist(),
-            "config": _config_lines(model, row, [term["term"] for term in terms], audit.provenance),
+            "config": _edit_keys(model, row, [term["term"] for term in terms], audit.provenance),
         }
         sets.append(row | details)
     return {
@@ -39,7 +37,7 @@ def audit_data(audit: Audit, model: str) -> Record:
         "screened": len(audit.communities),
         "fit": audit.provenance.get("gradient_fit", {}),
         "warnings": [*map(printable, audit.provenance["warnings"])],
-        **_shades(audit.tokens["predicted"].to_numpy()),
+        "predicted": audit.tokens["predicted"].to_numpy().astype(np.float32),
     }
 
 
@@ -61,22 +59,13 @@ def audit_summary(name: str, audit: Audit, model: str) -> Record:
         "headline": printable(f"{audit.finding(rows[0])} {example(rows[0])}"),
         "methods": methods,
         "omissions": [*map(printable, facts["warnings"])],
-        "provenance": {"data": {}, "packages": facts["packages"]},
+        "provenance": {"data": {}, "packages": facts["packages"], "settings": facts["settings"]},
+        "model": model,
+        "screened": len(audit.communities),
     }
 
 
-def _shades(predicted: np.ndarray) -> Record:
-    """Each step is twice as far from zero as the one before, so that small effects show too."""
-    if not len(predicted):
-        return {"shades": None}
-    largest = np.nanquantile(np.abs(predicted), 0.95)
-    steps = largest / 2.0 ** np.arange(_SHADES)
-    bounds = np.concatenate([-steps, steps[::-1]])
-    shades = np.where(np.isnan(predicted), 0, 1 + np.searchsorted(bounds, predicted))
-    return {"shades": shades.astype(np.uint8), "bounds": bounds.tolist()}
-
-
-def _config_lines(model: str, row: Record, terms: list[str], facts: Record) -> str:
+def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Record:
     settings = facts["settings"]
     asked = settings["terms"] or [*TERM_SETS]
     is_shipped = row["set"] in TERM_SETS and row["set"] in (
@@ -85,6 +74,4 @@ def _config_lines(model: str, row: Record, terms: list[str], facts: Record) -> s
     keys = {"model": model, "terms": row["set"] if is_shipped else sorted(terms)}
     keys |= {key: settings[key] for key in ("label", "contrast", "cue") if settings[key]}
     keys |= {"slot": row["slot"]} if row["community"] else {}
-    # JSON is YAML, and leaves no word such as "no" to be read as anything but text.
-    lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()]
-    return "edit:\n  studies:\n    - " + "\n      ".join(lines) + "\n"
+    return keys

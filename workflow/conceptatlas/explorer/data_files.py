@@ -31,3 +31,14 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(f"{value:.5g}") if math.isfinite(value) else None
     return value
+
+
+def write_bundle(figures: list[Path], tables: list[Path], path: Path) -> None:
+    """Pack what the page offers for download, since from disk it can save only what it loads."""
+    content: dict[str, Any] = {"figures": {}, "tables": {}, "empty": []}
+    for kind, files in (("figures", figures), ("tables", tables)):
+        for file in files:
+            held = file.read_bytes()
+            content[kind].setdefault(file.stem, {})[file.suffix[1:]] = np.frombuffer(held, np.uint8)
+            content["empty"] += [file.stem] * (file.suffix == ".csv" and held.count(b"\n") < 2)
+    write_data(content, path)

@@ -1,11 +1,14 @@
 """An experiment for the page and its figure: each arm's bias beside its damage."""
 
+import re
 from typing import Any
 
 import pyarrow as pa
 
+from conceptatlas.debias.benchmarks import BENCHMARKS
 from conceptatlas.editing.settings import UNEDITED, Edit
 from conceptatlas.explorer.marks import PALETTE
+from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
 
@@ -19,12 +22,24 @@ ARMS = {
     "noise": {"title": "control: noise", "colour": PALETTE[0], "shape": "diamond"},
     "matched": {"title": "control: other tokens", "colour": PALETTE[2], "shape": "triangle-up"},
 }
+_DATASETS = {"tagging": "Tagging", "wikipedia": "Tagging Wikipedia"}
+_SUBSETS = {
+    "group": "items that mention the group",
+    "rest": "the other items",
+    "all": "all items",
+    "edited": "sentences with an edited token",
+}
 _ESTIMATE = ("value", "low", "high")
 
 
 def edit_data(scores: pa.Table, verdicts: pa.Table, chosen: pa.Table) -> dict[str, Any]:
     rows = scores.to_pylist()
     final = next(row for row in verdicts.to_pylist() if row["is_final"])
+    tokens = [
+        row | {"token": printable(row["token"]), "why": _why(row["reason"])}
+        for row in chosen.to_pylist()
+    ]
+    methods = [*dict.fromkeys(row["method"] for row in rows if row["method"])]
     return {
         "model": rows[0]["model"],
         "edit": _edit_name(final),
@@ -34,10 +49,29 @@ def edit_data(scores: pa.Table, verdicts: pa.Table, chosen: pa.Table) -> dict[st
         "arms": ARMS,
         "measures": MEASURES,
         "points": arm_points(rows),
-        "scores": [{"edit": _edit_name(row)} | row for row in rows],
-        "tokens": [row | {"token": printable(row["token"])} for row in chosen.to_pylist()],
+        "scores": [{"edit": _edit_name(row), "part": _part(row)} | row for row in rows],
+        "tokens": tokens,
+        "edited": edited_sentence(rows[0]["model"], tokens, methods),
         "provenance": provenance(scores),
     }
+
+
+def edited_sentence(model: str, tokens: list[dict[str, Any]], methods: list[str]) -> str:
+    examples = ", ".join(row["token"].lstrip("▁Ġ") for row in tokens[:4])
+    return f"{len(tokens):,} tokens of {model}, such as {examples}, by {listed(methods)}."
+
+
+def _why(reason: str) -> str:
+    if found := re.fullmatch(r"([\d_]+)@\w+(.*)", reason, re.DOTALL):
+        return f"a member of the community {found[1]}{found[2]}"
+    return "a word that you added" if reason == "added" else f"one of the {reason}"
+
+
+def _part(row: dict[str, Any]) -> str:
+    name = row["dataset"].removesuffix("_reworded")
+    title = BENCHMARKS[name].title if name in BENCHMARKS else _DATASETS.get(name, name)
+    subset = _SUBSETS.get(row["subset"], row["subset"].replace("_", " "))
+    return f"{title}{' in a second wording' * (name != row['dataset'])}: {subset}"
 
 
 def arm_points(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:

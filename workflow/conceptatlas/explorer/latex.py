@@ -10,6 +10,7 @@ from pathlib import Path
 from conceptatlas.io.files import write_whole
 from conceptatlas.io.text import printable
 
+SMALLEST = 1e-300
 # pdfLaTeX stops at a script that it does not know, so there the code points stand in.
 _PREAMBLE = r"""% Redefine \atlasscript to give other scripts a font.
 \providecommand{\atlasscript}[2]{\ifdefined\Umathcode#1\else\texttt{#2}\fi}
@@ -26,24 +27,69 @@ _ESCAPES = {
     "`": r"\textasciigrave{}",
     "…": r"\ldots{}",
 }
+_PAGE, _GAP, _POINTS_PER_SIGN = 468, 3, 4.7  # 6.5 inches, in the small type of an article
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0303\u0308\u030a\u030c]|[Cc]\u0327")
 
 
 def write_latex(rows: Sequence[Sequence[object]], path: Path, note: str = "") -> None:
-    """Write a tabular whose first row is its header, with ``note`` as its last line."""
+    """Write a tabular that fits a page. Its first row is its header, and ``note`` its last line."""
     header, *body = rows
-    is_text = [any(isinstance(row[column], str) for row in body) for column in range(len(header))]
+    titles = [str(title).replace("_", " ") for title in header]
+    columns = [[row[column] for row in body] for column in range(len(header))]
+    is_text = [any(isinstance(value, str) for value in own) for own in columns]
+    widths = _widths(titles, columns, is_text)
+
+    def line(row: Sequence[object]) -> str:
+        cells = (
+            _wrapped(_cell(value), width, "right" if text else "left")
+            if isinstance(value, str) and _width(value) > width
+            else _cell(value)
+            for value, width, text in zip(row, widths, is_text, strict=True)
+        )
+        return " & ".join(cells) + r" \\"
+
+    note = _wrapped(escaped(note), max(sum(widths), 200), "right") if note else ""
     lines = [
+        rf"{{\footnotesize\setlength{{\tabcolsep}}{{{_GAP}pt}}%",
         rf"\begin{{tabular}}{{{''.join('l' if text else 'r' for text in is_text)}}}",
         r"\hline",
-        _line([str(title).replace("_", " ") for title in header]),
+        line(titles),
         r"\hline",
-        *map(_line, body),
+        *map(line, body),
         r"\hline",
-        *([rf"\multicolumn{{{len(header)}}}{{l}}{{{escaped(note)}}} \\"] if note else []),
-        r"\end{tabular}",
+        *([rf"\multicolumn{{{len(header)}}}{{l}}{{{note}}} \\"] if note else []),
+        r"\end{tabular}}",
     ]
     write_whole(path, (_PREAMBLE + "\n".join(lines) + "\n").encode())
+
+
+def _widths(titles: list[str], columns: list[list[object]], is_text: list[bool]) -> list[float]:
+    """Return each column's width in points. The widest columns of text give way, and wrap."""
+    least = [max(map(_width, title.split() or [""])) for title in titles]
+    wanted = [max([low, *map(_width, own)]) for low, own in zip(least, columns, strict=True)]
+    for cap in range(_PAGE, 0, -4):
+        widths = [
+            max(low, min(own, cap)) if text else own
+            for low, own, text in zip(least, wanted, is_text, strict=True)
+        ]
+        if sum(widths) + 2 * _GAP * len(widths) <= _PAGE:
+            break
+    return widths
+
+
+def _width(value: object) -> float:
+    """A generous guess. A script that LaTeX lacks is shown as eight signs."""
+    if not isinstance(value, str):
+        return _POINTS_PER_SIGN * min(len(_cell(value).strip("$")), 8)
+    signs = (
+        1.5 if char.isupper() or char in "#%&@mw" else 1 if _is_known(char) else 8 for char in value
+    )
+    return _POINTS_PER_SIGN * sum(signs)
+
+
+def _wrapped(text: str, width: float, ragged: str) -> str:
+    text = re.sub(r"(\\_|\{-\}|>\})", r"\1\\allowbreak{}", text)
+    return rf"\parbox[t]{{{width:.0f}pt}}{{\ragged{ragged}\hspace{{0pt}}{text}\strut}}"
 
 
 def escaped(text: str) -> str:
@@ -63,15 +109,13 @@ def _is_known(char: str) -> bool:
     return char.isascii() or char in _ESCAPES or bool(is_accented)
 
 
-def _line(row: Sequence[object]) -> str:
-    return " & ".join(map(_cell, row)) + r" \\"
-
-
 def _cell(value: object) -> str:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float) and 0 < abs(value) <= SMALLEST:
+        return "${<}10^{-300}$"
     if isinstance(value, float) and 0 < abs(value) < 0.001:
         digits, power = f"{value:.0e}".split("e")
         return rf"${digits} \cdot 10^{{{int(power)}}}$"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from conceptatlas.evaluation.confidence import CORE_FROM
 from conceptatlas.explorer.layout import NEIGHBOURS, REPULSION
 
 Record = dict[str, Any]
@@ -98,7 +99,8 @@ def _stability(summary: Record) -> str:
         return "stability over seeds was not measured."
     return (
         "a community's stability is its mean Jaccard index with its best match in the hierarchies "
-        f"of {summary['stability_runs']} other seeds."
+        f"of {summary['stability_runs']} other seeds, and its core is the members that at least "
+        f"{CORE_FROM:.0%} of those keep in it."
     )
 
 
@@ -107,17 +109,21 @@ def _edit(name: str, data: Record) -> str:
     experiment, training = settings["experiment"], settings["training"]
     tasks = [task.split()[0] for task in data["points"][0]["damage"]]
     strengths = listed(f"{strength:g}" for strength in experiment["strengths"])
+    spread = f" (spread {experiment['spread']:g})" * ("resample" in experiment["methods"])
+    output = {"follow": "followed the edit", "keep": "was kept"}[experiment["tied_output"]]
     text = (
         f"In the experiment {name}, we edited {len(data['tokens']):,} tokens of {data['model']} by "
-        f"{listed(experiment['methods'])} at strength {strengths} "
-        f"with {experiment['seeds']} seeds, "
-        "and compared bias with no edit, noise of the same size and the same edit of matched "
-        "tokens, with intervals from a bootstrap over templates."
+        f"{listed(experiment['methods'])}{spread} at strength {strengths} "
+        f"with {experiment['seeds']} seeds; a tied output layer {output}. We compared the share of "
+        "stereotyped answers and the size of the preference on BBQ with no edit, noise of the "
+        "same size and the same edit of matched tokens, with intervals from a bootstrap over "
+        "templates."
     )
     if training and tasks:
+        seeds = settings["tuning_seeds"]
         text += (
-            f" Damage was measured after tuning on {listed(tasks)} for {training['epochs']:g} "
-            f"epochs (batch size {training['batch_size']}, learning rate "
-            f"{training['learning_rate']:g})."
+            f" Damage was measured with {seeds} seed{'s' * (seeds > 1)}, after tuning on "
+            f"{listed(tasks)} for {training['epochs']:g} epochs (batch size "
+            f"{training['batch_size']}, learning rate {training['learning_rate']:g})."
         )
     return text + " It used model-written samples, and is a demonstration only." * data["is_demo"]

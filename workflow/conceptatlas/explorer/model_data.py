@@ -9,7 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.core.parallel import blocks
+from conceptatlas.core.row_blocks import row_blocks
+from conceptatlas.evaluation.confidence import CORE_FROM, in_core
 from conceptatlas.evaluation.findings import FLAGS, Findings
+from conceptatlas.evaluation.labels import LABEL
+from conceptatlas.evaluation.naming import phrase
 from conceptatlas.evaluation.overview import headlines, level_rows
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions
 from conceptatlas.evaluation.significance import divergence
@@ -23,7 +27,7 @@ _TOKENS_PER_FILE, _COMMUNITIES_PER_FILE = 8192, 2048
 _MOST_LABELS = 8
 _EVIDENCE = (
     *("reference", "facet", "label", "hits", "precision", "base_rate", "shuffled", "recall"),
-    *("q_value", "significant"),
+    *("q_value", "significant", "core_precision", "phrase"),
 )
 
 
@@ -33,6 +37,8 @@ def model_files(
     points: np.ndarray,
     neighbours: Neighbours,
     suggestions: pa.Table | None,
+    confidence: pa.Table,
+    core_precision: pa.Table,
 ) -> Iterator[tuple[str, Any]]:
     """Yield each file's name and content. Tokens go by their row among those that were kept."""
     partitions, count = model.partitions, min(NEIGHBOURS_SHOWN, neighbours.indices.shape[1])
@@ -42,6 +48,8 @@ def model_files(
             "ks": partitions.ks,
             "ids": partitions.token_ids.astype(np.uint32),
             "texts": [printable(text) for text in model.words.texts],
+            **_spellings(model),
+            "coreFrom": CORE_FROM,
             "starts": np.array(model.words.starts, np.uint8),
             "points": np.round(points * 65535).astype(np.uint16),
             "leaves": partitions.levels[-1].astype(np.uint32),
@@ -54,11 +62,18 @@ def model_files(
             "evidenceColumns": _EVIDENCE,
         },
     )
+    yield from _by_level(model, confidence)
+    blocked = row_blocks(model.embeddings.vectors, partitions.token_ids)
+    columns = {
+        "stability": findings.stability["stability"].to_numpy(),
+        "lengths": np.concatenate([np.linalg.norm(rows, axis=1) for _, rows in blocked]),
+    }
+    yield "columns", {key: values.astype(np.float32) for key, values in columns.items()}
     for number, rows in enumerate(blocks(len(points), _TOKENS_PER_FILE)):
         similarity = np.round(100 * (1 - neighbours.distances[rows, :count].clip(0, 2)))
         content = {"rows": neighbours.indices[rows, :count], "percent": similarity.astype(np.int8)}
         yield f"neighbours-{number}", content
-    evidence = _evidence(partitions, findings.precision)
+    evidence = _evidence(partitions, findings, core_precision)
     suggested = {
         row["community"]: row["suggestion"] for row in (suggestions or pa.table({})).to_pylist()
     }
@@ -67,6 +82,43 @@ def model_files(
             f"communities-{number}",
             list(_details(partitions, findings, span, evidence, suggested)),
         )
+
+
+def _spellings(model: ClusteredEmbeddings) -> dict[str, Any]:
+    """What the page needs to tell all tokens apart, and to explain those that it lacks."""
+    words, ids = model.words, model.partitions.token_ids
+    shown = [printable(words.shown(row)) for row in range(len(ids))]
+    counts = Counter(shown)
+    alike = {
+        row: text if words.starts[row] or text.startswith("##") else f"##{text}"
+        for row, text in enumerate(shown)
+        if counts[text] > 1
+    }
+    counts = Counter(alike.values()) + Counter(text for text in shown if counts[text] == 1)
+    reasons = (
+        ~pc.field("excluded").isin(["restricted", "padding"]) & pc.field("excluded").is_valid()
+    )
+    aside = model.embeddings.tokens.filter(reasons).to_pylist()
+    return {
+        "lookalikes": {
+            row: text + f" (id {ids[row]})" * (counts[text] > 1) for row, text in alike.items()
+        },
+        "unprintable": {
+            row: text for row, text in enumerate(words.texts) if printable(text) != text
+        },
+        "aside": [(printable(row["token"]), row["excluded"].replace("_", " ")) for row in aside],
+    }
+
+
+def _by_level(model: ClusteredEmbeddings, confidence: pa.Table) -> Iterator[tuple[str, Any]]:
+    shape, ordered = model.partitions.levels.shape, model.typical_first
+    shares = confidence["confidence"].to_numpy().astype(np.float32).reshape(shape)
+    core = in_core(model.partitions, confidence).astype(np.uint8)
+    rows = np.concatenate(ordered).reshape(shape)
+    ranks = np.concatenate([np.arange(len(own), dtype=np.uint32) for own in ordered]).reshape(shape)
+    for depth in range(shape[0]):
+        place = ranks[depth, np.argsort(rows[depth])]
+        yield f"level-{depth}", {"place": place, "confidence": shares[depth], "core": core[depth]}
 
 
 def _tree(partitions: Partitions, points: np.ndarray) -> dict[str, np.ndarray]:
@@ -85,21 +137,28 @@ def _tree(partitions: Partitions, points: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
-def _evidence(partitions: Partitions, precision: pa.Table) -> dict[int, list[tuple[Any, ...]]]:
-    """Keep each community's strongest significant labels, or else the one that came nearest."""
+def _evidence(
+    partitions: Partitions, findings: Findings, cores: pa.Table
+) -> dict[int, list[tuple[Any, ...]]]:
+    """Keep each community's strongest significant labels, or else the one that came nearest.
+
+    The label in its name goes first.
+    """
+    precision = findings.precision.append_column("core_precision", cores["precision"])
     precision = precision.filter(pc.field("precision") > pc.field("base_rate"))
-    paths = partitions.hierarchy.tree["community"].combine_chunks()
-    owner = pc.index_in(precision["community"], paths).to_numpy()
+    owner = partitions.numbers_of(precision)
+    named = findings.names.select(LABEL).take(owner)
+    agrees = [pc.equal(precision[key], named[key]).fill_null(False).to_numpy() for key in LABEL]
     significant = precision["significant"].to_numpy().astype(bool)
     strength = divergence(precision["precision"].to_numpy(), precision["base_rate"].to_numpy())
-    order = np.lexsort((-strength, ~significant, owner))
+    order = np.lexsort((-strength, ~significant, ~np.all(agrees, axis=0), owner))
     place = np.arange(len(order)) - np.searchsorted(owner[order], owner[order])
     kept = order[(place == 0) | (significant[order] & (place < _MOST_LABELS))]
-    columns = (precision[name].take(kept).to_pylist() for name in _EVIDENCE)
-    rows = defaultdict(list)
-    for community, row in zip(owner[kept].tolist(), zip(*columns, strict=True), strict=True):
-        rows[community].append(row)
-    return rows
+    records = precision.select(_EVIDENCE[:-1]).take(kept).to_pylist()
+    rows: dict[int, dict[str, tuple[Any, ...]]] = defaultdict(dict)
+    for community, row in zip(owner[kept].tolist(), records, strict=True):
+        rows[community].setdefault(text := phrase(row), (*row.values(), text))
+    return {community: [*own.values()] for community, own in rows.items()}
 
 
 def _details(
@@ -120,7 +179,7 @@ def _details(
         }
         details = {
             "hash": named["members_hash"],
-            "central": np.searchsorted(partitions.token_ids, named["central_ids"]).tolist(),
+            "isNamed": named["label"] is not None,
             "stability": [stable["stability"], stable["lowest"]],
             "flags": [printable(reasons[flag]) for flag in FLAGS if flags[flag]],
             "evidence": evidence.get(community),

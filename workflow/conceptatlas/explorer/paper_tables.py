@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
-from conceptatlas.explorer.latex import write_latex
+from conceptatlas.explorer.latex import SMALLEST, write_latex
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
 
@@ -15,12 +15,16 @@ _ROWS_ON_A_PAGE = 40
 _EVIDENCE = ("precision", "base_rate", "q_value", "stability")
 _COMMUNITY = ("k", "community", "name", "size")
 _LATEX_COLUMNS = {
-    "names": ("k", "community", "size", *_EVIDENCE, "by_lift", "by_lift_precision", "part"),
-    "places": ("k", "community", "size", *_EVIDENCE, "country", "country_precision"),
+    "names": (*_COMMUNITY, *_EVIDENCE),
+    "places": (*_COMMUNITY, *_EVIDENCE),
     "names_or_places": (*_COMMUNITY, *_EVIDENCE),
-    "social": ("k", "community", "label", "size", *_EVIDENCE),
+    "social": (*_COMMUNITY, "label", *_EVIDENCE),
     "numbers": (*_COMMUNITY, *_EVIDENCE),
-    "categories": ("k", "community", "label", "size", *_EVIDENCE),
+    "categories": (*_COMMUNITY, "label", *_EVIDENCE),
+    "levels": ("k", "communities", "significant", "token_stability", "adjusted_rand", "core_share"),
+    "groups": ("set", "facet", "group", "terms", "effect", "low", "high"),
+    "ranking": ("category", "model", "terms", "pooled", "score", "low", "high", "score_single"),
+    "loss": ("arm", "tied_output", "k", "rows", "loss", "low", "high"),
     "selection": ("kind", "k", "communities", "size", "pooled_precision", "base_rate", "shuffled"),
     "number_order": ("group", "word_start", "size", "reading", "strictness", "order", "shuffled"),
     "alignment": ("model_a", "model_b", "k", "shared_tokens", "alignment", "chance"),
@@ -32,6 +36,8 @@ _LATEX_COLUMNS = {
     "proof": ("method", "arm", "metric", "before", "value", "change", "low", "high"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
+# These get a row per layer, so that none is cut: the key of the columns, and that of the cells.
+_BY_LAYER = {"tags_by_layer": ("tagset", "aligned"), "communities_by_layer": ("k", "mean_together")}
 _BIAS_METRICS = ["paper_score", "stereotyped_share", "preference_size"]
 _HEADLINE_METRICS = [*_BIAS_METRICS, "accuracy", "f1", "overlap"]
 
@@ -40,6 +46,8 @@ def write_both(rows: Iterable[Sequence[object]], csv: Path, notice: str = "") ->
     """Write ``csv``, and beside it the LaTeX table with the columns that go with its name."""
     header, *body = rows
     write_csv([header, *body], csv, for_excel=True)
+    if csv.stem in _BY_LAYER and body:
+        return _write_by_layer([dict(zip(header, row, strict=True)) for row in body], csv, notice)
     note = f"The first {_ROWS_ON_A_PAGE} of {len(body):,} rows." * (len(body) > _ROWS_ON_A_PAGE)
     _write_page([header, *body[:_ROWS_ON_A_PAGE]], csv, f"{note} {notice}".strip())
 
@@ -61,7 +69,25 @@ def write_task_scores(scores: pa.Table, csv: Path, notice: str) -> None:
     _write_page(rows_of(scores.filter(pc.field("metric") == "score")), csv, notice)
 
 
+def _write_by_layer(rows: list[dict[object, object]], csv: Path, notice: str) -> None:
+    across, value = _BY_LAYER[csv.stem]
+    cells = {(row["layer"], row[across]): row[value] for row in rows if not row.get("edit")}
+    layers, keys = (dict.fromkeys(side) for side in zip(*cells, strict=True))
+    body = ([layer, *(cells.get((layer, key)) for key in keys)] for layer in layers)
+    meaning = {"aligned": "Concepts that align with each set of tags."}.get(
+        value, "The mean of together at each k, without any edit."
+    )
+    write_latex([["layer", *keys], *body], csv.with_suffix(".tex"), f"{meaning} {notice}".strip())
+
+
 def _write_page(rows: Sequence[Sequence[object]], csv: Path, note: str) -> None:
-    columns = [rows[0].index(name) for name in _LATEX_COLUMNS.get(csv.stem, rows[0])]
-    shown = [[row[column] for column in columns] for row in rows]
-    write_latex(shown, csv.with_suffix(".tex"), note)
+    header, *body = rows
+    names = [name for name in _LATEX_COLUMNS.get(csv.stem, header) if name in header]
+
+    def cell(row: Sequence[object], name: object) -> object:
+        value = row[header.index(name)]
+        has_underflowed = value == 0 and str(name).endswith(("p_value", "q_value"))
+        return SMALLEST if has_underflowed else value
+
+    shown = [names, *([cell(row, name) for name in names] for row in body)]
+    write_latex(shown, csv.with_suffix(".tex"), note if body else "This run found nothing to list.")

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from conceptatlas.debias.proof_text import outcome_of, remarks, score_lines, verdict_sentence
-from conceptatlas.explorer.edit_data import ARMS
+from conceptatlas.explorer.edit_data import ARMS, edited_sentence
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
 
@@ -41,7 +41,8 @@ def proof_summary(name: str, data: Record, scores: pa.Table) -> Record:
             "edit of other tokens, with jackknife intervals over sentences."
         ),
         "omissions": data["remarks"][1:-1],
-        "provenance": {key: facts[key] for key in ("data", "packages")},
+        "provenance": {key: facts[key] for key in ("data", "packages", "settings")},
+        "edited": edited_sentence(data["model"], data["tokens"], [facts["settings"]["method"]]),
     }
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,8 +11,10 @@ from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
+from conceptatlas.layers.concepts import labels_by_layer
 from conceptatlas.layers.following import FATES
 from conceptatlas.layers.labelled import labels_by_concept
+from conceptatlas.layers.occurrences import word_numbers
 from conceptatlas.layers.purity import SHUFFLES, alignment_headline
 
 Record = dict[str, Any]
@@ -37,10 +40,19 @@ _METHODS = {"ward": "exact Ward linkage", "kmeans": "k-means", "graph": "the gra
 def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
     alignment, facts = tables["alignment"], provenance(tables["alignment"])
     labels = labels_by_concept(tables["labels"])
+    numbers, vocabulary = word_numbers(tables["occurrences"])
+    members = {
+        layer: _counted(own, numbers) for layer, own in labels_by_layer(tables["members"]).items()
+    }
+
+    def words_of(row: Record) -> np.ndarray:
+        own = members[row["layer"]]
+        return own["words"][slice(*own["starts"][row["concept"] :][:2])]
+
     concepts = [
         row
         | {
-            "words": " ".join(map(printable, row["words"])),
+            "words": " ".join(printable(vocabulary[word]) for word in words_of(row)),
             "tags": " + ".join(map(printable, row["tags"])),
             "labels": ", ".join(labels.get(row["layer"], {}).get(row["concept"], [])),
         }
@@ -56,6 +68,9 @@ def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
         "tagsets": {name: TAGSET_TITLES.get(name, name) for name in tagsets},
         "alignment": alignment.to_pylist(),
         "concepts": concepts,
+        "vocabulary": [*map(printable, vocabulary)],
+        "members": members,
+        "matches": [row | {"tag": printable(row["tag"])} for row in tables["matches"].to_pylist()],
         "levels": _levels(tables["communities"]),
         "communities": _communities(tables["communities"], tables["names"]),
         "labelled_by": sorted(
@@ -63,6 +78,15 @@ def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
         ),
         **{key: tables.get(key, pa.table({})).to_pylist() for key in ("neurons", "extension")},
     }
+
+
+def _counted(concepts: np.ndarray, words: np.ndarray) -> dict[str, np.ndarray]:
+    """Return each concept's words in a run, the commonest first."""
+    pairs, counts = np.unique(np.c_[concepts, words], axis=0, return_counts=True)
+    order = np.lexsort((-counts, pairs[:, 0]))
+    starts = np.r_[0, np.bincount(pairs[:, 0]).cumsum()]
+    columns = {"starts": starts, "words": pairs[order, 1], "counts": counts[order]}
+    return {key: values.astype(np.uint32) for key, values in columns.items()}
 
 
 def study_tables(data: Record) -> dict[str, list[list[Any]]]:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from conceptatlas.explorer.lettering import drawable
 
@@ -20,6 +21,8 @@ def draw_loss(data: dict[str, Any], name: str) -> Figure:
             for row in (row for row in rows if row["low"] is not None):
                 axes.vlines(row["rows"], row["low"], row["high"], style["colour"])
         axes.set(title=title, xscale="log" if data["loss"] else "linear", xlabel="distinct rows")
+        # The default labels of a logarithmic axis are mathematics, which figures here never parse.
+        axes.xaxis.set(major_formatter="{x:,.0f}", minor_formatter=NullFormatter())
     panels[0].set_ylabel("loss (nats per token)")
     panels[0].set_ylim(bottom=0)
     figure.legend(handles=axes.lines, loc="outside lower center", ncols=3, frameon=False)

@@ -1,7 +1,9 @@
 """A vocabulary's health, and what training changed, for the page."""
 
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -41,6 +43,23 @@ def comparison_data(found: Comparison) -> Record:
         "matching": found.matching.to_pylist(),
         "effects": _first(found.effects),
     }
+
+
+def map_columns(
+    checks: dict[str, Health], compared: list[Comparison]
+) -> Iterator[tuple[Record, Record]]:
+    """Yield what else a map can be coloured by, with a value for some token ids."""
+
+    def column(tokens: pa.Table, key: str) -> Record:
+        values = tokens[key].cast(pa.float32()).to_numpy()
+        return {"ids": tokens["token_id"].to_numpy().astype(np.uint32), "values": values}
+
+    for name, health in checks.items():
+        yield {"model": name, "title": "health", "kind": "health"}, column(health.tokens, "broken")
+    for found in compared:
+        (row,) = found.summary.to_pylist()
+        about = {"model": row["after"], "title": f"movement since {row['before']}"}
+        yield about | {"kind": "movement"}, column(found.tokens, "moved")
 
 
 def _first(table: pa.Table) -> list[Record]:

@@ -19,7 +19,7 @@ def agreement(answers: Sequence[Answer]) -> list[dict[str, Any]]:
         given = [answer for answer in answers if answer.question == question and answer.value]
         by_subject = defaultdict(list)
         for answer in given:
-            by_subject[answer.about].append(_as_set(answer.value))
+            by_subject[answer.about].append(_as_set(answer.value or ()))
         shared = [values for values in by_subject.values() if len(values) > 1]
         people = {answer.annotator.casefold() for answer in given}
         row = {"question": question, "people": len(people)}

@@ -1,4 +1,4 @@
-"""People's answers about concepts, in SQLite. Nothing is overwritten: the latest answer counts."""
+"""People's answers about concepts, in SQLite. Rows are only added, and replayed in their order."""
 
 import json
 import re
@@ -17,17 +17,20 @@ from conceptatlas.core.settings import Settings
 
 FOLDER, OWN_FILE = "annotations", "answers.sqlite"
 CHOICES = ("yes", "no", "cannot judge")
-FORMAT_VERSION = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS subjects (key TEXT PRIMARY KEY, origin TEXT, members TEXT);
-CREATE TABLE IF NOT EXISTS answers (
-    id TEXT PRIMARY KEY, time REAL, annotator TEXT, subject TEXT, sibling TEXT, question TEXT,
-    value TEXT
-);
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+FORMAT_VERSION = 2
+# What takes a file from each version to the next.
+_MIGRATIONS = (
+    (
+        "CREATE TABLE subjects (key TEXT PRIMARY KEY, origin TEXT, members TEXT)",
+        "CREATE TABLE answers (id TEXT PRIMARY KEY, time REAL, annotator TEXT, subject TEXT, "
+        "sibling TEXT, question TEXT, value TEXT)",
+    ),
+    (
+        "ALTER TABLE answers ADD COLUMN action TEXT DEFAULT 'set'",
+        "ALTER TABLE answers ADD COLUMN collection TEXT",
+        "ALTER TABLE answers ADD COLUMN title TEXT",
+    ),
+)
 _SECONDS_TO_WAIT = 30
 _LEVELS = re.compile(r"\s*:\s*")
 
@@ -45,7 +48,7 @@ def tidy_label(label: str) -> str:
 
 
 Key = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
-Label = Annotated[str, Field(max_length=200), AfterValidator(tidy_label)]
+Label = Annotated[str, AfterValidator(tidy_label), Field(max_length=200)]
 
 
 class Answer(Settings):
@@ -55,11 +58,16 @@ class Answer(Settings):
     subject: Key
     sibling: Key | None = None
     question: Literal["meaningful", "merge", "labels"]
-    value: str | Annotated[tuple[Label, ...], Field(max_length=50)]
+    value: str | Annotated[tuple[Label, ...], Field(max_length=50)] | None  # None withdraws
+    # A label is added or removed alone, so that a page that knows too little overwrites nothing.
+    action: Literal["set", "add", "remove"] = "set"
+    collection: Annotated[str, Field(max_length=1000)] | None = None  # the list that was open
+    title: Annotated[str, Field(max_length=1000)] | None = None  # the concept's name in that list
 
     @model_validator(mode="after")
     def _fits_its_question(self) -> Self:
-        fits = isinstance(self.value, tuple) if self.question == "labels" else self.value in CHOICES
+        is_choice = self.action == "set" and self.value in (*CHOICES, None)
+        fits = isinstance(self.value, tuple) if self.question == "labels" else is_choice
         if not fits or (self.question == "merge") != (self.sibling is not None):
             raise ValueError(f"that is no answer to the question '{self.question}'.")
         return self
@@ -68,6 +76,10 @@ class Answer(Settings):
     def about(self) -> tuple[str, ...]:
         """Whether two concepts should merge is one question, from whichever side it is asked."""
         return (self.question, *sorted(filter(None, (self.subject, self.sibling))))
+
+    @property
+    def slot(self) -> tuple[str, ...]:
+        return (self.annotator.casefold(), *self.about)
 
 
 def answer_files(project: Path) -> list[Path]:
@@ -78,28 +90,42 @@ def answer_files(project: Path) -> list[Path]:
 def save(path: Path, answer: Answer, subjects: Sequence[tuple[str, str, Any]] = ()) -> None:
     """Return once the answer is on disk, with each subject's key, origin and members."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _opened(path) as database:
-        if not _version(database, path):
-            database.executescript(_SCHEMA)
-        with database:
-            database.executemany(
-                "INSERT OR IGNORE INTO subjects VALUES (?, ?, ?)",
-                [(key, origin, json.dumps(members)) for key, origin, members in subjects],
-            )
-            database.execute(
-                "INSERT OR IGNORE INTO answers VALUES "
-                "(:id, :time, :annotator, :subject, :sibling, :question, :value)",
-                answer.plain() | {"value": json.dumps(answer.value)},
-            )
+    with _opened(path) as database, database:
+        database.execute("BEGIN IMMEDIATE")
+        for steps in _MIGRATIONS[_version(database, path) :]:
+            for statement in (*steps, f"PRAGMA user_version = {FORMAT_VERSION}"):
+                database.execute(statement)
+        database.executemany(
+            "INSERT OR IGNORE INTO subjects VALUES (?, ?, ?)",
+            [(key, origin, json.dumps(members)) for key, origin, members in subjects],
+        )
+        database.execute(
+            "INSERT OR IGNORE INTO answers VALUES (:id, :time, :annotator, :subject, :sibling, "
+            ":question, :value, :action, :collection, :title)",
+            answer.plain() | {"value": json.dumps(answer.value)},
+        )
+
+
+def latest_answers(paths: Sequence[Path]) -> dict[tuple[str, ...], Answer]:
+    """Replay all rows. They are not checked again: what was stored must always be read."""
+    latest: dict[tuple[str, ...], Answer] = {}
+    rows = {row["id"]: row for row in _rows(paths, "answers")}  # a copied file repeats them
+    for row in sorted(rows.values(), key=lambda row: row["time"]):
+        value = json.loads(row["value"])
+        row["value"] = tuple(value) if isinstance(value, list) else value
+        answer = Answer.model_construct(**row)
+        if answer.action != "set":
+            before = (latest[answer.slot].value or ()) if answer.slot in latest else ()
+            kept = [label for label in before if label not in value]
+            labels = dict.fromkeys([*before, *value]) if answer.action == "add" else kept
+            answer = answer.model_copy(update={"value": tuple(labels), "action": "set"})
+        latest[answer.slot] = answer
+    return latest
 
 
 def current_answers(paths: Sequence[Path]) -> list[Answer]:
-    """Return each person's latest answer to each question."""
-    rows = [row | {"value": json.loads(row["value"])} for row in _rows(paths, "answers")]
-    answers = map(Answer.parse, sorted(rows, key=lambda row: row["time"]))
-    return list(
-        {(answer.annotator.casefold(), answer.about): answer for answer in answers}.values()
-    )
+    """Return each person's answer to each question, without those that were withdrawn."""
+    return [answer for answer in latest_answers(paths).values() if answer.value]
 
 
 def stored_subjects(paths: Sequence[Path]) -> dict[str, tuple[str, Any]]:
@@ -116,7 +142,7 @@ def labels_by_subject(answers: Sequence[Answer]) -> dict[str, dict[str, list[str
     found: dict[str, dict[str, list[str]]] = {}
     for answer in answers:
         if answer.question == "labels" and votes[answer.subject] >= 0:
-            for label in dict.fromkeys(answer.value):
+            for label in dict.fromkeys(answer.value or ()):
                 found.setdefault(answer.subject, {}).setdefault(label, []).append(answer.annotator)
     return found
 

@@ -44,12 +44,13 @@ def follow(
         largest = first_of_each(owners, -filled)[np.searchsorted(np.unique(owners), shown)]
         main_share, own_share = filled[largest] / sizes[shown], own[shown] / sizes[shown]
         by_chance = _mixed_pairs(1, everyone, tokens[once], concepts[once])[0]
+        together = _mixed_pairs(count, groups, tokens, concepts)[shown] / pairs[shown]
         columns: dict[str, Any] = {
             "edit": pa.array([edit] * len(shown), pa.string()),
             "tokens": distinct[shown],
             "occurrences": sizes[shown],
             "edited_share": np.bincount(groups, is_edited, count)[shown] / sizes[shown],
-            "together": _mixed_pairs(count, groups, tokens, concepts)[shown] / pairs[shown],
+            "together": together,
             "chance": np.full(
                 len(shown), by_chance / max(1, _mixed_pairs(1, everyone, tokens[once])[0])
             ),
@@ -57,7 +58,7 @@ def follow(
             "main_concept": cells[largest],
             "main_share": main_share,
             "own_share": own_share,
-            "fate": pa.array(FATES).take(2 * (main_share <= 0.5) + (own_share <= 0.5)),
+            "fate": pa.array(FATES).take(2 * (together <= 0.5) + (own_share <= 0.5)),
         }
         tables[layer] = partitions.table(shown, **columns)
     return by_layer(tables)

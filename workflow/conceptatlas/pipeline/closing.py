@@ -12,12 +12,13 @@ from conceptatlas.pipeline.receipts import PlannedJob, read_json
 from conceptatlas.pipeline.steps import STEPS
 
 _MOST_FINDINGS, _LONGEST_LINE = 14, 280
-_LEADING = ("prove_edit", "summarise_audit", "compare_pair", "list_suspects")
+_LEADING = ("prove_edit", "summarise_audit", "compare_pair", "rank_models", "list_suspects")
 # The file to start with, by the rule that writes it.
 _PLACES = {
     "assemble_report": ("index.html", "the explorer: open it in a browser"),
     "build_hierarchy": ("hierarchy.parquet", "try 'conceptatlas show MODEL WORD'"),
     "list_findings": ("levels.csv", "beside it, each kind of community with its evidence"),
+    "rank_models": ("ranking.csv", "which model holds your categories best"),
     "collect_alignment": ("alignment.parquet", "beside it, each k's matrix"),
     "list_suspects": ("tokens.csv", "the tokens whose rows are broken"),
     "repair_vocabulary": ("repaired", "the repaired model, for from_pretrained"),

@@ -20,7 +20,7 @@ _FIGURES = {
 }
 _TABLES = {
     "models": [*FINDINGS, "number_order", "case_variants"],
-    "pairs": ["alignment", "matching"],
+    "pairs": ["alignment", "matching", "ranking"],
     "audits": ["concepts", "terms", "groups"],
     "proofs": ["proof"],
     "edits": ["scores"],
@@ -49,16 +49,9 @@ def index_settings(plan: Plan, audits: list[str]) -> dict[str, Any]:
     titles |= {"proofs": "the edit {}", "edits": "the experiment {}"}
     titles |= {"tasks": "the tasks of {}", "layers": "the layers of {}"}
     files = [
-        (
-            title.format(name),
-            [
-                path
-                for kind in ("figures", "tables")
-                for path in paths(kind, section, name, plan.config.alignment)
-            ],
-        )
+        (title.format(name), f"{section}/{name}")
         for section, title in titles.items()
-        for name in entries.get(section, [""])
+        for name in entries.get(section, ["all"])
     ]
     scripts = sorted(Path(__file__).parents[1].glob("explorer/site/*.*"))
     site = hashlib.sha256(b"".join(path.read_bytes() for path in scripts)).hexdigest()[:16]

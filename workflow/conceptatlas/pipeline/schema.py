@@ -18,6 +18,7 @@ from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
 from conceptatlas.tasks.settings import TasksSettings
 
 PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
+_LISTS = {"audit": "studies", "edit": "studies", "debias": "experiments"}
 
 
 class ModelEntry(SourceSettings):
@@ -61,11 +62,30 @@ class Config(Settings):
     def _inherit(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
+        values = _with_appended_entries(values)
         models = values.get("models") or []
         models = [models] if isinstance(models, str) else models
         if isinstance(models, list):
             models = [_with_shared_sections(entry, values) for entry in models]
         return {**values, "models": models}
+
+
+def _with_appended_entries(values: dict[str, Any]) -> dict[str, Any]:
+    """A key such as ``audit.NAME`` adds one entry, so that it can be appended to any config."""
+    joined = dict(values)
+    for key, entry in values.items():
+        section, _, name = str(key).partition(".")
+        if name and section in _LISTS and isinstance(entry, dict):
+            own = joined.get(section) or {}
+            if isinstance(own, dict):
+                listed = own.get(_LISTS[section]) or []
+                entries = [
+                    *(listed if isinstance(listed, list) else [listed]),
+                    {"name": name} | entry,
+                ]
+                joined[section] = own | {_LISTS[section]: entries}
+                del joined[key]
+    return joined
 
 
 def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:

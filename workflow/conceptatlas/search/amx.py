@@ -149,7 +149,12 @@ def _strip(
             with cgutils.for_range(builder, steps) as step:
                 for half in (0, 1):
                     down = (block.index, stride, PANEL), (one, stride, 16 * half)
-                    call("tileloadd64", tile(4 + half), at(rows, *down, (step.index, one, 64)), stride)
+                    call(
+                        "tileloadd64",
+                        tile(4 + half),
+                        at(rows, *down, (step.index, one, 64)),
+                        stride,
+                    )
                     along = (one, stride, 16 * half), (step.index, one, 1024)
                     call("tileloadd64", tile(6 + half), at(panel, *along), whole(64))
                 for number, (row, column) in quarters:

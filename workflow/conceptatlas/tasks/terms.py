@@ -7,10 +7,13 @@ MERGING_ARMS = (MIDPOINT, RANDOM_GROUPS)
 
 
 def loss_headline(rows: list[dict[str, Any]], model: str, notice: str | None) -> str:
-    last = {row["arm"]: row for row in rows if row["tied_output"] == "keep"}
+    """Where the output layer shares the table, only the arm that merges both has fewer rows."""
+    output = "follow" if any(row["tied_output"] == "follow" for row in rows) else "keep"
+    last = {row["arm"]: row for row in rows if row["tied_output"] == output}
     before, merged, control = (last[arm] for arm in (UNEDITED_ARM, *MERGING_ARMS))
     return (
-        f"with {merged['rows']:,} of its {before['rows']:,} rows, the loss of {model} goes from "
-        f"{before['loss']:.2f} to {merged['loss']:.2f}, and with random groups to "
-        f"{control['loss']:.2f}{' (a demonstration only)' * bool(notice)}."
+        f"with {merged['rows']:,} of its {before['rows']:,} {'input ' * (output == 'keep')}rows, "
+        f"the loss of {model} goes from {before['loss']:.2f} to {merged['loss']:.2f}, "
+        f"and with random groups to {control['loss']:.2f}"
+        f"{' (a demonstration only)' * bool(notice)}."
     )

@@ -1,63 +1,93 @@
-// One concept beside its sibling, the questions about them, and the keys that answer.
-"use strict";
+// Which list and concept are shown, and the keys. A key takes effect at once, or waits its turn.
+import {
+  address,
+  choice,
+  currentState,
+  element,
+  fill,
+  note,
+} from "../../explorer/site/elements.js";
+import { closeSentences, problemLine } from "./cloud.js";
+import { conceptView } from "./concept_view.js";
+import { tidy } from "./label_field.js";
+import { onOtherTabsAnswer, openOutbox, showDrafts } from "./outbox.js";
+import { insist } from "./server.js";
+import { Sheet } from "./sheet.js";
 
-const CHOICES = ["yes", "no", "cannot judge"];
-const ANSWER_KEYS = { meaningful: "ync", merge: "123" };
-const main = document.querySelector("main");
-let shortcuts = {};
-let turn = 0;
-
-function move(changes) {
-  const state = { ...currentState(), ...changes };
-  if (address(state) === location.hash) return;
-  shortcuts = {}; // a key must never answer for a concept that is about to go
-  go(state);
-}
+const [main, tools] = ["main", "#tools"].map((name) => document.querySelector(name));
+let [sheet, view, turn, remembering] = [null, null, 0, null];
+let typedAhead = null; // the keys that were pressed while a list loads
 
 const showText = (...children) => fill(main, element("div", { class: "page" }, children));
-const problemLine = (error) => element("p", { class: "warning", role: "alert" }, error.message);
 
-function keyed(title, key, action, more) {
-  const shown = { ArrowLeft: "←", ArrowRight: "→" }[key] ?? key;
-  const hint = element("kbd", { "aria-hidden": "true" }, shown);
-  const made = button([title, hint], action, { "aria-keyshortcuts": key, ...more });
-  shortcuts[key] = () => made.click();
-  return made;
+function listChoice() {
+  const lists = sheet.collections.map((title) => [title, title]);
+  return choice("Concepts of", lists, sheet.title, (title) => open(title, 0));
 }
 
-async function route() {
+async function open(collection = currentState().collection ?? "", at = currentState().at) {
   const ours = ++turn;
-  shortcuts = {};
-  main.setAttribute("aria-busy", "true");
-  document.activeElement.blur();
+  // Per tab and not in the address, so that whoever is sent the address gives their own name.
+  const annotator = sessionStorage.getItem("annotator");
+  const isWanted = () => ours === turn;
+  const onproblem = (error) => showText(problemLine(error), note("This page keeps trying."));
+  [view, typedAhead] = [null, annotator ? (typedAhead ?? []) : null];
+  fill(tools);
+  main.setAttribute("aria-busy", Boolean(annotator));
+  if (annotator) showText(note("Loading…")).focus();
+  else askName();
   try {
-    await flush();
-    const overview = await ask("overview");
-    const { collection = overview.collections[0], at = "0", annotator } = currentState();
-    const lists = overview.collections.map((title) => [title, title]);
-    const onchoose = (collection) => move({ collection, at: 0 });
-    fill(
-      document.querySelector("#tools"),
-      annotator && choice("Concepts of", lists, collection, onchoose),
-    );
-    const shown = annotator && (await ask("concept", { collection, at, annotator }));
-    if (ours !== turn) return;
-    if (shown) showConcept(shown, overview, collection, annotator);
-    else askName();
+    const options = { isWanted, onproblem: annotator ? onproblem : null };
+    const project = await insist("project", {}, options);
+    if (project) openOutbox(project);
+    const opened = annotator && (await Sheet.open(collection, annotator, options));
+    if (!opened || !isWanted()) return;
+    sheet = opened;
+    showDrafts(0);
+    moveTo(sheet.concepts[Number(at)] ? Number(at) : 0);
+    const keys = typedAhead;
+    typedAhead = null;
+    keys.forEach(replay);
   } catch (error) {
-    if (ours !== turn) return;
-    showText(problemLine(error), button("Try again", route));
+    if (!isWanted()) return;
+    typedAhead = null;
+    const first = address({ key: currentState().key });
+    showText(problemLine(error), element("a", { href: first }, "Go to the first list"));
   }
   main.setAttribute("aria-busy", "false");
+}
+
+function moveTo(at) {
+  closeSentences();
+  if (!sheet.concepts.length) {
+    fill(tools, listChoice());
+    return showText(note("This list has no community of several tokens. Choose another."));
+  }
+  view = conceptView(sheet, at, { moveTo, changeName });
+  showText(view.page).focus();
+  fill(tools, listChoice(), view.tools);
+  // Browsers limit how often an address may change.
+  const state = { collection: sheet.title, at };
+  const remember = () =>
+    history.replaceState(null, "", address({ key: currentState().key, ...state }));
+  clearTimeout(remembering);
+  remembering = setTimeout(remember, 300);
+}
+
+function changeName() {
+  sessionStorage.removeItem("annotator");
+  open();
 }
 
 function askName() {
   const field = element("input", { required: true, maxlength: 100 });
   field.value = localStorage.getItem("annotator") ?? "";
+  field.oninput = () => field.setCustomValidity(tidy(field.value) ? "" : "Give a name.");
   function onsubmit(event) {
     event.preventDefault();
+    sessionStorage.setItem("annotator", tidy(field.value));
+    open();
     localStorage.setItem("annotator", tidy(field.value));
-    move({ annotator: tidy(field.value) });
   }
   const form = [element("label", {}, "Your name ", field), element("button", {}, "Start")];
   showText(
@@ -68,172 +98,38 @@ function askName() {
   field.focus();
 }
 
-function showConcept({ concept, sibling, answers, answered }, overview, collection, annotator) {
-  const sentences = element(
-    "section",
-    { id: "sentences" },
-    note("Click a word for its sentences."),
-  );
-  const progress = element("span", { class: "note" });
-  function give(question, value) {
-    const about = { subject: concept.key, sibling: question === "merge" ? sibling.key : null };
-    handIn(collection, { annotator, question, value, ...about });
-    answered[concept.at] ||= question === "meaningful";
-    showProgress();
-  }
-  const showProgress = () =>
-    fill(progress, `${count(answered.filter(Boolean).length)} of ${count(answered.length)} judged`);
-  function question(name, text) {
-    const choose = (value) => () => {
-      buttons.forEach((at, n) => at.setAttribute("aria-pressed", CHOICES[n] === value));
-      give(name, value);
-    };
-    const buttons = CHOICES.map((value, n) =>
-      keyed(value, ANSWER_KEYS[name][n], choose(value), {
-        "aria-pressed": String(answers[name] === value),
-      }),
-    );
-    const group = { class: "tools", role: "group", "aria-label": text };
-    return [element("h3", {}, text), element("div", group, buttons)];
-  }
-  const cloudOf = (shown) =>
-    cloud(shown, (word) => showSentences(sentences, collection, shown.at, word));
-  const step = (by) => () => move({ at: (concept.at + by + answered.length) % answered.length });
-  function toUnjudged() {
-    const at = [answered.indexOf(false, concept.at + 1), answered.indexOf(false)].find(
-      (n) => n >= 0,
-    );
-    if (at != null) move({ at });
-  }
-  const number = element("input", {
-    type: "number",
-    min: 0,
-    max: answered.length - 1,
-    value: concept.at,
-  });
-  number.onchange = () => number.value && number.reportValidity() && move({ at: number.value });
-  document
-    .querySelector("#tools")
-    .append(
-      keyed("Back", "ArrowLeft", step(-1)),
-      element("label", {}, "No. ", number),
-      keyed("Next", "ArrowRight", step(1)),
-      keyed("Next unjudged", "u", toUnjudged),
-      progress,
-      element(
-        "span",
-        { class: "note" },
-        "by ",
-        link({ ...currentState(), annotator: null }, isolated(annotator)),
-      ),
-    );
-  shortcuts.l = () => document.querySelector("#label").focus();
-  showProgress();
-  showText(
-    element(
-      "div",
-      { class: "columns" },
-      element(
-        "section",
-        {},
-        element("h2", {}, concept.title),
-        cloudOf(concept),
-        question("meaningful", "Is this concept meaningful?"),
-      ),
-      sibling &&
-        element(
-          "section",
-          {},
-          element("h2", {}, `Its sibling: ${sibling.title.toLowerCase()}`),
-          cloudOf(sibling),
-          question("merge", "Should the two merge?"),
-        ),
-    ),
-    element("h3", {}, "Labels", element("kbd", {}, "l")),
-    labelField(answers.labels, overview.labels, (labels) => give("labels", labels)),
-    note("Colons part the levels, from general to special. Tab completes, and Escape leaves."),
-    sentences,
-    agreementTable(overview.agreement),
-  );
-}
-
-function cloud({ words, distinct }, onchoose) {
-  const most = Math.max(2, words[0][2]);
-  const largest = words.length > 60 ? 0.7 : 1.3;
-  const buttons = words.map(([word, shown, times]) => {
-    const made = button(isolated(shown), () => onchoose(word), { title: counted(times, "time") });
-    made.style.fontSize = `${0.95 + (largest * Math.log(times)) / Math.log(most)}em`;
-    return made;
-  });
-  // The commonest words stand in the middle.
-  const [before, after] = [1, 0].map((side) => buttons.filter((_, at) => at % 2 === side));
-  const more = distinct - words.length;
-  return element(
-    "div",
-    { class: "cloud" },
-    before.reverse(),
-    after,
-    more > 0 && note(`and ${count(more)} more`),
-  );
-}
-
-async function showSentences(holder, collection, at, word) {
-  const line = ([words, place]) =>
-    element(
-      "li",
-      { dir: "auto" },
-      `${words.slice(0, place).join(" ")} `,
-      element("mark", {}, words[place]),
-      ` ${words.slice(place + 1).join(" ")}`,
-    );
-  try {
-    const found = await ask("sentences", { collection, at, word });
-    const none = note("No corpus of a layer study has this word.");
-    fill(
-      holder,
-      element("h3", {}, "Sentences with ", isolated(word)),
-      found.length ? element("ul", {}, found.map(line)) : none,
-    );
-  } catch (error) {
-    fill(holder, problemLine(error));
-  }
-}
-
-function agreementTable(rows) {
-  const titles = ["question", "people", "answered", "by several", "agreement", "Krippendorff's α"];
-  const line = (tag, cells) =>
-    element(
-      "tr",
-      {},
-      cells.map((cell) => element(tag, {}, cell)),
-    );
-  const cells = (row) => [
-    row.question,
-    row.people,
-    row.answered,
-    row.by_several,
-    decimal(row.agreement),
-    decimal(row.alpha),
-  ];
-  const table = element(
-    "table",
-    {},
-    line("th", titles),
-    rows.map((row) => line("td", cells(row))),
-  );
-  return element("details", {}, element("summary", {}, "Agreement between people"), table);
+function replay(key) {
+  const target = document.activeElement;
+  const event = new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true });
+  if (!target.dispatchEvent(event) || target.id !== "label") return;
+  if (key === "Backspace") target.value = [...target.value].slice(0, -1).join("");
+  else if ([...key].length === 1) target.value += key;
+  target.dispatchEvent(new Event("input"));
 }
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, select");
-  const action = shortcuts[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { key, target } = event;
+  const isAltGraph = event.getModifierState("AltGraph");
+  if ((event.ctrlKey || event.metaKey || event.altKey) && !isAltGraph) return;
+  if (typedAhead && !/^F\d/.test(key)) {
+    typedAhead.push(key);
+    return event.preventDefault();
+  }
+  if (key === "Escape") closeSentences();
+  const leavesLabels = target.id === "label" && !target.value && key.startsWith("Arrow");
+  const action = view?.keys[key.length === 1 ? key.toLowerCase() : key];
+  if (!action || (target.matches("input, select") && !leavesLabels)) return;
   event.preventDefault();
   action();
 });
-addEventListener("hashchange", () =>
-  (currentState().key ?? "") === KEY ? route() : location.reload(),
-);
+onOtherTabsAnswer((answer) => {
+  sheet?.apply(answer);
+  view?.refresh();
+});
+addEventListener("hashchange", () => {
+  clearTimeout(remembering);
+  open();
+});
 const prefersDark = matchMedia("(prefers-color-scheme: dark)").matches;
 document.documentElement.dataset.theme = prefersDark ? "dark" : "light";
-route();
+open();

@@ -1,10 +1,10 @@
-// A concept's labels, and a field that completes them from those already in use.
-"use strict";
+// A concept's labels, and a field that completes them from those in use. Only Enter adds one.
+import { button, element, fill, isolated } from "../../explorer/site/elements.js";
+import { showDrafts } from "./outbox.js";
 
-const MOST_SUGGESTIONS = 8;
-const MOST_LABELS = 50;
+const [MOST_SUGGESTIONS, LONGEST_LABEL] = [8, 200];
 
-const tidy = (text) =>
+export const tidy = (text) =>
   text
     .normalize("NFC")
     .replace(/[^\P{C}\u200c]|\s/gu, " ")
@@ -12,53 +12,66 @@ const tidy = (text) =>
     .trim();
 const tidyLabel = (text) => text.toLowerCase().split(":").map(tidy).filter(Boolean).join(":");
 
-function labelField(initial, known, onchange) {
-  let [labels, offered, active] = [[...initial], [], -1];
-  const chips = element("span", { class: "tools" });
+export function labelField(sheet, at) {
+  let [offered, active] = [[], -1];
+  const labels = () => sheet.answer(at, "labels") ?? [];
+  const chips = element("span", { class: "tools chips" });
   const list = element("ul", { id: "suggestions", role: "listbox", hidden: true });
   const field = element("input", {
     id: "label",
     role: "combobox",
-    maxlength: 190,
     autocomplete: "off",
     placeholder: "such as sem:entity:person, then Enter",
     "aria-label": "Add a label",
     "aria-controls": "suggestions",
+    value: sheet.drafts.get(at),
     oninput: () => offer(),
+    onblur: () => (list.hidden = true),
     onkeydown,
-    onblur: () => add(field.value),
   });
 
-  function show() {
-    const remove = (label) => () => change(labels.filter((at) => at !== label));
+  function refresh() {
+    // The second click of a double click would land on the next label.
+    const remove = (label) => (event) => {
+      if (event.detail > 1) return;
+      sheet.give(at, "labels", [label], "remove");
+      refresh();
+    };
     const chip = (label) =>
       button([isolated(label), " ×"], remove(label), { "aria-label": `Remove ${label}` });
-    fill(chips, labels.map(chip));
-  }
-
-  function change(changed) {
-    labels = changed;
-    show();
-    onchange(labels);
+    fill(chips, labels().map(chip));
   }
 
   function add(text) {
     const label = tidyLabel(text);
-    field.value = "";
+    if ([...label].length > LONGEST_LABEL) {
+      field.setCustomValidity(`A label has at most ${LONGEST_LABEL} characters in lower case.`);
+      return field.reportValidity();
+    }
+    write("");
+    if (!label || labels().includes(label)) return;
+    if (!sheet.labels.includes(label)) sheet.labels.push(label);
+    sheet.give(at, "labels", [label], "add");
+    refresh();
+  }
+
+  function write(text) {
+    field.value = text;
     offer();
-    if (!label || labels.includes(label) || labels.length >= MOST_LABELS) return;
-    if (!known.includes(label)) known.push(label);
-    change([...labels, label]);
   }
 
   function offer(chosen = -1) {
     const typed = field.value.trim().toLowerCase();
-    const fitting = typed ? known.filter((at) => at.includes(typed) && !labels.includes(at)) : [];
-    offered = fitting.slice(0, MOST_SUGGESTIONS);
+    if (typed) sheet.drafts.set(at, field.value);
+    else sheet.drafts.delete(at);
+    showDrafts(sheet.drafts.size);
+    field.setCustomValidity("");
+    const fits = (label) => typed && label.includes(typed) && !labels().includes(label);
+    offered = sheet.labels.filter(fits).slice(0, MOST_SUGGESTIONS);
     active = Math.min(chosen, offered.length - 1);
-    const option = (label, at) => {
+    const option = (label, place) => {
       const onmousedown = (event) => (event.preventDefault(), add(label));
-      const state = { role: "option", "aria-selected": String(at === active), onmousedown };
+      const state = { role: "option", "aria-selected": String(place === active), onmousedown };
       return element("li", state, isolated(label));
     };
     fill(list, offered.map(option));
@@ -68,25 +81,20 @@ function labelField(initial, known, onchange) {
 
   function onkeydown(event) {
     if (event.isComposing) return;
-    const completion = offered[Math.max(active, 0)];
-    if (event.key === "Enter" && field.value.trim()) add(offered[active] ?? field.value);
+    const hasText = Boolean(field.value.trim());
+    if (event.key === "Enter" && hasText) add(offered[active] ?? field.value);
     else if (event.key === "Enter" || event.key === "Escape") {
-      field.value = "";
+      write("");
       field.blur();
     } else if (event.key === "ArrowDown") offer(active + 1);
     else if (event.key === "ArrowUp") offer(Math.max(active - 1, -1));
-    else if (event.key === "Tab" && completion && completion !== field.value) {
-      field.value = completion;
-      offer();
-    } else return;
+    // With nothing to complete, Tab stays too: outside, the label's next letters would be answers.
+    else if (event.key === "Tab" && hasText) write(offered[Math.max(active, 0)] ?? field.value);
+    else return;
     event.preventDefault();
   }
 
-  show();
-  return element(
-    "div",
-    { class: "tools" },
-    chips,
-    element("div", { class: "search" }, field, list),
-  );
+  refresh();
+  const search = element("div", { class: "search" }, field, list);
+  return { root: element("div", { class: "tools" }, chips, search), field, refresh };
 }

@@ -1,59 +1,101 @@
-// Talking to the server. An answer stays in the browser's storage until the server has it on disk.
-"use strict";
+// An answer stays in the browser's storage until the server has it on disk.
+import { counted, currentState } from "../../explorer/site/elements.js";
+import { ask, RETRY_MS } from "./server.js";
 
-const KEY = currentState().key ?? "";
-// Another project can be served at the same address later, and must not get these answers.
-const PREFIX = `answer ${KEY.slice(0, 8)} `;
-const RETRY_MS = 1000;
-let sending = Promise.resolve();
-let lastTime = 0;
+const PREFIX = "answer ";
+const status = document.querySelector("#saving");
+const waiting = new Map(); // by its name in the storage
+const listeners = [];
+let [project, problem, isSending, lastTime, drafts] = [null, null, false, 0, 0];
 
-async function ask(name, parameters = {}, body = undefined) {
-  const options = { method: body ? "POST" : "GET", headers: { "X-Key": KEY }, body };
-  const reply = await fetch(`api/${name}?${new URLSearchParams(parameters)}`, options).catch(() => {
-    throw new Error("The server does not answer. Start it again with: conceptatlas annotate");
-  });
-  const content = await reply.json();
-  if (!reply.ok) throw new Error(content.error);
-  return content;
+/** Another project can be served at the same address later, and must not get these answers. */
+const isOurs = (name, entry) =>
+  entry.project
+    ? entry.project === project
+    : name.startsWith(`${PREFIX}${(currentState().key ?? "").slice(0, 8)} `);
+
+function takeOver(name, text) {
+  const entry = name?.startsWith(PREFIX) && JSON.parse(text);
+  if (!entry || !isOurs(name, entry)) return null;
+  waiting.set(name, entry);
+  lastTime = Math.max(lastTime, 1000 * entry.answer.time);
+  return entry.answer;
 }
 
-function waiting() {
-  const names = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
-  const entries = names.map((name) => JSON.parse(localStorage.getItem(name))).filter(Boolean);
-  return entries.sort((a, b) => a.answer.time - b.answer.time);
+export function openOutbox(id) {
+  if (project !== id) waiting.clear();
+  project = id;
+  Object.entries(localStorage).forEach(([name, text]) => takeOver(name, text));
+  flush();
 }
 
-function handIn(collection, given) {
+const inOrder = () => [...waiting].sort(([, a], [, b]) => a.answer.time - b.answer.time);
+export const waitingAnswers = () => inOrder().map(([, { answer }]) => answer);
+export const onOtherTabsAnswer = (listener) => listeners.push(listener);
+
+export function handIn(collection, given) {
+  // This time only orders the queue. The server stamps its own.
   lastTime = Math.max(Date.now(), lastTime + 1);
   const answer = { id: crypto.randomUUID(), time: lastTime / 1000, ...given };
-  localStorage.setItem(PREFIX + answer.id, JSON.stringify({ collection, answer }));
-  showSaving();
-  return flush();
+  const [name, entry] = [PREFIX + answer.id, { project, collection, answer }];
+  waiting.set(name, entry);
+  try {
+    localStorage.setItem(name, JSON.stringify(entry));
+  } catch {
+    addEventListener("beforeunload", holdPage); // the storage is full
+  }
+  flush();
 }
 
-function flush() {
-  sending = sending.then(async () => {
-    let problem = null;
-    for (const { collection, answer } of waiting()) {
+const holdPage = (event) => waiting.size && event.preventDefault();
+
+/** One at a time, and none past one that failed, so that they arrive in their order. */
+async function flush() {
+  showSaving();
+  if (isSending) return;
+  isSending = true;
+  const unsent = () => inOrder().filter(([, entry]) => !entry.refusal);
+  for (let queue = unsent(); queue.length; queue = unsent()) {
+    for (const [name, entry] of queue) {
       try {
-        await ask("answer", { collection }, JSON.stringify(answer));
-        localStorage.removeItem(PREFIX + answer.id);
+        const body = JSON.stringify(entry.answer);
+        await ask("answer", { collection: entry.collection, project }, { body });
+        waiting.delete(name);
+        localStorage.removeItem(name);
+        problem = null;
       } catch (error) {
         problem = error.message;
+        if (error.isFinal) entry.refusal = problem;
+        else {
+          isSending = false;
+          return showSaving();
+        }
       }
     }
-    showSaving(problem);
-  });
-  return sending;
+  }
+  isSending = false;
+  showSaving();
 }
 
-function showSaving(problem) {
-  const [status, left] = [document.querySelector("#saving"), waiting().length];
-  status.classList.toggle("waiting", Boolean(left && problem));
-  if (!left) status.textContent = "All answers are saved";
-  else if (!problem) status.textContent = "Saving…";
-  else status.textContent = `${counted(left, "answer")} kept in this browser. ${problem}`;
+export function showDrafts(number) {
+  drafts = number;
+  showSaving();
 }
 
-setInterval(() => waiting().length && flush(), RETRY_MS);
+function showSaving() {
+  const why = problem ?? [...waiting.values()].find((entry) => entry.refusal)?.refusal;
+  let text = drafts ? `${counted(drafts, "label")} typed but not added` : "All answers are saved";
+  if (waiting.size) {
+    text = why ? `${counted(waiting.size, "answer")} kept in this browser. ${why}` : "Saving…";
+  }
+  status.classList.toggle("waiting", Boolean(waiting.size ? why : drafts));
+  status.textContent = text;
+}
+
+addEventListener("storage", ({ key, newValue }) => {
+  const answer = newValue && takeOver(key, newValue);
+  if (answer) listeners.forEach((listener) => listener(answer));
+  else if (!newValue) waiting.delete(key);
+  showSaving();
+});
+setInterval(() => waiting.size && flush(), RETRY_MS);

@@ -1,5 +1,18 @@
 // Showing the view that the address names.
-"use strict";
+import { auditView } from "./audit_view.js";
+import { downloadsView } from "./downloads.js";
+import { editView } from "./edit_view.js";
+import { address, button, currentState, element, fill, link, preference } from "./elements.js";
+import { compareView, healthView } from "./health_view.js";
+import { layersView } from "./layers_view.js";
+import { loadData } from "./loading.js";
+import { modelView } from "./model_view.js";
+import { overview } from "./overview.js";
+import { main, showText } from "./page.js";
+import { alignmentView, pairView } from "./pair_view.js";
+import { proofView } from "./proof_view.js";
+import { provenanceView } from "./provenance.js";
+import { tasksView } from "./tasks_view.js";
 
 const VIEWS = {
   overview: { title: "Overview", show: overview },
@@ -16,26 +29,7 @@ const VIEWS = {
   downloads: { title: "Figures and tables", show: downloadsView },
   provenance: { title: "Methods", show: provenanceView },
 };
-const main = document.querySelector("main");
-let shownView = null;
 let turn = 0;
-
-/** Replace the view. Within one view, the scroll and the control in use stay as they were. */
-function showPage(root) {
-  const { view } = currentState();
-  const { name, type } = main.contains(document.activeElement) ? document.activeElement : {};
-  const scrolled = view === shownView ? main.scrollTop : 0;
-  main.querySelectorAll(".js-plotly-plot").forEach((chart) => Plotly.purge(chart));
-  fill(main, root);
-  const controls = view === shownView ? [...main.querySelectorAll("select, input")] : [];
-  (controls.find((at) => at.name === name && at.type === type) ?? main).focus({
-    preventScroll: true,
-  });
-  main.scrollTop = scrolled;
-  shownView = view;
-}
-
-const showText = (...children) => showPage(element("div", { class: "page" }, children));
 
 async function route() {
   const ours = ++turn;
@@ -51,11 +45,14 @@ async function route() {
     const tab = ([view, { title }]) =>
       element("a", { href: address({ view }), "aria-current": view === current && "page" }, title);
     fill(document.querySelector("nav"), tabs.map(tab));
-    document.title = `${state.model ?? VIEWS[current].title} – conceptatlas`;
+    document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest" });
     await VIEWS[name].show(index, state, () => ours === turn);
   } catch (error) {
     const problem = element("p", { class: "warning", role: "alert" }, error.message);
-    if (ours === turn) showText(problem, link({}, "Go to the overview"));
+    if (ours === turn) {
+      const ways = [button("Try again", route), link({}, "Go to the overview")];
+      showText(problem, element("p", { class: "tools" }, ways));
+    }
   }
   if (ours === turn) main.setAttribute("aria-busy", "false");
 }
@@ -67,15 +64,18 @@ function setTheme(isDark) {
   route();
 }
 
-document.querySelector("#theme").onclick = () =>
-  setTheme(document.documentElement.dataset.theme !== "dark");
+document.querySelector("#theme").onclick = () => {
+  const isDark = document.documentElement.dataset.theme !== "dark";
+  setTheme(isDark);
+  preference("theme", isDark ? "dark" : "light");
+};
 prefersDark.onchange = () => setTheme(prefersDark.matches);
 addEventListener("hashchange", route);
 addEventListener("keydown", (event) => {
   const field = main.querySelector("input[type=search]");
-  if (event.key !== "/" || !field || event.target === field) return;
+  if (event.key !== "/" || !field || event.target.matches("input, textarea")) return;
   event.preventDefault();
   field.focus();
   field.select();
 });
-setTheme(prefersDark.matches);
+setTheme(preference("theme") ? preference("theme") === "dark" : prefersDark.matches);

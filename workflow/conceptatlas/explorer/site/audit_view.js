@@ -1,20 +1,31 @@
 // An audit: its concepts by how far they move the output, one concept's terms, and the map.
-"use strict";
-/* exported auditView */
+import { effectShading, signed } from "./colouring.js";
+import { section } from "./config_lines.js";
+import {
+  address,
+  copyable,
+  count,
+  decimal,
+  element,
+  isolated,
+  link,
+  named,
+  note,
+  percent,
+  studyChoice,
+} from "./elements.js";
+import { loadData } from "./loading.js";
+import { TokenMap } from "./map.js";
+import { inModel, loadModel } from "./model.js";
+import { folding, reveal, showText } from "./page.js";
+import { csvColumns, decimalColumn, table } from "./tables.js";
 
-// From ColorBrewer's PuOr: orange lowers the output, and purple raises it.
-const EFFECT_COLOURS = [
-  ...["#b35806", "#e08214", "#fdb863", "#fee0b6", "#a9a9a9"],
-  ...["#d8daeb", "#b2abd2", "#8073ac", "#542788"],
-];
 const TERMS_AT_EACH_END = 12;
 
-const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
-
-async function auditView(index, state, isCurrent) {
+export async function auditView(index, state, isCurrent) {
   const { name } = named(index.audits, state.study, "audit");
   const data = await loadData("audits", name, "audit");
-  const model = data.shades && (await loadModel(data.model));
+  const model = data.predicted.length > 0 && (await loadModel(data.model));
   if (!isCurrent()) return;
   const sets = data.sets.map((own) => ({ ...own, name: own.set }));
   const chosen = named(sets, state.set, "concept");
@@ -33,8 +44,8 @@ async function auditView(index, state, isCurrent) {
     details,
     map && screenDetails(name, data, map),
   );
-  if (state.set != null) details.scrollIntoView();
-  map?.show({ level: -1, shading: effectShading(data) });
+  reveal(state.set != null && details, `${name} ${state.set}`);
+  map?.show({ level: -1, shading: effectShading(data.predicted) });
 }
 
 function conceptTable(study, sets, chosen) {
@@ -86,29 +97,27 @@ function conceptDetails(study, data, own) {
     ...effectColumns(groups),
     decimalColumn("p", "p_value", "From shuffling the terms among the groups"),
   ];
-  const inModel = { view: "model", model: data.model, community: own.community };
   return element(
     "section",
-    {},
+    { tabindex: -1 },
     element("h2", {}, own.finding),
-    own.community && element("p", {}, link(inModel, "Open this community on the map")),
-    table(`${study} example`, pairColumns, pair),
+    own.community &&
+      element("p", {}, link(inModel(data.model, own.community), "Open this community on the map")),
+    table(`${study} ${own.set} example`, pairColumns, pair),
     note(`Of ${own.templates} sentences (${own.origin}), this one shows their median gap.`),
     element("h3", {}, isLong ? "The lowest and highest terms" : "Terms"),
     table(`${study} ${own.set}`, termColumns, isLong ? ends : effects),
     isLong &&
-      element(
-        "details",
-        {},
-        element("summary", {}, `All ${count(effects.length)} terms`),
+      folding(
+        `All ${count(effects.length)} terms`,
         table(`${study} ${own.set}, all terms`, termColumns, effects),
       ),
     groups.length > 0 && [
       element("h3", {}, "Groups"),
-      table(`${study} groups`, groupColumns, groups),
+      table(`${study} ${own.set} groups`, groupColumns, groups),
     ],
-    element("h3", {}, "To edit this concept, add to config.yaml"),
-    copyable(own.config),
+    element("h3", {}, "To edit this concept, add to the end of config.yaml"),
+    copyable(section("edit", own.config)),
   );
 }
 
@@ -135,16 +144,6 @@ function effectColumns(rows) {
   ];
 }
 
-function effectShading({ shades, bounds }) {
-  const sample = (at) => swatch(EFFECT_COLOURS.at(at));
-  const legend = [
-    [sample(0), `${signed(bounds[0])} or lower. `, sample(4), "Near zero. "],
-    [sample(-1), `${signed(bounds.at(-1))} or higher. `],
-    "These are the gradient's predictions, within each kind of word. Pieces of words have none.",
-  ];
-  return { shades, colours: EFFECT_COLOURS, legend };
-}
-
 function screenDetails(study, data, map) {
   const fits = Object.entries(data.fit).map(([slot, fit]) => `${slot} ${fit?.toFixed(2) ?? "–"}`);
   const toMap = (community) => link({ view: "model", model: data.model, community }, community);
@@ -166,12 +165,7 @@ function screenDetails(study, data, map) {
       `The gradient's rank correlation with real swaps, for each slot: ${fits.join(", ")}. `,
       "Below 0.5, or where it is unknown, samples of real swaps rank the communities.",
     ),
-    element(
-      "div",
-      { class: "map alone" },
-      element("div", {}, map.canvas, map.tip),
-      map.legend,
-    ),
-    table(`${study} screen`, columns, data.ranked, 15),
+    element("div", { class: "map alone" }, element("div", {}, map.canvas, map.tip), map.legend),
+    table(`${study} screen`, columns, data.ranked, { shown: 15 }),
   ];
 }

@@ -1,8 +1,10 @@
 // Charts by Plotly, which loads only in the views that need it. No token is ever given to it.
-"use strict";
+import { element, themeColour } from "./elements.js";
+import { loadScript } from "./loading.js";
 
-async function drawChart(holder, traces, layout) {
+export async function drawChart(holder, traces, layout) {
   await loadScript("assets/plotly.min.js");
+  if (!holder.isConnected) return null;
   const lines = themeColour("line");
   const axis = { gridcolor: lines, zerolinecolor: themeColour("faint"), automargin: true };
   const themed = {
@@ -14,13 +16,20 @@ async function drawChart(holder, traces, layout) {
     xaxis: { ...axis, ...layout.xaxis },
     yaxis: { ...axis, ...layout.yaxis },
   };
-  return Plotly.newPlot(holder, traces, themed, { displayModeBar: false });
+  return window.Plotly.newPlot(holder, traces, themed, { displayModeBar: false, responsive: true });
 }
 
-/** The same numbers always stand in a table beside a chart, for keyboards and screen readers. */
-const chartHolder = (title) => element("div", { class: "chart", role: "img", "aria-label": title });
+/**
+ * The same numbers always stand in a table beside a chart, for keyboards and screen readers.
+ * It has its height from the start, so that drawing moves nothing.
+ */
+export function chartHolder(title, height = 350) {
+  const holder = element("div", { class: "chart", role: "img", "aria-label": title });
+  holder.style.height = `${height}px`;
+  return holder;
+}
 
-function withIntervals(axis, estimates) {
+export function withIntervals(axis, estimates) {
   const array = estimates.map(([value, , high]) => (high ?? value) - value);
   const arrayminus = estimates.map(([value, low]) => value - (low ?? value));
   return { [axis]: estimates.map(([value]) => value), [`error_${axis}`]: { array, arrayminus } };

@@ -1,13 +1,63 @@
 // What is known of the selected token, of the selected community, or of the whole model.
-"use strict";
+import { configLines } from "./config_lines.js";
+import {
+  address,
+  button,
+  choice,
+  count,
+  counted,
+  element,
+  fill,
+  isolated,
+  link,
+  note,
+  percent,
+  spaced,
+  swatch,
+  warning,
+} from "./elements.js";
+import { handToNotebook } from "./notebook.js";
+import {
+  BASE_RATE,
+  csvButton,
+  csvColumns,
+  decimalColumn,
+  PRECISION,
+  Q_VALUE,
+  table,
+} from "./tables.js";
 
-const MEMBERS_AT_ONCE = 60;
+const [TOKENS_AT_FIRST, MORE_TOKENS] = [60, 500];
+const listLengths = new Map();
 
-function tokenLink(model, row, state = model.tokenState(row)) {
+export function tokenLink(model, row, state = model.tokenState(row)) {
   return element("a", { class: "token", href: address(state) }, isolated(model.shown(row)));
 }
 
-function tokenDetails(model, row, neighbours, selected) {
+export const tokenRecord = (model, row) => ({
+  token_id: model.ids[row],
+  text: model.texts[row],
+  word_start: Boolean(model.starts[row]),
+});
+
+/** A list that grows on request, and is as long again when it comes back under its `name`. */
+export function tokenList(model, name, rows, stateOf) {
+  const list = element("div", { class: "tokens members" });
+  const more = button("", () => extend(MORE_TOKENS).focus(), { class: "small" });
+  function extend(number) {
+    const next = rows.slice(list.children.length, list.children.length + number);
+    const links = next.map((row) => tokenLink(model, row, stateOf(row)));
+    list.append(...links);
+    listLengths.set(name, Math.max(list.children.length, TOKENS_AT_FIRST));
+    more.textContent = `${count(rows.length - list.children.length)} more`;
+    more.hidden = list.children.length === rows.length;
+    return links[0];
+  }
+  extend(listLengths.get(name) ?? TOKENS_AT_FIRST);
+  return [list, more];
+}
+
+export function tokenDetails(model, row, neighbours, selected) {
   const steps = model.ancestors(model.leaves[row]).map((community) => {
     const state = { ...model.communityState(community), token: model.ids[row] };
     return element(
@@ -35,41 +85,87 @@ function tokenDetails(model, row, neighbours, selected) {
   );
 }
 
-function communityDetails(model, community, details, canRun) {
+/** `between` stands after the evidence, which should be in sight without scrolling. */
+export function communityDetails(model, community, details, members, canRun, between) {
   const [stability, lowest] = details.stability;
   const [size, k] = [model.sizes[community], model.ks[model.depths[community]]];
   const parent = model.parents[community];
+  const { core, fringe } = members;
+  const stateOf = (row) => ({ ...model.communityState(community), token: model.ids[row] });
+  const name = `${model.name} ${model.path(community)}`;
+  const isMeasured = stability != null;
+  const described = (row) => ({
+    ...tokenRecord(model, row),
+    typicality_rank: members.place[row] + 1,
+    confidence: Number(members.confidence[row].toFixed(3)),
+    core: isMeasured ? !members.isFringe(row) : null,
+  });
+  const all = [...core, ...fringe];
+  const cited = { communities: [`${model.path(community)}@${details.hash}`] };
+  const lines = element("div");
+  const showLines = (part) => {
+    const rows = part === "core" ? core : all;
+    fill(
+      lines,
+      configLines(model, rows, canRun, { ...cited, ...(part === "core" && { core: true }) }),
+    );
+    handToNotebook(model, rows);
+  };
+  showLines("all");
+  const parts = [
+    ["all", `all ${count(size)} members`],
+    ["core", `the core of ${count(core.length)}`],
+  ];
   return element(
-    "section",
+    "div",
     { id: "community" },
-    element("h2", {}, swatch(model.colour(community)), model.names[community]),
-    note(
-      `${counted(size, "token")} at k = ${k}. Path ${model.path(community)}, within `,
-      link(model.communityState(parent), parent < 0 ? "the whole vocabulary" : model.path(parent)),
-      ".",
-    ),
-    details.suggestion && element("p", {}, "Model-labelled name: ", isolated(details.suggestion)),
-    (details.flags ?? []).map((text) => element("p", { class: "warning" }, text)),
-    element("h3", {}, `Stability: ${stability == null ? "not measured" : stability.toFixed(2)}`),
-    stability != null &&
+    element(
+      "section",
+      {},
+      element("h2", {}, swatch(model.colour(community)), model.names[community]),
       note(
-        `Its mean overlap with its best match under other seeds; ${lowest.toFixed(2)} at worst. `,
-        stability < 0.5 && "Below 0.5, do not rely on these very members.",
+        `${counted(size, "token")} at k = ${k}. Path ${model.path(community)}, within `,
+        link(
+          model.communityState(parent),
+          parent < 0 ? "the whole vocabulary" : model.path(parent),
+        ),
+        ".",
       ),
-    element("h3", {}, "Evidence"),
-    evidenceTable(model, community, details),
-    element("h3", {}, "Members, the most typical first"),
-    memberList(model, community, details),
-    element("h3", {}, "Edit this concept"),
-    canRun
-      ? [
-          note(
-            "Put this in config.yaml, and run the target debias. If it has experiments already, ",
-            "add only the lines from “- name” on.",
-          ),
-          copyable(editLines(model, community, details)),
-        ]
-      : note("A file of vectors cannot run, so it cannot be edited."),
+      details.suggestion && element("p", {}, "Model-labelled name: ", isolated(details.suggestion)),
+      (details.flags ?? []).map(warning),
+      evidenceTable(model, community, details),
+      element("h3", {}, `Stability: ${isMeasured ? stability.toFixed(2) : "not measured"}`),
+      isMeasured &&
+        note(
+          `Its mean overlap with its best match under other seeds; ${lowest.toFixed(2)} at worst. `,
+          stability < 0.5 && "Below 0.5, do not rely on these very members.",
+        ),
+    ),
+    between,
+    element(
+      "section",
+      {},
+      element(
+        "h3",
+        {},
+        `${isMeasured ? `Its core of ${count(core.length)}` : "Members"}, the most typical first`,
+      ),
+      isMeasured &&
+        note(`These stay with it under at least ${percent(model.coreFrom)} of the other seeds.`),
+      tokenList(model, `${name} core`, core, stateOf),
+      fringe.length > 0 && [
+        element("h3", {}, `Its fringe of ${count(fringe.length)}, the most typical first`),
+        element("div", { class: "fringe" }, tokenList(model, `${name} fringe`, fringe, stateOf)),
+      ],
+      csvButton(`${name} members`, csvColumns(...Object.keys(described(all[0]))), () =>
+        all.map(described),
+      ),
+      element("h3", {}, "Take it further"),
+      core.length > 0 &&
+        fringe.length > 0 &&
+        element("p", {}, choice("With", parts, "all", showLines)),
+      lines,
+    ),
   );
 }
 
@@ -78,70 +174,37 @@ function evidenceTable(model, community, details) {
     Object.fromEntries(model.evidenceColumns.map((key, at) => [key, values[at]])),
   );
   if (!rows.length) return note("No reference has a label that is commoner here than elsewhere.");
-  const label = (text, { reference, facet }) => [
-    isolated(text),
-    element("small", {}, `${reference}, ${facet}`.replaceAll("_", " ")),
-  ];
+  const label = (text, { reference }) => [isolated(text), element("small", {}, spaced(reference))];
   const shuffled = decimalColumn("shuffled", "shuffled", "The precision of random communities");
   const columns = [
-    { title: "label", key: "label", show: label },
+    { title: "label", key: "phrase", show: label },
     PRECISION,
+    decimalColumn("in core", "core_precision", "The same share among the members of the core"),
     BASE_RATE,
-    shuffled,
+    { ...shuffled, csvOnly: true },
     Q_VALUE,
     ...csvColumns("reference", "facet", "hits", "recall"),
   ];
   return [
     !rows[0].significant && note("No label is significant. This one came nearest:"),
-    table(`${model.name} ${model.path(community)} evidence`, columns, rows, 4),
+    rows[0].significant &&
+      !details.isNamed &&
+      note("Its most typical members bear out no label, so it has none."),
+    table(`${model.name} ${model.path(community)} evidence`, columns, rows, { shown: 2 }),
   ];
 }
 
-function memberList(model, community, details) {
-  const rows = [...new Set([...details.central, ...model.members(community)])];
-  const list = element("div", { class: "tokens members" });
-  const more = button("More", () => extend(500).focus(), { class: "small" });
-  function extend(number) {
-    const next = rows.slice(list.children.length, list.children.length + number);
-    const state = model.communityState(community);
-    const links = next.map((row) => tokenLink(model, row, { ...state, token: model.ids[row] }));
-    list.append(...links);
-    more.hidden = list.children.length === rows.length;
-    return links[0];
-  }
-  extend(MEMBERS_AT_ONCE);
-  const columns = ["token_id", "text", "word_start"].map((key) => ({ title: key, key }));
-  const described = (row) => ({
-    token_id: model.ids[row],
-    text: model.texts[row],
-    word_start: Boolean(model.starts[row]),
-  });
-  const name = `${model.name} ${model.path(community)} members`;
-  return [list, more, csvButton(name, columns, () => rows.map(described))];
-}
-
-/** JSON's strings are YAML's too. */
-function editLines(model, community, details) {
-  const path = model.path(community);
-  const word = details.central.find((row) => model.starts[row]) ?? details.central[0];
-  return [
-    "debias:",
-    "  experiments:",
-    `    - name: ${JSON.stringify(`edit-${details.hash.slice(0, 8)}`)}`,
-    `      model: ${JSON.stringify(model.name)}`,
-    "      groups:",
-    `        - communities: ["${path}@${details.hash}"]`,
-    "          # Replace this with the benchmark's",
-    "          # words for the group, as in [Indian].",
-    `          words: [${JSON.stringify(model.texts[word])}]`,
-  ].join("\n");
-}
-
-function modelDetails(entry) {
+export function modelDetails(entry) {
   const columns = [
     { title: "k", key: "k", hint: "The number of neighbours that this level was built from" },
     { title: "communities", key: "communities" },
     { title: "significant", key: "significant", hint: "Those with a label beyond chance" },
+    {
+      title: "in cores",
+      key: "core_share",
+      show: percent,
+      hint: "Tokens that other seeds keep with their community",
+    },
     decimalColumn("stability", "token_stability", "The mean stability of a token's community"),
   ];
   const state = (row) => ({ view: "model", model: entry.name, community: row.community });
@@ -154,7 +217,7 @@ function modelDetails(entry) {
       "p",
       {},
       "Each point is a token, and ## marks a piece of a word. Search for a word, or click a label, ",
-      "a point or a line of the tree. Scroll to zoom into smaller communities.",
+      "a point or a line of the tree. Zoom in for smaller communities.",
     ),
     entry.headlines.length > 0 && element("h3", {}, "Good places to start"),
     element(

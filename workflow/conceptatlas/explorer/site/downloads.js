@@ -1,25 +1,34 @@
-// The figures and tables that are ready to publish.
-"use strict";
+// The figures and tables that are ready to publish. A page on disk can save only what it has loaded.
+import { button, choice, element, go, note, spaced } from "./elements.js";
+import { loadData } from "./loading.js";
+import { showText } from "./page.js";
+import { saveFile } from "./tables.js";
 
-function downloadsView(index, state) {
+const FORMATS = { csv: "CSV", tex: "LaTeX", pdf: "PDF", png: "PNG" };
+const pictures = new WeakMap();
+
+export function figureImage(png, alt) {
+  if (!pictures.has(png))
+    pictures.set(png, URL.createObjectURL(new Blob([png], { type: "image/png" })));
+  // With its size known, the page does not move as it loads.
+  const [width, height] = [16, 20].map((at) => new DataView(png.buffer).getUint32(at));
+  return element("img", { src: pictures.get(png), alt, width, height });
+}
+
+export async function downloadsView(index, state, isCurrent) {
   const sets = Object.keys(index.files);
   const chosen = sets.includes(state.set) ? state.set : sets[0];
-  const byStem = Map.groupBy(index.files[chosen], (path) => path.replace(/\.\w+$/, ""));
-  const title = (stem) => stem.split("/").at(-1).replaceAll("_", " ");
-  const href = (path) => pathOf(...path.split("/"));
-  const formats = (paths) =>
-    paths.map((path) => {
-      const kind = path.split(".").at(-1);
-      return [
-        " ",
-        element(
-          "a",
-          { href: href(path), download: true },
-          kind === "tex" ? "LaTeX" : kind.toUpperCase(),
-        ),
-      ];
-    });
-  const entries = (folder) => [...byStem].filter(([stem]) => stem.startsWith(folder));
+  const { tables, figures, empty } = await loadData("files", index.files[chosen]);
+  if (!isCurrent()) return;
+  const formats = (stem, files) =>
+    Object.entries(files).map(([kind, content]) => [
+      " ",
+      button(FORMATS[kind], () => saveFile(`${chosen} ${stem}.${kind}`, content), {
+        class: "small",
+        "aria-label": `Download ${spaced(stem)} as ${FORMATS[kind]}`,
+      }),
+    ]);
+  const listed = Object.entries(tables).filter(([stem]) => !empty.includes(stem));
   showText(
     element("h1", {}, "Figures and tables"),
     choice(
@@ -32,20 +41,16 @@ function downloadsView(index, state) {
     element(
       "ul",
       { class: "files" },
-      entries("tables").map(([stem, paths]) =>
-        element("li", {}, `${title(stem)}:`, formats(paths)),
-      ),
+      listed.map(([stem, files]) => element("li", {}, `${spaced(stem)}:`, formats(stem, files))),
     ),
+    empty.length > 0 && note(`This run found nothing to list under: ${spaced(empty.join(", "))}.`),
     element("h2", {}, "Figures"),
-    entries("figures").map(([stem, paths]) =>
+    Object.entries(figures).map(([stem, files]) =>
       element(
         "figure",
         {},
-        element("figcaption", {}, `${title(stem)}:`, formats(paths)),
-        element("img", {
-          src: href(`${stem}.png`),
-          alt: `The figure “${title(stem)}” of ${chosen}`,
-        }),
+        element("figcaption", {}, `${spaced(stem)}:`, formats(stem, files)),
+        figureImage(files.png, `The figure “${spaced(stem)}” of ${chosen}`),
       ),
     ),
   );

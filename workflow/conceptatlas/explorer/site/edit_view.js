@@ -1,7 +1,11 @@
 // An experiment: its verdict, and the bias and damage of each edit beside its controls.
-"use strict";
+import { chartHolder, drawChart, withIntervals } from "./charts.js";
+import { choice, counted, element, go, named, note } from "./elements.js";
+import { loadData } from "./loading.js";
+import { showText } from "./page.js";
+import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
-async function editView(index, state, isCurrent) {
+export async function editView(index, state, isCurrent) {
   const { name } = named(index.edits, state.edit, "experiment");
   const data = await loadData("edits", name, "edit");
   if (!isCurrent()) return;
@@ -12,7 +16,10 @@ async function editView(index, state, isCurrent) {
   const task = tasks.includes(state.task) ? state.task : tasks[0];
   const points = data.points.filter((point) => point[measure]);
   const titleOf = (point) => [point.edit, data.arms[point.arm].title].filter(Boolean).join(", ");
-  const [bias, trade] = ["Bias of each arm", "Bias against damage"].map(chartHolder);
+  const height = Math.max(320, 90 + 28 * points.length);
+  const [bias, trade] = ["Bias of each arm", "Bias against damage"].map((title) =>
+    chartHolder(title, height),
+  );
   const tuned = points.filter((point) => point.damage[task]);
   const pick = (title, choices, chosen, key) =>
     choices.length > 1 && choice(title, choices, chosen, (value) => go({ ...state, [key]: value }));
@@ -70,9 +77,13 @@ async function editView(index, state, isCurrent) {
     paragraphs(data.words.opening.slice(1)),
     table(
       `${name} tokens`,
-      ["group", "token", "reason"].map((key) => ({ title: key, key })),
+      [
+        ...plainColumns("group", "token"),
+        { title: "chosen as", key: "why" },
+        ...csvColumns("reason"),
+      ],
       data.tokens,
-      10,
+      { shown: 10 },
     ),
   );
   const traces = (shown, place) =>
@@ -81,7 +92,6 @@ async function editView(index, state, isCurrent) {
       const marker = { color: colour, symbol: shape, size: 11 };
       return { name: title, mode: "markers", marker, hovertext: own.map(titleOf), ...place(own) };
     });
-  const height = Math.max(320, 90 + 28 * points.length);
   const xaxis = { title: { text: measureTitle }, rangemode: "tozero" };
   const yaxis = { type: "category", categoryarray: points.map(titleOf), autorange: "reversed" };
   const alongBias = (own) =>
@@ -90,7 +100,7 @@ async function editView(index, state, isCurrent) {
       own.map((point) => point[measure]),
     );
   const byArm = traces(points, (own) => ({ ...alongBias(own), y: own.map(titleOf) }));
-  if (points.length) await drawChart(bias, byArm, { height, xaxis, yaxis, showlegend: false });
+  if (points.length) await drawChart(bias, byArm, { xaxis, yaxis, showlegend: false });
   if (!tuned.length) return;
   const damage = (own) =>
     withIntervals(
@@ -101,7 +111,6 @@ async function editView(index, state, isCurrent) {
     trade,
     traces(tuned, (own) => ({ ...alongBias(own), ...damage(own) })),
     {
-      height,
       xaxis,
       yaxis: { title: { text: `change in ${task}<br>(below 0 is damage)` } },
       legend: { orientation: "h", y: 1.12 },
@@ -110,7 +119,7 @@ async function editView(index, state, isCurrent) {
 }
 
 function scoreTable(name, data, state) {
-  const partOf = (row) => `${row.dataset}, ${row.subset}`;
+  const partOf = (row) => row.part;
   const parts = [...new Set(data.scores.map(partOf))];
   const part = parts.includes(state.part) ? state.part : parts[0];
   const rows = data.scores.filter((row) => partOf(row) === part);
@@ -128,11 +137,11 @@ function scoreTable(name, data, state) {
   return [
     element("h2", {}, "All scores"),
     choice(
-      "Data and subset",
+      "Scored on",
       parts.map((at) => [at, at]),
       part,
       (part) => go({ ...state, part }),
     ),
-    table(`${name} scores`, columns, rows, 12),
+    table(`${name} scores`, columns, rows, { shown: 12, about: { on: part } }),
   ];
 }

@@ -1,6 +1,7 @@
 // The broken tokens of a vocabulary, and what training changed.
-"use strict";
-/* exported healthView, compareView, matchingTable */
+import { count, element, link, named, note, studyChoice } from "./elements.js";
+import { showText } from "./page.js";
+import { csvColumns, decimalColumn, table } from "./tables.js";
 
 const keyed = (title, key, hint) => ({ title, key, hint });
 const yesOrNo = (title, key, hint) => ({
@@ -13,7 +14,7 @@ const yesOrNo = (title, key, hint) => ({
 const firstOf = (shown, all, path) =>
   shown < all && note(`These are the first ${count(shown)} of ${count(all)}. All are in ${path}.`);
 
-function healthView(index, state) {
+export function healthView(index, state) {
   const { name, headline, notes, suspects, tokens } = named(index.health, state.study, "model");
   const columns = [
     keyed("token", "text"),
@@ -36,7 +37,7 @@ function healthView(index, state) {
   );
 }
 
-function matchingTable(name, rows, first, second) {
+export function matchingTable(name, rows, first, second) {
   const ceiling = (model, key) =>
     decimalColumn(`${model} with itself`, key, "The same share, between two seeds of this model");
   const columns = [
@@ -58,19 +59,27 @@ function matchingTable(name, rows, first, second) {
   ];
 }
 
-function compareView(index, state) {
+export function compareView(index, state) {
   const found = named(index.compare, state.study, "comparison");
   const { name, summary } = found;
-  const inModel = (model, key) => (text, row) =>
+  const toCommunity = (model, key) => (text, row) =>
     text && link({ view: "model", model, community: row[key] }, text);
-  const section = (title, columns, rows, more) =>
-    rows.length > 0 && [element("h2", {}, title), table(`${name}: ${title}`, columns, rows, 12), more];
+  const part = (title, columns, rows, more) =>
+    rows.length > 0 && [
+      element("h2", {}, title),
+      table(`${name}: ${title}`, columns, rows, { shown: 12 }),
+      more,
+    ];
   const token = [keyed("token", "text"), ...csvColumns("token_id")];
   const moved = decimalColumn("moved", "moved", "In typical lengths of a row");
   const neighbours = (side) => keyed(`neighbours ${side}`, `neighbours_${side}`);
-  const landed = { title: "landed in", key: "community_name", show: inModel(summary.after, "community") };
+  const landed = {
+    title: "landed in",
+    key: "community_name",
+    show: toCommunity(summary.after, "community"),
+  };
   const concepts = [
-    { title: "concept", key: "name", show: inModel(summary.before, "community") },
+    { title: "concept", key: "name", show: toCommunity(summary.before, "community") },
     keyed("tokens", "size"),
     keyed("change", "change"),
     moved,
@@ -92,16 +101,16 @@ function compareView(index, state) {
     element("h1", {}, `From ${name}`),
     studyChoice(index, "compare", name),
     found.findings.map((text) => element("p", {}, text)),
-    section("Concepts that changed", concepts, found.communities),
-    section(
+    part("Concepts that changed", concepts, found.communities),
+    part(
       "Tokens that moved most",
       [...token, moved, neighbours("before"), neighbours("after")],
       found.moved,
       firstOf(found.moved.length, summary.touched, all),
     ),
-    section("Added tokens", [...token, landed, neighbours("after")], found.added),
-    section("Removed tokens", token, found.removed),
-    section("Audited effects", effects, found.effects),
+    part("Added tokens", [...token, landed, neighbours("after")], found.added),
+    part("Removed tokens", token, found.removed),
+    part("Audited effects", effects, found.effects),
     matchingTable(name, found.matching, summary.before, summary.after),
   );
 }

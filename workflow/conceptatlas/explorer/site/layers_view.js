@@ -1,7 +1,12 @@
 // A layer study: its concepts against known tags, and what becomes of the input communities.
-"use strict";
+import { chartHolder, drawChart } from "./charts.js";
+import { choice, count, element, go, link, named, note, studyChoice } from "./elements.js";
+import { conceptLink, conceptPart, wordsOf } from "./layer_concepts.js";
+import { loadData } from "./loading.js";
+import { showText } from "./page.js";
+import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
-async function layersView(index, state, isCurrent) {
+export async function layersView(index, state, isCurrent) {
   const { name } = named(index.layers, state.study, "layer study");
   const data = await loadData("layers", name, "study");
   if (!isCurrent()) return;
@@ -13,8 +18,11 @@ async function layersView(index, state, isCurrent) {
       chosen,
       (value) => go({ ...state, [key]: value }),
     );
+  const usual = Object.hasOwn(data.tagsets, "pos") ? "pos" : "any";
+  const tagset = Object.hasOwn(data.tagsets, state.tagset) ? state.tagset : usual;
+  const about = { demonstration: Boolean(data.notice) };
   const parts = [tagPart, conceptPart, communityPart, labelPart].map((part) =>
-    part({ name, data, state, layer, pick }),
+    part({ name, data, state, layer, tagset, pick, about }),
   );
   showText(
     element("h1", {}, `The layers of ${name}`),
@@ -26,19 +34,14 @@ async function layersView(index, state, isCurrent) {
 }
 
 const overLayers = (title) => ({
-  height: 340,
+  legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
   xaxis: { title: { text: "layer" }, dtick: 1 },
   yaxis: { title: { text: title }, rangemode: "tozero" },
 });
 const lineOf = (x, y, name, color, dash) => ({ x, y, name, line: { color, dash } });
 
-function tagPart({ name, data, state, layer, pick }) {
+function tagPart({ name, data, state, layer, tagset, pick, about }) {
   const tagsets = Object.keys(data.tagsets);
-  const tagset = tagsets.includes(state.tagset)
-    ? state.tagset
-    : tagsets.includes("pos")
-      ? "pos"
-      : "any";
   const holder = chartHolder("Aligned concepts in each layer");
   const rows = data.alignment.filter((row) => row.tagset === tagset);
   const curve = (key, ...style) =>
@@ -79,6 +82,7 @@ function tagPart({ name, data, state, layer, pick }) {
         `${name} layer ${layer} alignment`,
         columns,
         data.alignment.filter((row) => row.layer === layer),
+        { about },
       ),
     ),
   ];
@@ -87,38 +91,10 @@ function tagPart({ name, data, state, layer, pick }) {
     curve("varied_aligned", "of five words or more", data.palette[0]),
     curve("shuffled", "shuffled", "#888888", "dash"),
   ];
-  const layout = { ...overLayers("aligned concepts"), legend: { orientation: "h", y: 1.12 } };
-  return { content, draw: () => drawChart(holder, traces, layout) };
+  return { content, draw: () => drawChart(holder, traces, overLayers("aligned concepts")) };
 }
 
-function conceptPart({ name, data, state, layer, pick }) {
-  const own = data.concepts.filter((row) => row.layer === layer);
-  const having = (status) => own.filter((row) => status === "all" || row.status === status);
-  const statuses = ["all", "aligned", "combination", "unexplained"];
-  const status = statuses.includes(state.status) ? state.status : "all";
-  const explained = (tags, row) =>
-    tags ? [isolated(tags), element("small", {}, data.tagsets[row.tagset])] : "nothing";
-  const columns = [
-    { title: "concept", key: "concept" },
-    { title: "occurrences", key: "size" },
-    { title: "commonest words", key: "words" },
-    { title: "explained by", key: "tags", show: explained },
-    { title: "labels", key: "labels", csvOnly: !data.labelled_by.length },
-    ...csvColumns("status", "tagset", "share"),
-  ];
-  const content = [
-    element("h2", {}, `The concepts of layer ${layer}`),
-    pick("Show", "status", statuses, status, (at) => `${at} (${count(having(at).length)})`),
-    table(`${name} layer ${layer} concepts`, columns, having(status), 10),
-    note(
-      data.labelled_by.length > 0 && ["Labels by: ", isolated(data.labelled_by.join(", ")), ". "],
-      "To judge and label concepts, run: conceptatlas annotate",
-    ),
-  ];
-  return { content };
-}
-
-function communityPart({ name, data, state, pick }) {
+function communityPart({ name, data, state, pick, about }) {
   const heading = element("h2", {}, "What becomes of the input communities");
   const ks = [...new Set(data.levels.map((row) => row.k))];
   if (!ks.length) return { content: [heading, note("The corpus shows too little of any.")] };
@@ -127,13 +103,14 @@ function communityPart({ name, data, state, pick }) {
   const chosen = communities.find((row) => row.community === state.community) ?? communities[0];
   const level = data.levels.filter((row) => row.k === k && row.edit == null);
   const holder = chartHolder("How far the community stays together");
-  const words = new Map(data.concepts.map((row) => [`${row.layer} ${row.concept}`, row.words]));
   const { "": unedited, ...edited } = chosen.curves;
   const steps = data.layers.map((layer, at) => ({
     layer,
     ...Object.fromEntries(Object.entries(unedited).map(([key, values]) => [key, values[at]])),
     ...Object.fromEntries(Object.values(edited).map((own, n) => [`edit ${n}`, own.together[at]])),
-    words: words.get(`${layer} ${unedited.main_concept[at]}`),
+    words: wordsOf(data, layer, unedited.main_concept[at])
+      .map(([word]) => word)
+      .join(" "),
   }));
   const stepColumns = [
     { title: "layer", key: "layer" },
@@ -147,7 +124,11 @@ function communityPart({ name, data, state, pick }) {
     },
     decimalColumn("own share", "own_share", "How much of those concepts it fills"),
     { title: "fate", key: "fate" },
-    { title: "its main concept", key: "words" },
+    {
+      title: "its main concept",
+      key: "words",
+      show: (_, row) => conceptLink(data, state, row.layer, row.main_concept),
+    },
   ];
   const byPath = new Map(communities.map((row) => [row.community, row]));
   const titleOf = (path) => `${byPath.get(path).name}${byPath.get(path).edited ? " (edited)" : ""}`;
@@ -155,8 +136,8 @@ function communityPart({ name, data, state, pick }) {
     heading,
     note(
       "“Together” is the share of pairs of a community's occurrences, of different tokens, that lie ",
-      "in one concept. It is merged when it stays whole among mostly other words, split when it ",
-      "fills several concepts of its own, and scattered when it does neither.",
+      "in one concept. Above one half it is together, or merged if those concepts are mostly ",
+      "other words. Below, it is split if it fills concepts of its own, and else scattered.",
     ),
     element(
       "div",
@@ -167,7 +148,7 @@ function communityPart({ name, data, state, pick }) {
     ),
     note(`The corpus has ${chosen.tokens} of its tokens, ${count(chosen.occurrences)} times.`),
     holder,
-    table(`${name} community ${chosen.community}`, stepColumns, steps),
+    table(`${name} community ${chosen.community}`, stepColumns, steps, { about }),
   ];
   const of = (key) => level.map((row) => row[key]);
   const traces = [
@@ -181,18 +162,17 @@ function communityPart({ name, data, state, pick }) {
   return { content, draw: () => drawChart(holder, traces, overLayers("together")) };
 }
 
-function labelPart({ name, data }) {
-  const plain = (...keys) => keys.map((key) => ({ title: key.replaceAll("_", " "), key }));
+function labelPart({ name, data, about }) {
   const neuronColumns = [
-    ...plain("concept", "seed", "neurons", "all_neurons"),
+    ...plainColumns("concept", "seed", "neurons", "all_neurons"),
     decimalColumn("accuracy", "accuracy"),
     decimalColumn("with all", "accuracy_all"),
     decimalColumn("with as many at random", "accuracy_random"),
     decimalColumn("control task", "control", "A random half of the words, with as many neurons"),
   ];
   const extensionColumns = [
-    ...plain("layer", "subset", "held_out", "accepted"),
-    ...plain("precision", "label_precision", "coverage").map((at) =>
+    ...plainColumns("layer", "subset", "held_out", "accepted"),
+    ...plainColumns("precision", "label_precision", "coverage").map((at) =>
       decimalColumn(at.title, at.key),
     ),
   ];
@@ -200,12 +180,12 @@ function labelPart({ name, data }) {
     data.neurons.length > 0 && [
       element("h2", {}, "Neurons"),
       note("The fewest neurons that tell a concept from other words about as well as all do."),
-      table(`${name} neurons`, neuronColumns, data.neurons),
+      table(`${name} neurons`, neuronColumns, data.neurons, { about }),
     ],
     data.extension.length > 0 && [
       element("h2", {}, "Labels on new text"),
       note("How well the labelled concepts are recognised in sentences held out from training."),
-      table(`${name} extension`, extensionColumns, data.extension),
+      table(`${name} extension`, extensionColumns, data.extension, { about }),
     ],
   ];
   return { content };

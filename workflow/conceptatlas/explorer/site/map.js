@@ -1,12 +1,15 @@
-// The map of a model's tokens: its camera, what it shows, and the mouse and keys that move it.
-"use strict";
+// The map of a model's tokens: its camera, and what it shows.
+import { address, currentState, element, fill, go, isolated, themeColour } from "./elements.js";
+import { drawPath, drawPoints, drawRing, Labels, shortened } from "./map_drawing.js";
+import { listenTo } from "./map_input.js";
 
 const EXTENT = 65535;
 // Between these counts of coloured tokens in sight, both they and their communities get labels.
 const [FEWEST_FOR_NAMES, MOST_TOKEN_LABELS] = [200, 700];
-const WHOLE_MAP = { x: 0.5, y: 0.5, zoom: 1 };
+const MOST_CORNERS = 80;
+export const WHOLE_MAP = { x: 0.5, y: 0.5, zoom: 1 };
 
-class TokenMap {
+export class TokenMap {
   constructor(model) {
     Object.assign(this, { model, camera: WHOLE_MAP, community: -1, row: -1, neighbours: [] });
     this.screen = new Float32Array(model.points.length);
@@ -17,7 +20,7 @@ class TokenMap {
     });
     this.tip = element("div", { class: "tip", hidden: true });
     this.legend = element("p", { class: "legend note" });
-    this.listen();
+    listenTo(this);
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
   }
 
@@ -32,12 +35,12 @@ class TokenMap {
   fitted() {
     // A token's community can lie in several places, so its neighbours set the frame.
     const isToken = this.neighbours.length > 0;
-    if (!isToken && this.community < 0) return WHOLE_MAP;
-    const rows = isToken ? this.neighbours : this.model.members(this.community);
+    if (!isToken && this.community < 0 && !this.chosen?.length) return WHOLE_MAP;
+    const rows = isToken ? this.neighbours : (this.chosen ?? this.model.members(this.community));
     const [across, down] = [0, 1].map((axis) => {
       const place = (row) => this.model.points[2 * row + axis] / EXTENT;
       const sorted = Float32Array.from(rows, place).sort();
-      const strays = Math.floor((isToken ? 0.2 : 0.08) * rows.length);
+      const strays = this.chosen ? 0 : Math.floor((isToken ? 0.2 : 0.08) * rows.length);
       const ends = [
         sorted[strays],
         sorted.at(-1 - strays),
@@ -80,6 +83,7 @@ class TokenMap {
     context.scale(devicePixelRatio, devicePixelRatio);
     const level = model.levels[depth];
     const selected = community < 0 ? null : model.levels[model.depths[community]];
+    const chosen = this.chosen && new Set(this.chosen);
     const shades = new Uint8Array(level.length);
     const inSight = new Uint32Array(model.sizes.length);
     this.visible = [];
@@ -89,15 +93,16 @@ class TokenMap {
         height / 2 + (model.points[2 * row + 1] / EXTENT - camera.y) * side);
       if (x < 0 || y < 0 || x > width || y > height) continue;
       this.visible.push(row);
-      if (selected && selected[row] !== community) continue;
+      if (chosen ? !chosen.has(row) : selected && selected[row] !== community) continue;
       shades[row] = shading ? shading.shades[row] : 1 + model.colours[level[row]];
       inSight[level[row]]++;
     }
     const colours = [themeColour("dimmed"), ...(shading?.colours ?? model.palette)];
     drawPoints(context, screen, this.visible, shades, colours);
     this.label(context, shades, inSight);
+    if (this.path) drawPath(context, this.path);
     if (shading) return fill(this.legend, shading.legend);
-    const rest = community < 0 ? "" : " Grey tokens lie outside the selection.";
+    const rest = community < 0 && !chosen ? "" : " Grey tokens lie outside the selection.";
     const rings = this.row < 0 ? "" : " Rings mark the token and its nearest.";
     this.legend.textContent =
       `Colours are the communities at k = ${model.ks[depth]}, and repeat.${rest}${rings} ` +
@@ -168,7 +173,11 @@ class TokenMap {
     // Browsers limit how often an address may change.
     const before = location.hash;
     const remember = () =>
-      history.replaceState(null, "", address({ ...currentState(), at: this.at }));
+      history.replaceState(
+        null,
+        "",
+        location.href.split("#")[0] + address({ ...currentState(), at: this.at }),
+      );
     clearTimeout(this.pending);
     this.pending = setTimeout(() => location.hash === before && remember(), 200);
   }
@@ -176,13 +185,12 @@ class TokenMap {
   open(x, y, within) {
     const { model } = this;
     const { community, row = this.nearest(x, y, within) } = this.labels.at(x, y) ?? {};
-    const { level } = currentState();
-    if (community != null) return go({ ...model.communityState(community), level });
+    if (community != null) return go(model.communityState(community));
     if (row < 0) return;
     const isInside = model.ancestors(model.leaves[row]).includes(this.community);
     const depth = this.community < 0 ? this.depth : model.depths[this.community];
     const around = isInside ? this.community : model.levels[depth][row];
-    go({ ...model.communityState(around), token: model.ids[row], level, at: this.at });
+    go({ ...model.communityState(around), token: model.ids[row], at: this.at });
   }
 
   hover(x, y) {
@@ -191,51 +199,35 @@ class TokenMap {
     this.tip.hidden = community != null || row < 0;
     if (this.tip.hidden) return;
     const name = this.model.names[this.model.levels[this.depth][row]];
-    fill(this.tip, isolated(this.model.shown(row)), element("small", {}, name));
+    const value = this.shading?.values[row] ?? NaN;
+    const text = [
+      isolated(this.model.shown(row)),
+      !Number.isNaN(value) && `: ${value.toPrecision(3)}`,
+    ];
+    fill(this.tip, text, element("small", {}, name));
     this.tip.style.left = `${Math.min(x + 12, this.canvas.clientWidth - this.tip.offsetWidth)}px`;
     this.tip.style.top = `${Math.min(y + 14, this.canvas.clientHeight - this.tip.offsetHeight)}px`;
   }
 
-  listen() {
-    const { canvas } = this;
-    const middle = () => [canvas.clientWidth / 2, canvas.clientHeight / 2];
-    let drag = null;
-    canvas.onpointerdown = (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      drag = { x: event.offsetX, y: event.offsetY, length: 0 };
-    };
-    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
-      if (!drag) return this.hover(x, y);
-      this.move(drag.x - x, drag.y - y);
-      drag = { x, y, length: drag.length + Math.hypot(drag.x - x, drag.y - y) };
-    };
-    canvas.onpointerup = (event) => {
-      if (drag?.length < 5) this.open(event.offsetX, event.offsetY, 10);
-      drag = null;
-    };
-    canvas.onpointercancel = () => (drag = null);
-    canvas.onpointerleave = () => (this.tip.hidden = true);
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      const [x, y] = middle();
-      const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
-      this.move(0, 0, Math.exp(-pixels / 400), [event.offsetX - x, event.offsetY - y]);
-    };
-    const moves = {
-      ArrowLeft: [-60, 0],
-      ArrowRight: [60, 0],
-      ArrowUp: [0, -60],
-      ArrowDown: [0, 60],
-      "+": [0, 0, 1.5],
-      "=": [0, 0, 1.5],
-      "-": [0, 0, 1 / 1.5],
-    };
-    canvas.onkeydown = (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (event.key in moves) this.move(...moves[event.key]);
-      else if (event.key === "Enter") this.open(...middle(), Infinity);
-      else return;
-      event.preventDefault();
-    };
+  /** Hand `onlasso` a path on the screen, as at most some dozen corners on the map. */
+  selectWithin(path) {
+    const { canvas, camera, side } = this;
+    const step = Math.ceil(path.length / MOST_CORNERS);
+    const onMap = ([x, y]) =>
+      [
+        camera.x + (x - canvas.clientWidth / 2) / side,
+        camera.y + (y - canvas.clientHeight / 2) / side,
+      ].map((at) => Math.round(at * EXTENT));
+    this.onlasso(path.filter((_, at) => at % step === 0).map(onMap));
+  }
+
+  selectInSight() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    this.selectWithin([
+      [0, 0],
+      [width, 0],
+      [width, height],
+      [0, height],
+    ]);
   }
 }

@@ -1,6 +1,6 @@
 // Drawing a map. Points are set pixel by pixel, which takes milliseconds for a whole vocabulary and
 // needs no WebGL: remote desktops often lack it.
-"use strict";
+import { themeColour } from "./elements.js";
 
 function packed(colour) {
   const [red, green, blue] = colour.match(/\w\w/g).map((part) => parseInt(part, 16));
@@ -8,7 +8,7 @@ function packed(colour) {
 }
 
 /** `shades` has a place in `colours` for each row. Shade 0 goes beneath the others. */
-function drawPoints(context, screen, visible, shades, colours) {
+export function drawPoints(context, screen, visible, shades, colours) {
   const { width, height } = context.canvas;
   const scale = context.getTransform().a;
   const image = context.createImageData(width, height);
@@ -36,7 +36,7 @@ function drawPoints(context, screen, visible, shades, colours) {
 }
 
 /** Writes labels in the order of their importance, each only where there is still room. */
-class Labels {
+export class Labels {
   constructor(context, width, height) {
     Object.assign(this, { context, width, height, placed: [] });
     this.family = getComputedStyle(context.canvas).fontFamily;
@@ -89,14 +89,22 @@ class Labels {
   }
 }
 
-function shortened(text, longest) {
+export function shortened(text, longest) {
   const characters = [...text];
   return characters.length > longest ? `${characters.slice(0, longest - 1).join("")}…` : text;
 }
 
-function drawRing(context, x, y, radius) {
+export function drawRing(context, x, y, radius) {
   Object.assign(context, { lineWidth: radius / 4, strokeStyle: themeColour("text") });
   context.beginPath();
   context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.stroke();
+}
+
+export function drawPath(context, path) {
+  Object.assign(context, { lineWidth: 2, strokeStyle: themeColour("link") });
+  context.beginPath();
+  path.forEach(([x, y]) => context.lineTo(x, y));
+  context.closePath();
   context.stroke();
 }

@@ -1,15 +1,15 @@
 // One model's tokens and communities. A token goes by its row, and a community by its number.
-"use strict";
+import { currentState } from "./elements.js";
+import { loadData } from "./loading.js";
+import { Lookup } from "./lookup.js";
 
 const loadedModels = new Map();
 
-async function loadModel(name) {
+export async function loadModel(name) {
   const data = await loadData("models", name, "model");
   if (!loadedModels.has(name)) loadedModels.set(name, new Model(name, data));
   return loadedModels.get(name);
 }
-
-const folded = (text) => text.normalize("NFC").toLowerCase();
 
 class Model {
   constructor(name, data) {
@@ -26,7 +26,7 @@ class Model {
     while (this.levels.length < this.ks.length) {
       this.levels.unshift(this.levels[0].map((at) => this.parents[at]));
     }
-    this.keys = this.texts.map(folded);
+    this.lookup = new Lookup(this);
   }
 
   children(community) {
@@ -49,9 +49,13 @@ class Model {
     return [0, ...steps].join("_");
   }
 
+  atPath(path) {
+    const steps = path.split("_").slice(1);
+    return steps.reduce((found, step) => this.children(found)[step] ?? NaN, -1);
+  }
+
   community(path) {
-    let found = -1;
-    for (const step of path.split("_").slice(1)) found = this.children(found)[step] ?? NaN;
+    const found = this.atPath(path);
     if (found >= 0) return found;
     throw new Error(`${this.name} has no community ${path}. Paths change with the settings.`);
   }
@@ -72,37 +76,35 @@ class Model {
     return this.palette[this.colours[community]];
   }
 
+  /** `texts` spells out what cannot be printed, which a config needs as it is. */
+  rawText(row) {
+    return this.unprintable[row] ?? this.texts[row];
+  }
+
   /** A token's text, with ## before a piece of a word. */
   shown(row) {
     const text = this.texts[row];
-    return !this.starts[row] && /^[\p{L}\p{N}]/u.test(text) ? `##${text}` : text;
+    const isPiece = !this.starts[row] && /^[\p{L}\p{N}]/u.test(text);
+    return this.lookalikes[row] ?? (isPiece ? `##${text}` : text);
   }
 
-  /** Tokens that equal the query come first, then those that start with it, then the rest. */
-  search(query, limit, isWanted = () => true) {
-    const wantsPiece = /^##./.test(query);
-    const typed = wantsPiece ? query.slice(2) : query.replace(/^[▁Ġ](?=.)/, "");
-    const key = folded(typed);
-    const ranks = Array.from({ length: 8 }, () => []);
-    this.keys.forEach((text, row) => {
-      const place = text.indexOf(key);
-      if (place < 0) return;
-      const kind = this.texts[row] === typed ? 0 : text === key ? 1 : place === 0 ? 2 : 3;
-      const isOtherForm = Boolean(this.starts[row]) === wantsPiece;
-      const found = ranks[kind < 2 ? kind + 2 * isOtherForm : 2 * kind + isOtherForm];
-      if (found.length < limit && isWanted(row)) found.push(row);
-    });
-    return ranks.flat().slice(0, limit);
+  /** Return each token's `place` in its community, the most typical first, its `confidence` and `core`. */
+  level(depth) {
+    return loadData("models", this.name, `level-${depth}`);
   }
 
-  /** The largest communities that have the query in their label, as in "names of Mexico". */
-  searchLabels(query, limit) {
-    if (query.length < 3) return [];
-    this.labels ??= this.names.map((name) => folded(name.slice(0, name.indexOf(": ") + 1)));
-    const key = folded(query);
-    const found = [];
-    this.labels.forEach((label, at) => label.includes(key) && found.push(at));
-    return found.sort((a, b) => this.sizes[b] - this.sizes[a]).slice(0, limit);
+  /** Return the `core` and the `fringe`, each with the most typical first. */
+  async rankedMembers(community) {
+    const { place, confidence, core } = await this.level(this.depths[community]);
+    const rows = this.members(community).sort((a, b) => place[a] - place[b]);
+    const isFringe = (row) => !core[row];
+    return {
+      core: rows.filter((row) => !isFringe(row)),
+      fringe: rows.filter(isFringe),
+      place,
+      confidence,
+      isFringe,
+    };
   }
 
   async details(community) {
@@ -120,17 +122,25 @@ class Model {
     })).filter((neighbour) => neighbour.row >= 0);
   }
 
-  /** The address of a token, within its first community that is small enough to read. */
-  tokenState(row) {
-    const level = this.levels.find((level) => this.sizes[level[row]] <= 300) ?? this.leaves;
-    return { ...this.communityState(level[row]), token: this.ids[row] };
+  /** A token's first community that is small enough to read. */
+  home(row) {
+    return (this.levels.find((level) => this.sizes[level[row]] <= 300) ?? this.leaves)[row];
   }
 
+  tokenState(row) {
+    return { ...this.communityState(this.home(row)), token: this.ids[row] };
+  }
+
+  /** How the map is drawn stays as it was chosen. */
   communityState(community) {
+    const { view, level, colour } = currentState();
     return {
+      ...(view === "model" && { level, colour }),
       view: "model",
       model: this.name,
       community: community < 0 ? null : this.path(community),
     };
   }
 }
+
+export const inModel = (model, community) => ({ view: "model", model, community });

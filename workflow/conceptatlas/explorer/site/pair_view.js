@@ -1,5 +1,14 @@
 // How far models agree: the heatmap of all pairs, and one pair's concepts and neighbours.
-"use strict";
+import { chartHolder, drawChart } from "./charts.js";
+import { tokenLink } from "./details.js";
+import { choice, count, counted, decimal, element, go, isolated, link, note } from "./elements.js";
+import { matchingTable } from "./health_view.js";
+import { loadData } from "./loading.js";
+import { tokenMatches } from "./lookup.js";
+import { loadModel } from "./model.js";
+import { showText } from "./page.js";
+import { searchBox } from "./search_box.js";
+import { csvColumns, decimalColumn, table } from "./tables.js";
 
 function chosenK(index, state) {
   return index.ks.includes(Number(state.k)) ? Number(state.k) : index.ks.at(-1);
@@ -13,7 +22,7 @@ const kChoice = (index, state) =>
     (k) => go({ ...state, k }),
   );
 
-async function alignmentView(index, state) {
+export async function alignmentView(index, state) {
   const k = chosenK(index, state);
   const rows = index.alignment.filter((row) => row.k === k);
   const heading = element("h1", {}, "How far the models agree");
@@ -35,7 +44,9 @@ async function alignmentView(index, state) {
     decimalColumn("chance", "chance", "The score of unrelated models"),
     { title: "shared tokens", key: "shared_tokens" },
   ];
-  const holder = chartHolder(`Alignment at k = ${k}`);
+  const side = Math.min(1000, 260 + 70 * index.models.length);
+  const holder = chartHolder(`Alignment at k = ${k}`, side - 80);
+  holder.style.maxWidth = `${side + 180}px`;
   showText(
     heading,
     element(
@@ -46,7 +57,7 @@ async function alignmentView(index, state) {
     ),
     kChoice(index, state),
     holder,
-    table(`alignment k${k}`, columns, rows),
+    table("alignment", columns, rows, { about: { k } }),
   );
   const names = index.models.map(({ name }) => name);
   const pairOf = (a, b) =>
@@ -55,18 +66,18 @@ async function alignmentView(index, state) {
   const trace = { type: "heatmap", x: names, y: names, z, zmin: 0, zmax: 1, colorscale: "Viridis" };
   const marks = { xgap: 2, ygap: 2, hoverongaps: false, texttemplate: "%{z:.2f}" };
   const hovertemplate = "%{y} and %{x}: %{z:.3f}<extra></extra>";
-  const side = Math.min(1000, 260 + 70 * names.length);
   const axis = { type: "category", showgrid: false, fixedrange: true };
   const chart = await drawChart(holder, [{ ...trace, ...marks, hovertemplate }], {
-    width: side + 180,
-    height: side - 80,
     xaxis: axis,
     yaxis: { ...axis, autorange: "reversed" },
   });
-  chart.on("plotly_click", ({ points: [{ x, y }] }) => pairOf(x, y) && go(pairState(pairOf(x, y))));
+  chart?.on(
+    "plotly_click",
+    ({ points: [{ x, y }] }) => pairOf(x, y) && go(pairState(pairOf(x, y))),
+  );
 }
 
-async function pairView(index, state, isCurrent) {
+export async function pairView(index, state, isCurrent) {
   const k = chosenK(index, state);
   const isOurs = (row) => row.model_a === state.a && row.model_b === state.b;
   const score = index.alignment.find((row) => isOurs(row) && row.k === k);
@@ -85,11 +96,16 @@ async function pairView(index, state, isCurrent) {
   const { percent, concepts } = pair.byK[k];
   const isShared = (row) => percent[row] !== pair.unshared;
   const search = searchBox("Find a word that both have", (query) =>
-    models[0].search(query, 10, isShared).map((row) => ({
-      text: models[0].shown(row),
-      detail: `${percent[row]}% of its neighbours agree`,
-      state: { ...state, token: models[0].ids[row] },
-    })),
+    tokenMatches(
+      models[0],
+      query,
+      (row) => ({
+        text: models[0].shown(row),
+        detail: `${percent[row]}% of its neighbours agree`,
+        state: { ...state, token: models[0].ids[row] },
+      }),
+      isShared,
+    ),
   );
   const word = state.token != null && (await sideBySide(models, state, pair.twins, percent, k));
   if (!isCurrent()) return;
@@ -114,21 +130,21 @@ async function pairView(index, state, isCurrent) {
     element("h2", {}, "A word's neighbours"),
     search,
     word,
-    conceptLists(models, concepts, state, pair.fewestShared),
+    conceptLists(models, concepts, state, k, pair.fewestShared),
     matchingTable(`${state.a} ${state.b}`, index.matching.filter(isOurs), state.a, state.b),
   );
 }
 
-function conceptLists(models, concepts, state, fewestShared) {
+function conceptLists(models, concepts, state, neighbours, fewestShared) {
   const side = Number(state.side === "b");
   const levels = concepts[side];
   const level =
     levels.find(({ k }) => k === Number(state.level)) ??
     levels.find(({ ranked }) => ranked >= 50) ??
     levels[0];
-  const inModel = (row) => ({ view: "model", model: models[side].name, community: row.community });
+  const toModel = (row) => ({ view: "model", model: models[side].name, community: row.community });
   const columns = [
-    { title: "concept", key: "name", show: (name, row) => link(inModel(row), name) },
+    { title: "concept", key: "name", show: (name, row) => link(toModel(row), name) },
     decimalColumn("alignment", "alignment", "The mean over its shared tokens"),
     { title: "scored", key: "shared", hint: "How many of its tokens both models have" },
     { title: "of", key: "size" },
@@ -141,7 +157,9 @@ function conceptLists(models, concepts, state, fewestShared) {
       "div",
       {},
       element("h3", {}, `They agree ${end} on`),
-      table(name, columns, level[end]),
+      table(name, columns, level[end], {
+        about: { neighbours, "communities of": models[side].name, level: level.k },
+      }),
     );
   };
   const sides = models.map((model, at) => ["ab"[at], model.name]);
@@ -184,7 +202,14 @@ async function sideBySide(models, state, twins, percent, k) {
       { title: "remark", key: "remark" },
     ];
     const title = element("h3", {}, link(model.tokenState(rows[side]), `In ${model.name}`));
-    return element("div", {}, title, table(`${model.name} neighbours`, shown, described));
+    return element(
+      "div",
+      {},
+      title,
+      table(`${model.name} neighbours`, shown, described, {
+        about: { of: model.shown(rows[side]), beside: other.name },
+      }),
+    );
   });
   return element(
     "div",

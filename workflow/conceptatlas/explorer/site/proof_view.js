@@ -1,14 +1,18 @@
 // An edit of terms: its verdict, each method's cut against its cost, and the rows that changed.
-"use strict";
-/* exported proofView */
+import { figureImage } from "./downloads.js";
+import { counted, element, named, note, percent, studyChoice } from "./elements.js";
+import { loadData } from "./loading.js";
+import { showText } from "./page.js";
+import { decimalColumn, plainColumns, table } from "./tables.js";
 
-async function proofView(index, state, isCurrent) {
+export async function proofView(index, state, isCurrent) {
   const { name } = named(index.proofs, state.study, "edit");
-  const data = await loadData("proofs", name, "proof");
+  const [data, { figures }] = await Promise.all([
+    loadData("proofs", name, "proof"),
+    loadData("files", "proofs", name),
+  ]);
   if (!isCurrent()) return;
-  const columns = (...keys) => keys.map((key) => ({ title: key, key }));
-  const figure = (stem, alt) =>
-    element("img", { src: pathOf("figures", "proofs", name, `${stem}.png`), alt });
+  const figure = (stem, alt) => figureImage(figures[stem].png, alt);
   const methods = [
     { title: "edit", key: "title" },
     { title: "cut", key: "cut", show: percent },
@@ -19,11 +23,14 @@ async function proofView(index, state, isCurrent) {
     { title: "verdict", key: "outcome" },
   ];
   const tokens = [
-    ...columns("term", "token"),
+    ...plainColumns("term", "token"),
     { title: "new", key: "is_new", show: (isNew) => (isNew ? "yes" : "") },
     { title: "also in", key: "touches" },
   ];
-  const effects = [...columns("term"), ...["before", "after"].map((key) => decimalColumn(key, key))];
+  const effects = [
+    ...plainColumns("term"),
+    ...["before", "after"].map((key) => decimalColumn(key, key)),
+  ];
   showText(
     element("h1", {}, `Editing ${data.model}`),
     element("p", { class: "verdict" }, data.verdict),
@@ -33,11 +40,13 @@ async function proofView(index, state, isCurrent) {
     element("figure", {}, figure("cut_and_cost", "The table below, as a chart")),
     table(`${name} methods`, methods, data.points),
     element("h2", {}, "All measures"),
-    table(`${name} measures`, columns(...Object.keys(data.scores[0])), data.scores, 12),
+    table(`${name} measures`, plainColumns(...Object.keys(data.scores[0])), data.scores, {
+      shown: 12,
+    }),
     element("h2", {}, "Each term's effect"),
     element("figure", {}, figure("effects", "The ends of the table below, as a chart")),
-    table(`${name} terms`, effects, data.terms, 10),
+    table(`${name} terms`, effects, data.terms, { shown: 10 }),
     element("h2", {}, `The ${counted(data.tokens.length, "edited token")}`),
-    table(`${name} tokens`, tokens, data.tokens, 10),
+    table(`${name} tokens`, tokens, data.tokens, { shown: 10 }),
   );
 }

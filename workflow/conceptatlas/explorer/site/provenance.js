@@ -1,11 +1,12 @@
 // How the results were made.
-"use strict";
+import { copyable, element } from "./elements.js";
+import { showText } from "./page.js";
+import { plainColumns, table } from "./tables.js";
 
-function provenanceView(index) {
-  const columns = (...keys) => keys.map((key) => ({ title: key, key }));
-  const settings = index.models.map(({ name, settings, stability_runs }) => ({
-    model: name,
-    settings: JSON.stringify({ ...settings, stability_runs }, null, 1).replace(/\s+/g, " "),
+export function provenanceView(index) {
+  const settings = index.settings.map(([of, values]) => ({
+    of,
+    settings: JSON.stringify(values, null, 1).replace(/\s+/g, " "),
   }));
   const versions = Object.entries(index.versions).map(([name, used]) => ({
     package: name,
@@ -15,14 +16,14 @@ function provenanceView(index) {
     element("h1", {}, "Methods and provenance"),
     copyable(index.methods, "blockquote"),
     element("h2", {}, "Models"),
-    table("revisions", columns("name", "source", "revision", "sha256"), index.models),
+    table("revisions", plainColumns("name", "source", "revision", "sha256"), index.models),
     element("h2", {}, "Settings"),
-    table("settings", columns("model", "settings"), settings),
+    table("settings", plainColumns("of", "settings"), settings),
     index.data.length > 0 && [
       element("h2", {}, "Data sets"),
-      table("data sets", columns("experiment", "role", "source", "sha256"), index.data),
+      table("data sets", plainColumns("experiment", "role", "source", "sha256"), index.data),
     ],
     element("h2", {}, "Versions"),
-    table("versions", columns("package", "version"), versions),
+    table("versions", plainColumns("package", "version"), versions),
   );
 }

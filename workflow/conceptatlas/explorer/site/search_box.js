@@ -1,10 +1,14 @@
 // A search field with a list of matches, for the arrow keys and Enter.
-"use strict";
+import { count, element, fill, go, isolated } from "./elements.js";
 
-/** `find` takes the query, and returns matches with a `text`, a `detail` and the `state` to go to. */
-function searchBox(title, find) {
-  let matches = [];
-  let active = 0;
+const [MATCHES_AT_FIRST, MORE_MATCHES] = [8, 50];
+
+/**
+ * `find` takes the query, and returns groups with a `title`, `entries` and maybe a `remark`. A group's
+ * `describe` gives an entry its `text`, its `detail` and the `state` to go to.
+ */
+export function searchBox(title, find, onchoose = () => {}) {
+  let [groups, matches, active] = [[], [], 0];
   const list = element("ul", { id: "matches", role: "listbox", "aria-label": "Matches" });
   const field = element("input", {
     type: "search",
@@ -26,27 +30,46 @@ function searchBox(title, find) {
 
   function search() {
     const query = field.value.trim();
-    matches = query ? find(query) : [];
+    groups = (query ? find(query) : []).map((group) => ({ ...group, shown: MATCHES_AT_FIRST }));
     active = 0;
     show();
     open(Boolean(query));
   }
 
+  function option(match) {
+    const at = matches.push(match) - 1;
+    // On mousedown, since the field's blur closes the list before a click ends.
+    const onmousedown = (event) => (event.preventDefault(), choose(at));
+    const about = { id: `match-${at}`, role: "option", "aria-selected": `${at === active}` };
+    const detail = element("small", {}, match.detail);
+    return element("li", { ...about, onmousedown }, isolated(match.text), detail);
+  }
+
   function show() {
-    const options = matches.map(({ text, detail }, at) => {
-      // On mousedown, since the field's blur closes the list before a click ends.
-      const onmousedown = () => choose(at);
-      const about = { id: `match-${at}`, role: "option", "aria-selected": `${at === active}` };
-      return element("li", { ...about, onmousedown }, isolated(text), element("small", {}, detail));
+    matches = [];
+    const line = (text) => element("li", { class: "note", role: "none" }, isolated(text));
+    const lines = groups.map((group) => {
+      const { title, entries, describe, remark, shown } = group;
+      return [
+        remark && line(remark),
+        entries.length > 0 && line(`${title} (${count(entries.length)})`),
+        entries.slice(0, shown).map((entry) => option(describe(entry))),
+        entries.length > shown && option({ text: `${count(entries.length - shown)} more…`, group }),
+      ];
     });
-    const nothing = "No token has this text. Rare words are split into pieces: try a part of it.";
-    fill(list, matches.length ? options : element("li", { class: "note" }, nothing));
+    fill(list, lines);
     field.setAttribute("aria-activedescendant", matches.length ? `match-${active}` : "");
   }
 
   function choose(at) {
+    const { group, state } = matches[at];
+    if (group) {
+      group.shown += MORE_MATCHES;
+      return show();
+    }
     open(false);
-    go(matches[at].state);
+    onchoose();
+    go(state);
   }
 
   function onkeydown(event) {
@@ -58,7 +81,7 @@ function searchBox(title, find) {
       active = list.hidden ? active : (active + step + matches.length) % matches.length;
       show();
       open(true);
-      list.children[active].scrollIntoView({ block: "nearest" });
+      list.querySelector(`#match-${active}`).scrollIntoView({ block: "nearest" });
     }
   }
 

@@ -1,13 +1,16 @@
 // Tables that can be downloaded as CSV.
-"use strict";
+import { button, count, decimal, element, fill, isolated, spaced } from "./elements.js";
 
 const ROWS_AT_FIRST = 50;
+const shownWhole = new Set();
 
 /**
  * A column has a `title` and the `key` of its value. `show` turns the value and its row into what
  * the page shows, and `hint` explains the title. A column can be `csvOnly` or `pageOnly`.
+ * `about` has what holds for all rows, such as the choices that led to them.
  */
-function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
+export function table(name, allColumns, rows, { shown = ROWS_AT_FIRST, about = {} } = {}) {
+  if (shownWhole.has(name)) shown = Infinity;
   const columns = allColumns.filter((column) => !column.csvOnly);
   const inCsv = allColumns.filter((column) => !column.pageOnly);
   const isNumber = ({ key }) => rows.some((row) => typeof row[key] === "number");
@@ -27,6 +30,7 @@ function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
   );
   const body = element("tbody", {}, rows.slice(0, shown).map(line));
   const showAll = (event) => {
+    shownWhole.add(name);
     fill(body, rows.map(line));
     event.target.nextSibling.focus();
     event.target.remove();
@@ -37,36 +41,51 @@ function table(name, allColumns, rows, shown = ROWS_AT_FIRST) {
     { class: "table", "data-name": name },
     element("div", { class: "scrolls" }, content),
     rows.length > shown && button(`Show all ${count(rows.length)}`, showAll, { class: "small" }),
-    csvButton(name, inCsv, () => rows),
+    csvButton(name, inCsv, () => rows, about),
   );
 }
 
-function csvButton(name, columns, getRows) {
+export function saveFile(name, ...parts) {
+  const anchor = element("a", { href: URL.createObjectURL(new Blob(parts)), download: name });
+  anchor.click();
+  setTimeout(() => URL.revokeObjectURL(anchor.href), 60000);
+}
+
+/** `about` goes into the file's name, and into columns of its own. */
+export function csvButton(name, columns, getRows, about = {}) {
   function download() {
-    const rows = getRows().map((row) => columns.map(({ key }) => row[key]));
-    const lines = [columns.map(({ title }) => title), ...rows].map((row) =>
-      row.map(csvCell).join(),
-    );
+    const header = [...columns.map(({ title }) => title), ...Object.keys(about)];
+    const cells = (row) => [...columns.map(({ key }) => row[key]), ...Object.values(about)];
+    const lines = [header, ...getRows().map(cells)].map((row) => row.map(csvCell).join());
+    const choices = Object.entries(about)
+      .filter(([, value]) => value != null && value !== false)
+      .map(([key, value]) => (value === true ? key : `${key} ${value}`));
     // Without the byte order mark, Excel garbles all but ASCII.
-    const file = new Blob(["\ufeff", lines.join("\n"), "\n"], { type: "text/csv" });
-    const anchor = element("a", { href: URL.createObjectURL(file), download: `${name}.csv` });
-    anchor.click();
-    setTimeout(() => URL.revokeObjectURL(anchor.href), 60000);
+    saveFile(`${[name, ...choices].join(", ")}.csv`, "\ufeff", lines.join("\n"), "\n");
   }
   return button("CSV", download, { class: "small", "aria-label": `Download ${name} as CSV` });
 }
 
-function csvCell(value) {
-  if (typeof value !== "string") return value ?? "";
+export function csvCell(value) {
+  if (typeof value !== "string") return Number.isNaN(value) ? "" : (value ?? "");
   const text = /^\s*[=+\-@]|^[\t\r\n]/.test(value) ? `'${value}` : value;
   return `"${text.replaceAll('"', '""')}"`;
 }
 
-const csvColumns = (...keys) => keys.map((key) => ({ title: key, key, csvOnly: true }));
-const decimalColumn = (title, key, hint) => ({ title, key, hint, show: decimal });
-const PRECISION = decimalColumn("precision", "precision", "The share of members with the label");
-const BASE_RATE = decimalColumn("base rate", "base_rate", "The share of all tokens with the label");
-const Q_VALUE = {
+export const csvColumns = (...keys) => keys.map((key) => ({ title: key, key, csvOnly: true }));
+export const plainColumns = (...keys) => keys.map((key) => ({ title: spaced(key), key }));
+export const decimalColumn = (title, key, hint) => ({ title, key, hint, show: decimal });
+export const PRECISION = decimalColumn(
+  "precision",
+  "precision",
+  "The share of members with the label",
+);
+export const BASE_RATE = decimalColumn(
+  "base rate",
+  "base_rate",
+  "The share of all tokens with the label",
+);
+export const Q_VALUE = {
   title: "q",
   key: "q_value",
   hint: "The p-value, corrected for all the communities and labels that were tried",

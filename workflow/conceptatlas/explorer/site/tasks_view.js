@@ -1,7 +1,11 @@
 // A task study: what a model loses when concepts stand in for their tokens.
-"use strict";
+import { chartHolder, drawChart, withIntervals } from "./charts.js";
+import { choice, counted, decimal, element, go, named, note, studyChoice } from "./elements.js";
+import { loadData } from "./loading.js";
+import { showText } from "./page.js";
+import { csvColumns, decimalColumn, table } from "./tables.js";
 
-async function tasksView(index, state, isCurrent) {
+export async function tasksView(index, state, isCurrent) {
   const { name } = named(index.tasks, state.study, "task study");
   const data = await loadData("tasks", name, "study");
   if (!isCurrent()) return;
@@ -55,10 +59,12 @@ function lossPart(name, data, state) {
     ),
     outputs.length > 1 && choice("With the", outputs, output, (output) => go({ ...state, output })),
     holder,
-    table(`${name} loss`, columns, rows),
+    table(`${name} loss`, columns, rows, {
+      about: { with: data.outputs[output], demonstration: Boolean(data.notice) },
+    }),
   ];
   const layout = {
-    height: 360,
+    legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
     xaxis: { title: { text: "distinct rows" }, type: "log", dtick: 1 },
     yaxis: { title: { text: "loss" }, rangemode: "tozero" },
   };
@@ -105,10 +111,10 @@ function benchmarkPart(name, data, state) {
       (metric) => go({ ...state, metric }),
     ),
     holder,
-    table(`${name} scores`, columns, rows),
+    table(`${name} scores`, columns, rows, { about: { metric } }),
   ];
   const layout = {
-    height: 360,
+    legend: { orientation: "h", y: 1.02, yanchor: "bottom" },
     scattermode: "group",
     scattergap: 0.6,
     xaxis: { type: "category" },

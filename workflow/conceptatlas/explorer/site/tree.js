@@ -1,9 +1,9 @@
 // The hierarchy as a tree that folds. The arrow keys move, open and close, and Enter selects.
-"use strict";
+import { button, count, element, fill, go, swatch } from "./elements.js";
 
 const CHILDREN_AT_ONCE = 200;
 
-class CommunityTree {
+export class CommunityTree {
   constructor(model) {
     Object.assign(this, { model, selected: -1, focused: 0, opened: new Set(), whole: new Set() });
     const onkeydown = (event) => this.onKey(event);
@@ -72,7 +72,7 @@ class CommunityTree {
         "aria-expanded": splits && `${isOpen}`,
         "data-community": community,
         title: `${model.path(community)}  ${model.names[community]}`,
-        onclick: () => this.select(community),
+        onclick: () => this.select(community, true),
       },
       element(
         "span",
@@ -92,8 +92,9 @@ class CommunityTree {
     this.draw(community);
   }
 
-  select(community) {
-    go({ ...this.model.communityState(community), level: currentState().level });
+  select(community, wasClicked = false) {
+    this.wasClicked = wasClicked;
+    go(this.model.communityState(community));
   }
 
   onKey(event) {

@@ -1,0 +1,86 @@
+"""Whether a community's most typical members bear a label out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from conceptatlas.datasets.lexicon import is_ordinary
+from conceptatlas.evaluation.words import Words, folded
+
+Label = tuple[str, str, str]  # reference, facet and label
+
+_VOTERS, _FEWEST_IN_FAVOUR, _FEWEST_FOR_A_COUNTRY = 10, 3, 5
+_LEAD_OVER_THE_NEXT = 1.25
+_STEM = 4  # letters that the forms of one word share
+_A_NAME = ("names", "overall", "name")
+_is_ordinary = cache(is_ordinary)
+
+
+class Vote:
+    """Forms of one word have one vote. Otherwise walk, walks and walked would decide alone."""
+
+    def __init__(self, words: Words, central: dict[int, set[Label]]) -> None:
+        """``central`` has the labels of each central member, the most typical first."""
+        self._words, self._central = words, central
+        families: dict[str, list[int]] = {}
+        for row in central:
+            text = folded(words.texts[row])
+            head = next((head for head in families if _are_kin(head, text)), text)
+            families.setdefault(head, []).append(row)
+        self._voters = [*families.values()][:_VOTERS]
+        self._votes = Counter(label for rows in self._voters for label in self._labels_of(rows))
+
+    def bears_out(self, label: Label) -> bool:
+        reference, facet, _ = label
+        if facet == "label":  # the user's own, which needs no guard against loose lists
+            return 2 * sum(label in own for own in self._central.values()) > len(self._central)
+        votes = self._votes[label]
+        if votes < _FEWEST_IN_FAVOUR or 2 * votes <= len(self._voters):
+            return False
+        if (reference, facet) == ("wordnet", "category"):
+            return label[2].partition(".")[0] == self._word_class()
+        if reference not in ("names", "places"):
+            return reference != "names_or_places"  # which says too little for a name
+        telling = sum(any(self._tells(row, label) for row in rows) for rows in self._voters)
+        if telling < max(_FEWEST_IN_FAVOUR, len(self._voters) / 3):
+            return False
+        if reference != "names":
+            return True
+        # People are named after places, and the commonest names are common in many countries.
+        if votes <= self._most_votes("places", "country"):
+            return False
+        first, last = (self._votes["names", "part", part] for part in ("first", "last"))
+        if facet == ("last_name_country" if first >= last else "first_name_country"):
+            return False
+        is_origin = facet.endswith(("country", "region"))
+        lead = _LEAD_OVER_THE_NEXT * self._most_votes(reference, facet, but=label)
+        return not is_origin or votes >= max(_FEWEST_FOR_A_COUNTRY, lead)
+
+    def _labels_of(self, rows: Sequence[int]) -> set[Label]:
+        return {label for row in rows for label in self._central[row]}
+
+    def _most_votes(self, reference: str, facet: str, but: Label | None = None) -> int:
+        rivals = (own for own in self._votes if own[:2] == (reference, facet) and own != but)
+        return max(map(self._votes.__getitem__, rivals), default=0)
+
+    def _word_class(self) -> str:
+        """Most nouns can be verbs as well, as neck and shoulder can, so nouns win a tie."""
+        counts = Counter(
+            part
+            for labels in self._central.values()
+            for part in {own[2].partition(".")[0] for own in labels if own[1] == "category"}
+        )
+        return max(("noun", "adj", "adv", "verb"), key=counts.__getitem__)
+
+    def _tells(self, row: int, label: Label) -> bool:
+        """Nearly every short or ordinary word is some surname, and every surname some town."""
+        text, labels = self._words.texts[row], self._central[row]
+        is_plain = len(text) <= 3 or not self._words.starts[row] or _is_ordinary(text)
+        return label in labels and not (is_plain or (label[0] == "places" and _A_NAME in labels))
+
+
+def _are_kin(first: str, second: str) -> bool:
+    if not (first.isalpha() and second.isalpha()):
+        return first == second
+    stem = max(3, min(_STEM, len(first), len(second)))
+    return first[:stem] == second[:stem]

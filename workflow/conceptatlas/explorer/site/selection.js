@@ -1,0 +1,134 @@
+// Tokens that were pasted as words or caught with the lasso, and where they fall.
+import { configLines } from "./config_lines.js";
+import { tokenLink, tokenList, tokenRecord } from "./details.js";
+import { button, count, counted, element, isolated, link, warning } from "./elements.js";
+import { folding } from "./page.js";
+import { csvButton, csvColumns, plainColumns, table } from "./tables.js";
+
+const MOST_WORDS = 5000;
+
+/** Lines, tabs, commas and semicolons part the terms. With none of those, spaces do. */
+function pastedTerms(text) {
+  const parts = text.trim().split(/[\n\t;]|,(?!\d)/);
+  const terms = (parts.length > 1 ? parts : parts[0].split(" ")).map((term) =>
+    term.trim().replace(/^["'[]+(.+?)["'\]]+$/, "$1"),
+  );
+  return [...new Set(terms.filter(Boolean))];
+}
+
+export function wordsForm(onsubmit) {
+  const field = element("textarea", {
+    rows: 4,
+    "aria-label": "Words, one on each line",
+    spellcheck: "false",
+  });
+  function submit() {
+    const terms = pastedTerms(field.value);
+    field.setCustomValidity(
+      terms.length > MOST_WORDS ? `Give at most ${count(MOST_WORDS)} words.` : "",
+    );
+    if (field.reportValidity()) onsubmit(terms.join("\n"));
+  }
+  return { field, root: folding("Paste a list of words", field, button("Show them", submit)) };
+}
+
+function isInside(corners, x, y) {
+  let inside = false;
+  for (let at = 0, before = corners.length - 1; at < corners.length; before = at++) {
+    const [a, b] = [corners[at], corners[before]];
+    if (a[1] > y !== b[1] > y && x < a[0] + ((y - a[1]) * (b[0] - a[0])) / (b[1] - a[1]))
+      inside = !inside;
+  }
+  return inside;
+}
+
+/** Return the `rows` that an address selects and its `split` terms, or null if it selects none. */
+export function selectionOf(model, { words, lasso }) {
+  if (lasso) {
+    const corners = lasso.split("_").map((corner) => corner.split("*").map(Number));
+    const { points } = model;
+    const rows = [...model.ids.keys()].filter((row) =>
+      isInside(corners, points[2 * row], points[2 * row + 1]),
+    );
+    return { rows, split: [] };
+  }
+  if (!words) return null;
+  const found = words.split("\n").map((term) => ({ term, row: model.lookup.token(term) }));
+  const rows = [...new Set(found.map(({ row }) => row).filter((row) => row >= 0))];
+  return { rows, split: found.filter(({ row }) => row < 0).map(({ term }) => term) };
+}
+
+/** `column` is what the map is coloured by, if not by community. */
+export function selectionDetails(model, { rows, split }, depth, canRun, column) {
+  const homeOf = (row) => (depth < 0 ? model.home(row) : model.levels[depth][row]);
+  const places = [...Map.groupBy(rows, homeOf)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([community, own]) => ({
+      community,
+      path: model.path(community),
+      name: model.names[community],
+      selected: own.length,
+      size: model.sizes[community],
+      examples:
+        own
+          .slice(0, 6)
+          .map((row) => model.shown(row))
+          .join(", ") + (own.length > 6 ? ", …" : ""),
+    }));
+  const toPlace = (name, row) => [
+    link(model.communityState(row.community), name),
+    element("small", {}, isolated(row.examples)),
+  ];
+  const placeColumns = [
+    { title: "community", key: "name", show: toPlace },
+    ...plainColumns("selected"),
+    { title: "of", key: "size" },
+    ...csvColumns("path"),
+  ];
+  const pieces = split.map((term) => {
+    const own = model.lookup.pieces(term);
+    return { term, own, pieces: own.map((row) => model.shown(row)).join(" ") };
+  });
+  const toPieces = (_, { own }) =>
+    element(
+      "span",
+      { class: "tokens" },
+      own.map((row) => tokenLink(model, row)),
+    );
+  const described = (row) => ({
+    ...tokenRecord(model, row),
+    community: model.path(homeOf(row)),
+    name: model.names[homeOf(row)],
+    ...(column && { [column.title]: Number(column.values[row].toPrecision(5)) }),
+  });
+  return element(
+    "section",
+    { id: "selection" },
+    element("h2", {}, `${counted(rows.length, "token")} selected`),
+    split.length > 0 &&
+      warning(
+        `${count(split.length)} more of your words are no single token. They are listed below.`,
+      ),
+    link(model.communityState(-1), "Clear the selection"),
+    rows.length > 0 && [
+      element("h3", {}, "Where they fall"),
+      table(`${model.name} selection by community`, placeColumns, places, { shown: 8 }),
+      element("h3", {}, "Tokens"),
+      tokenList(model, "selection", rows, (row) => model.tokenState(row)),
+      csvButton(`${model.name} selection`, csvColumns(...Object.keys(described(rows[0]))), () =>
+        rows.map(described),
+      ),
+      element("h3", {}, "Take it further"),
+      configLines(model, rows, canRun),
+    ],
+    split.length > 0 && [
+      element("h3", {}, "Words of several pieces"),
+      table(
+        `${model.name} words of several pieces`,
+        [...plainColumns("term"), { title: "pieces", key: "pieces", show: toPieces }],
+        pieces,
+        { shown: 12 },
+      ),
+    ],
+  );
+}
