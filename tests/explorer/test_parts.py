@@ -81,5 +81,5 @@ def test_latex_spells_out_what_it_would_act_on(tmp_path):
     assert escaped("é אב") == r"é \atlasscript{אב}{<U+05D0><U+05D1>}"
     write_latex([["a_b", "q"], ["[x", 2e-9], [None, -0.5]], tmp_path / "table.tex")
     lines = (tmp_path / "table.tex").read_text().splitlines()
-    assert lines[2:5] == [r"\begin{tabular}{lr}", r"\hline", r"a b & q \\"]
-    assert lines[6:8] == [r"{[}x & $2 \cdot 10^{-9}$ \\", r" & $-0.500$ \\"]
+    assert lines[3:6] == [r"\begin{tabular}{lr}", r"\hline", r"a b & q \\"]
+    assert lines[7:9] == [r"{[}x & $2 \cdot 10^{-9}$ \\", r" & $-0.500$ \\"]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.search import cpu_backend, faiss_backend, torch_backend
+from conceptatlas.search import amx, cpu_backend, faiss_backend, torch_backend
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import nearest_neighbours, neighbours_within_groups, shard_rows
 from conceptatlas.search.ranking import rank, unit_rows
@@ -167,3 +167,29 @@ def test_groups_are_searched_on_their_own():
         expected = brute_force(rows[start:stop], count)[0] + start
         np.testing.assert_array_equal(found.indices[start:stop, :count], expected)
         assert (found.indices[start:stop, count:] == -1).all()
+
+
+@pytest.mark.skipif(not amx.is_available(), reason="this processor has no AMX")
+@pytest.mark.parametrize("width, spread, shift", [(256, 1, 0), (301, 0.01, 0), (768, 1, 20)])
+def test_bfloat16_bounds_every_similarity_and_changes_no_neighbour(width, spread, shift):
+    vectors = clustered(1100, width, spread=spread) + shift
+    vectors[0] *= -1
+    unit, tile = unit_rows(vectors, np.arange(1100)), np.empty((1120, 1120), np.float32)
+    (rounded := amx.RoundedRows(unit)).multiply(slice(0, 1100), slice(0, 1100), tile)
+    excess = tile[:1100, :1100] - unit.astype(float) @ unit.astype(float).T
+    assert -rounded.error <= excess.min() and excess.max() <= rounded.excess < 0.06
+    everyone = np.broadcast_to(np.arange(1100), (1100, 1100))
+    expected = rank(unit, np.arange(1100), everyone, 30)
+    for rows in (slice(0, 1100), slice(333, 777)):
+        found = nearest_neighbours(unit, 30, rows=rows, threads=2)
+        np.testing.assert_array_equal(found, [part[rows] for part in expected])
+
+
+@pytest.mark.parametrize("copies", [10, 11, 12, 400])
+def test_copies_of_a_row_are_searched_once_with_the_same_result(copies):
+    vectors, random = clustered(1000), np.random.default_rng(copies)
+    for rows in np.split(random.permutation(1000)[: 2 * copies], 2):
+        vectors[rows] = vectors[rows[0]]
+    unit, everyone = unit_rows(vectors, np.arange(1000)), np.tile(np.arange(1000), (1000, 1))
+    expected = rank(unit, np.arange(1000), everyone, 10)
+    np.testing.assert_array_equal(nearest_neighbours(unit, 10), expected)

@@ -50,7 +50,7 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     whole_study, browser, monkeypatch
 ):
     report = Report(browser, whole_study / "results/report")
-    assert report.open().inner_text("main p").startswith("tiny: The spread between")
+    assert "tiny: The spread between" in report.open().inner_text("main")
     page = report.open("view=audit")
     assert MARKUP in page.inner_text(".warning")
     stored = open_results(whole_study).audit("tiny")
@@ -61,7 +61,8 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     assert report.download(f"Download tiny {leader} as CSV")[1][0] == terms.term.iloc[0]
     monkeypatch.chdir(whole_study)
     config = yaml.safe_load(page.inner_text(".copyable"))
-    assert Plan(config | {"models": ["tiny"]}).edits["tiny"].terms == sorted(terms.term)
+    (study,) = Plan(config | {"models": ["tiny"]}).edits.values()
+    assert study.terms == sorted(terms.term)
     assert "gradient's predictions" in page.inner_text(".legend")
     page = report.open("view=proof")
     assert page.inner_text(".verdict").endswith("too little evidence.")

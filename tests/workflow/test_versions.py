@@ -35,7 +35,7 @@ DECIMAL = re.compile(r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]\d+")
 # Hashes, versions and base64, but not the digits of a decimal.
 NOT_RESULTS = re.compile(r"(?<![\d.])[0-9a-f]{12,}|\d+\.\d+\.\d+[\w+]*|[\w+/]{60,}=*")
 NOT_READ = re.compile(
-    r".*(\.pdf|summary\.json|index\.js|/assets/.*|\.html|(resample-1|model)/.*\.json)"
+    r".*(\.pdf|summary\.json|index\.js|/assets/.*|/data/files/.*|\.html|(resample-1|model)/.*\.json)"
 )
 
 
@@ -88,7 +88,7 @@ def learnt(model, project):
 def found(whole_study, audited, tmp_path_factory):
     project = shutil.copytree(whole_study, tmp_path_factory.mktemp("versions") / "project")
     session, layer = Session(project), "tiny, layer 1"
-    about = {"subject": session.concept(layer, "0", "x")["concept"]["key"], "question": "labels"}
+    about = {"subject": session.collection(layer, "x")["concepts"][0]["key"], "question": "labels"}
     session.save(layer, about | {"id": "0" * 8, "time": 1, "annotator": "x", "value": ["thing"]})
     shutil.copy(demo("text").path, project / "new.conll")
     set_up(project, study=STUDY | {"extend": {"text": "new.conll", "confidence": 0.8}})

@@ -32,12 +32,12 @@ class Session:
         self._opened: dict[str, tuple[Collection, dict[str, int]]] = {}
         self._opening, self._saving = threading.Lock(), threading.Lock()
         self._times: dict[tuple[str, ...], float] = {}
-        self._answers()  # a damaged file should stop the start, and not the first answer
+        self.answers()  # a damaged file should stop the start, and not the first answer
 
     def collection(self, title: str, annotator: str) -> dict[str, Any]:
         """Return all that the page needs to take answers without asking again."""
         title = title or next(iter(self._openers))
-        opened, answers = self._collection(title)[0], self._answers()
+        opened, answers = self._collection(title)[0], self.answers()
         name = store.tidy(annotator).casefold()
         used = Counter(
             level
@@ -87,7 +87,7 @@ class Session:
                 raise NotSaved(str(error)) from error
             self._times[answer.slot] = now
 
-    def _answers(self) -> list[store.Answer]:
+    def answers(self) -> list[store.Answer]:
         with self._saving:
             latest = store.latest_answers(store.answer_files(self._project))
             self._times = {slot: answer.time for slot, answer in latest.items()}

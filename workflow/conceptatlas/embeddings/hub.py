@@ -60,7 +60,7 @@ def download(source: SourceSettings, store: Path) -> Download:
         if done and not discard_damaged(store / done.folder, done.needs):
             logger.info("%s at %s is already downloaded", source.source, done.revision)
         else:
-            files = locate(client, pinned, source)
+            files = locate(client, pinned, source, home / "listings")
             folder = home / files.commit
             discard_damaged(folder, DESCRIPTION_FILE.fullmatch)
             write_whole(pin, files.commit.encode())
@@ -119,7 +119,7 @@ def download_whole(source: SourceSettings, store: Path, check: Check = lambda _:
     with _locked(source, store) as (client, home, pin, revision):
         discard_damaged(home / revision, is_for_running)
         if not (folder := downloaded_whole(source, store)):
-            files = locate(client, revision, source)
+            files = locate(client, revision, source, home / "listings")
             folder, names = home / files.commit, [*filter(NEEDED_TO_RUN.fullmatch, files.names)]
             weights = [name for name in ADAPTER_WEIGHTS if name in files.names][:1]
             weights += [] if weights and not weight_files(files.names) else _weights_to_run(files)

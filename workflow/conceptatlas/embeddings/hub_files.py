@@ -1,7 +1,7 @@
 """One commit's files on the hub or in its cache, and copying them to disk."""
 
-import glob
 import io
+import json
 import logging
 import os
 import shutil
@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from huggingface_hub import constants, snapshot_download
+from huggingface_hub import constants, hf_hub_download
 from tqdm import tqdm
 
 from conceptatlas.core.errors import ConceptAtlasError
@@ -18,7 +18,7 @@ from conceptatlas.embeddings.hub_client import COMMIT, HubClient, RemoteFile
 from conceptatlas.embeddings.layout import gguf_parts, has_vocabulary, has_weights, model_files
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.tensors import StoredTensor, check_complete, damaged
-from conceptatlas.io.files import writing
+from conceptatlas.io.files import write_whole, writing
 from conceptatlas.io.integrity import git_hash_of, seal, sha256_of
 from conceptatlas.io.limits import MAX_TOKENIZER_BYTES
 
@@ -78,9 +78,19 @@ def _cache_folder(repo: str) -> Path:
 
 
 def locate(
-    client: HubClient, revision: str, source: SourceSettings, *, patient: bool = True
+    client: HubClient,
+    revision: str,
+    source: SourceSettings,
+    listings: Path | None = None,
+    *,
+    patient: bool = True,
 ) -> HubFiles:
-    """Ask the hub for the revision's files, and fall back on a checkpoint in the cache."""
+    """Ask the hub for the revision's files, and fall back on a checkpoint in the cache.
+
+    A commit never changes, so its files are listed once, in ``listings``.
+    """
+    if listings and COMMIT.fullmatch(revision) and (listings / revision).is_file():
+        return HubFiles(client, revision, json.loads((listings / revision).read_bytes()), source)
     cache = _cache_folder(client.repo)
     reference = cache / "refs" / revision
     commit = reference.read_text().strip() if reference.is_file() else revision
@@ -93,6 +103,8 @@ def locate(
     is_usable = (has_weights(names) and has_vocabulary(names)) or ".gguf" in "".join(names)
     try:
         commit, paths = client.resolve(revision, patient=patient and not is_usable)
+        if listings:
+            write_whole(listings / commit, json.dumps(paths).encode())
     except ConceptAtlasError:
         if not is_usable:
             raise
@@ -135,13 +147,10 @@ def fetch_snapshot(files: HubFiles, names: list[str], folder: Path) -> None:
             for name in names:
                 shutil.copyfile(files.cached(name), folder / name)
             return
-    options: dict[str, Any] = {
-        "allow_patterns": [glob.escape(files.paths[name]) for name in names],
-        "local_dir": folder,
-        "tqdm_class": _Progress,
-    }
+    options: dict[str, Any] = {"revision": files.commit, "local_dir": folder}
     try:
-        snapshot_download(files.client.repo, revision=files.commit, **options)
+        for name in names:
+            hf_hub_download(files.client.repo, files.paths[name], **options, tqdm_class=_Progress)
     except Exception as error:  # its kinds differ by release, and its text can hold an address
         raise ConceptAtlasError(
             f"The hub did not deliver {files} ({type(error).__name__}). Check the connection and "

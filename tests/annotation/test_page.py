@@ -1,0 +1,310 @@
+"""The annotation page in a real browser, on the finished project with a tiny model."""
+
+import csv
+import json
+import shutil
+import sqlite3
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from conceptatlas import ConceptAtlasError, open_results
+from conceptatlas.annotation import by_number
+from conceptatlas.annotation.server import Server
+from conceptatlas.annotation.session import Session
+from conceptatlas.layers import answers as store
+from conceptatlas.layers.answers import answer_files, current_answers
+from conceptatlas.layers.concepts import labels_by_layer
+from projects import COMMAND, planned, run
+from samples import CHECKOUT
+from tiny_models import demo
+from whole import STUDY, set_up
+
+LAYER = "tiny, layer 1"
+
+
+@pytest.fixture
+def project(whole_study, tmp_path):
+    return shutil.copytree(whole_study, tmp_path / "project")
+
+
+@pytest.fixture
+def server(project):
+    """A server in this process, which a test can slow down."""
+    with Server(project, 0) as running:
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+def delayed(function, gate):
+    return lambda *arguments: (gate.wait(20), function(*arguments))[1]
+
+
+@contextmanager
+def serving(folder, port=0):
+    command = [COMMAND, "annotate", "--dir", folder, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().split()[1]
+        finally:
+            process.kill()
+
+
+def annotator(browser, address, name, **options):
+    page = browser.new_page(**options)
+    page.on("dialog", lambda dialog: pytest.fail(dialog.message))
+    page.goto(address)
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    expect(page.locator("h2").first).to_have_text("Concept 0")
+    return page
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def saved(page, folder):
+    expect(page.get_by_role("status")).to_have_text("All answers are saved", timeout=20_000)
+    return [(at.annotator, at.question, at.value) for at in current_answers(answer_files(folder))]
+
+
+def test_two_people_annotate_and_their_labels_reach_new_text(project, browser):
+    with serving(project) as address:
+        first = annotator(browser, address, "one")
+        word = first.locator(".cloud button").first
+        word.click()
+        expect(first.locator("#sentences mark").first).to_have_text(word.inner_text())
+        press(first, "y", "2", "l", *"Sem:Thing", "Enter", *"=1+1", "Enter", "Escape")
+        assert saved(first, project)[-1] == ("one", "labels", ("sem:thing", "=1+1"))
+        second = annotator(browser, address, "two")
+        assert second.locator("[aria-pressed=true]").count() == 0
+        press(second, "y", "1", "l", *"thi", "Tab", "Enter", "Escape")
+        assert saved(second, project)[-1] == ("two", "labels", ("sem:thing",))
+        second.get_by_label("Concepts of").select_option("tiny, input communities at k = 4")
+        expect(second.locator("h2").first).to_contain_text("Community 0_")
+        press(second, "c")
+        assert saved(second, project)[-1] == ("two", "meaningful", "cannot judge")
+        first.reload()
+        expect(first.locator("[aria-pressed=true]")).to_have_text(["yesy", "no2"])
+    lines = run([COMMAND, "annotate", "--summary"], project).splitlines()
+    assert [line.split()[:5] for line in lines[1:3]] == [
+        ["meaningful", "2", "2", "1", "1.000"],
+        ["merge", "2", "1", "1", "0.000"],
+    ]
+    with (project / "annotations/answers.csv").open(encoding="utf-8-sig") as file:
+        assert all(row["words"] for row in csv.DictReader(file))
+
+    set_up(project, study=STUDY | {"extend": {"text": demo("corpus").path, "confidence": 0.8}})
+    assert planned(run([COMMAND, "run", "layers", "--snakemake-output"], project)) == {
+        "gather_labels tiny",
+        "extend_labels tiny",
+    }
+    results = open_results(project)
+    labelled = results.layers("tiny", "dataset/words").to_pandas()
+    own = results.layers("tiny", "occurrences").to_pandas()
+    own["truth"] = labels_by_layer(results.layers("tiny", "members"))[1]
+    both = labelled.merge(own, on=["sentence", "position"])
+    assert len(both) > 20 and (both.truth == 0).mean() > 0.9
+    line = json.loads((project / "results/layers/tiny/dataset/sentences.jsonl").open().readline())
+    assert ["=1+1", "sem:thing"] in line["labels"] and len(line["labels"]) == len(line["words"])
+
+    run([COMMAND, "run", "--delete-all-output"], project)
+    assert len(current_answers(answer_files(project))) == 7
+
+
+def test_no_answer_is_lost_when_the_server_is_killed(project, browser):
+    with serving(project) as address:
+        page = annotator(browser, address, "one")
+        press(page, "n", "ArrowRight")
+        expect(page.locator("h2").first).to_have_text("Concept 1")
+        press(page, "y")
+    assert current_answers(answer_files(project))[0].value == "no"
+    press(page, "3", "l", *"late", "Enter")
+    expect(page.get_by_role("status")).to_contain_text("kept in this browser")
+    page.goto("about:blank")
+    with serving(project, urlsplit(address).port):
+        page.goto(address)
+        assert [value for *_, value in saved(page, project)] == [
+            "no",
+            "yes",
+            "cannot judge",
+            ("late",),
+        ]
+
+
+def test_only_our_own_page_reads_and_writes(project, browser, address):
+    answer = {
+        "id": "0" * 8,
+        "time": 1,
+        "annotator": "x",
+        "subject": "0" * 32,
+        "question": "meaningful",
+    }
+    body = json.dumps(answer | {"value": "yes"})
+    with serving(project) as ours:
+        url, key = urlsplit(ours), {"X-Key": ours.partition("=")[2]}
+
+        def status(path, headers, body=None):
+            connection = HTTPConnection(url.hostname, url.port)
+            connection.request("POST" if body else "GET", path, body, headers)
+            return connection.getresponse().status
+
+        for headers in (
+            {},
+            {"X-Key": "wrong"},
+            key | {"Host": "example.test"},
+            key | {"Origin": address},
+        ):
+            assert status("/api/overview", headers) == status("/api/answer", headers, body) == 403
+        assert status("/api/overview", key) == 200
+        assert status("/../annotations/.key", key) == 404
+        assert status("/api/answer", key, json.dumps(answer | {"value": "perhaps"})) == 400
+        other_site = browser.new_page()
+        other_site.goto(address)
+        attempt = "([url, options]) => fetch(url, options).then((at) => at.text(), () => '')"
+        for path, options in (
+            ("overview", {"headers": key}),
+            ("answer", {"method": "POST", "body": body, "headers": key}),
+            ("answer", {"method": "POST", "body": body, "mode": "no-cors"}),
+        ):
+            assert other_site.evaluate(attempt, [f"http://{url.netloc}/api/{path}", options]) == ""
+        assert answer_files(project) == []
+        assert status("/api/answer", key, body) == 200
+    assert (project / "annotations/.key").stat().st_mode & 0o077 == 0
+
+
+def test_concepts_from_another_corpus_are_not_shown(project):
+    assert Session(project).collection(LAYER, "one")["concepts"]
+    (project / "more.conll").write_text("Other SYM\nrose VBD\n\n" * 10)
+    run([COMMAND, "run", "results/layers/tiny/occurrences.parquet"], project)
+    with pytest.raises(ConceptAtlasError, match="run layers"):
+        Session(project).collection(LAYER, "one")
+
+
+def test_no_key_is_lost_or_becomes_another_answer_while_the_server_hangs(project, server, browser):
+    page, gate = annotator(browser, server.address, "one"), threading.Event()
+    for name in ("save", "clouds", "collection"):
+        setattr(server.session, name, delayed(getattr(server.session, name), gate))
+    press(page, "ArrowRight", "l", *"sem:entity:location", "Enter", "Escape")
+    press(page, *["y", "ArrowRight"] * 5)
+    page.get_by_label("Concepts of").select_option("tiny, layer 0")
+    press(page, "l", *"any", "Enter", "Escape", "n")
+    expect(page.get_by_role("status")).not_to_have_text("All answers are saved")
+    gate.set()
+    expect(page.get_by_role("button", name="Remove any")).to_be_visible()
+    given = [value for *_, value in saved(page, project)]
+    assert given == [("sem:entity:location",), *["yes"] * 5, ("any",), "no"]
+    lists = [answer.collection for answer in current_answers(answer_files(project))]
+    assert lists == [LAYER] * 6 + ["tiny, layer 0"] * 2
+
+
+def test_only_enter_adds_a_label_and_each_change_can_be_taken_back(project, server, browser):
+    page = annotator(browser, server.address, "one")
+    press(page, "l", *"half", "Tab")
+    page.locator("h2").first.click()
+    expect(page.get_by_role("status")).to_have_text("1 label typed but not added")
+    press(page, "l", "Escape", "l", *"a", "Enter", *"b", "Enter", "Escape", "y", "w", "1")
+    page.get_by_role("button", name="Remove a").dblclick()
+    assert saved(page, project) == [("one", "labels", ("b",)), ("one", "merge", "yes")]
+    press(page, "z", "z", "z")
+    assert saved(page, project) == [("one", "labels", ("b", "a")), ("one", "meaningful", "yes")]
+
+
+def test_a_second_tab_with_a_slow_clock_adds_to_the_first(project, server, browser):
+    first, second = (annotator(browser, server.address, "one") for _ in range(2))
+    second.clock.set_system_time(time.time() - 600)
+    press(first, "y", "l", *"a", "Enter")
+    saved(first, project)
+    press(second, "n", "l", *"b", "Enter")
+    assert saved(second, project) == [("one", "meaningful", "no"), ("one", "labels", ("a", "b"))]
+
+
+def test_waiting_answers_outlast_a_new_key(project, browser):
+    with serving(project) as address:
+        page = annotator(browser, address, "one")
+    press(page, "y", "ArrowRight", "n")
+    expect(page.locator("h2").first).to_have_text("Concept 1")
+    (project / "annotations/.key").unlink()
+    with serving(project, urlsplit(address).port) as renewed:
+        page.goto(renewed)
+        assert renewed != address
+        assert [value for *_, value in saved(page, project)] == ["yes", "no"]
+
+
+def test_a_colleague_who_is_sent_the_address_starts_afresh(server, browser):
+    first = annotator(browser, server.address, "someone")
+    press(first, "y")
+    first.wait_for_url("**/*at=0*")
+    second = browser.new_page()
+    second.goto(first.url)
+    second.get_by_label("Your name").fill("  ")
+    press(second, "Enter")
+    assert second.get_by_label("Your name").evaluate("(at) => at.validationMessage")
+    assert "someone" not in first.url + second.inner_text("body")
+    assert "agreement" not in first.inner_text("body").lower()
+
+
+@pytest.mark.parametrize("width", [390, 800, 1280])
+def test_sentences_and_a_long_label_stay_in_sight(server, browser, width):
+    page = annotator(browser, server.address, "one", viewport={"width": width, "height": 625})
+    press(page, "l", *"x" * 150, "Enter", "Escape")
+    page.locator(".cloud button").first.click()
+    expect(page.locator("#sentences mark").first).to_be_in_viewport()
+    assert page.evaluate("document.querySelector('main').scrollWidth") <= width
+
+
+def test_a_large_community_shows_a_fair_sample_and_then_all(project, monkeypatch):
+    monkeypatch.setattr(Session._cloud, "__defaults__", (10,))
+    session, title = Session(project), "tiny, input communities at k = 8"
+    key = session.collection(title, "one")["concepts"][0]["key"]
+    shown, everyone = session.clouds(title, key)[key], session.words(title, key)
+    texts = open_results(project).embeddings("tiny").tokens["token"].to_pylist()
+    ids = [texts.index(word) for word, *_ in everyone["words"]]
+    assert len(shown["words"]) == 10 < len(ids) == shown["distinct"]
+    assert sorted(ids[:10]) != sorted(ids)[:10]
+
+
+def test_what_is_stored_is_always_read_and_a_bad_request_is_answered(project, server):
+    def status(body, length=None):
+        connection = HTTPConnection("127.0.0.1", server.server_port)
+        headers = {"X-Key": server.key, "Content-Length": str(length or len(body))}
+        connection.request("POST", "/api/answer", body, headers)
+        return connection.getresponse().status
+
+    answer = {"id": "0" * 8, "time": 1, "annotator": "x", "subject": "0" * 32, "question": "labels"}
+    assert status(json.dumps(answer | {"value": ["İ" * 150]})) == 400
+    assert (status("[" * 50_000), status("{}", 10**30)) == (400, 413)
+    assert status(json.dumps(answer | {"value": ["a"]})) == 200
+    with sqlite3.connect(answer_files(project)[0]) as database:
+        database.execute("UPDATE answers SET value = ?", [json.dumps([long := "i̇" * 150])])
+    assert Session(project).collection(LAYER, "x")["labels"] == [long]
+
+
+def test_a_step_reads_no_stored_answer(project, monkeypatch):
+    session = Session(project)
+    key = session.collection(LAYER, "one")["concepts"][0]["key"]
+    monkeypatch.setattr(store, "_rows", lambda *_: pytest.fail("the answers were read"))
+    answer = {"id": "0" * 8, "time": 1, "annotator": "x", "subject": key, "question": "meaningful"}
+    session.save(LAYER, answer | {"value": "yes"})
+    assert session.clouds(LAYER, key)[key]["words"]
+
+
+def test_a_file_of_format_1_takes_new_answers_and_keeps_its_own(tmp_path):
+    project = shutil.copytree(CHECKOUT / "tests/fixtures/format-1-studies", tmp_path / "old")
+    before, session = current_answers(answer_files(project)), Session(project)
+    shown = by_number.concept(session, LAYER, "0", before[0].annotator)
+    assert shown["concept"]["words"] and by_number.overview(session)["labels"]
+    answer = {"id": "f" * 8, "time": 1, "annotator": "new", "question": "meaningful", "value": "no"}
+    session.save(LAYER, answer | {"subject": shown["concept"]["key"]})
+    *kept, added = current_answers(answer_files(project))
+    assert [own.plain() for own in kept] == [own.plain() for own in before]
+    assert added.annotator == "new"
