@@ -11,6 +11,8 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.communities.tree import tabulate
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.reference import reference_table
+from conceptatlas.evaluation.labels import carrier_table
+from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.numerals import all_labels
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.precision import precision_table
@@ -51,3 +53,8 @@ def labels_of(table, word):
 @cache
 def wordnet_folder() -> Path:
     return find_wordnet("auto") or pytest.skip("WordNet is not installed")
+
+
+def named(model, *tables):
+    labels = all_labels(tables, model.words)
+    return name_table(model, precision_table(model.partitions, labels, NULL), carrier_table(labels))

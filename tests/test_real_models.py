@@ -63,12 +63,14 @@ def test_the_ranged_download_equals_the_whole_checkpoint(tmp_path, monkeypatch):
         (ALBERT, 12307, [0.515, 0.498, 0.476, 0.437]),
     ],
 )
+@pytest.mark.slow
 def test_alignment_with_t5_base_equals_an_independent_computation(first, shared, expected):
     scores = align(real(first, True), real(T5_BASE, True)).scores
     assert set(scores["shared_tokens"].to_pylist()) == {shared}
     assert scores["alignment"].to_pylist() == pytest.approx(expected, abs=5e-4)
 
 
+@pytest.mark.slow
 def test_alberts_first_level_against_faiss_and_igraph():
     unit = unit_rows(real(ALBERT).vectors, real(ALBERT).kept_ids)
     neighbours = nearest_neighbours(unit, 99, threads=2)

@@ -181,7 +181,7 @@ def _forked(in_shell: Callable[..., None], forks: ForkServers) -> Callable[..., 
         if succeeded is None:
             in_shell(*arguments)
         elif not succeeded:
-            raise WorkflowError(f"{job.rule} failed or was killed. See {job.log[0]}.")
+            raise WorkflowError("The job failed, or was killed.")
 
     return run
 

@@ -35,6 +35,13 @@ def project(whole_study, tmp_path):
 
 
 @pytest.fixture
+def browser(browser):
+    yield browser
+    for context in browser.contexts:
+        context.close()  # or its page would go on asking for a server that is gone
+
+
+@pytest.fixture
 def server(project):
     """A server in this process, which a test can slow down."""
     with Server(project, 0) as running:

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from conceptatlas import ConceptAtlasError
+from conceptatlas.datasets.reference import reference_table
 from conceptatlas.evaluation import remote_chat as remote
-from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.settings import NamingSettings
 from conceptatlas.evaluation.suggestions import suggest_names
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.chat import local_chat
 from samples import downloaded, words
-from subjects import reference, scored, subject
+from subjects import named, reference, subject
 
 COLOURS = ["red", "green", "blue", "yellow", "purple", "orange", "pink"]
 FRUIT = ["apple", "pear", "banana", "plum", "mango", "cherry"]
@@ -28,7 +28,7 @@ def two_groups(*tables):
     # Each of the first tokens strays a little further from its group, in a direction of its own.
     vectors = np.hstack([vectors, np.eye(216, 16) * np.arange(16) / 20])
     model = subject(tokens, groups, vectors=vectors)
-    return model, name_table(model, scored(model, *tables))
+    return model, named(model, *tables)
 
 
 def test_a_name_has_the_most_telling_label_and_the_central_tokens():
@@ -39,6 +39,36 @@ def test_a_name_has_the_most_telling_label_and_the_central_tokens():
         "thing: apple, pear, banana",
     ]
     assert names["label"].to_pylist() == [None, "colour", "thing", None]
+
+
+SURNAMES = "garcia lopez perez sanchez ramirez gomez torres flores rivera vargas"
+TOWNS = "delhi hyderabad chennai kolkata"
+
+
+@pytest.mark.parametrize(
+    "members, labels, expected",
+    [
+        ("star bar light stone", ["names part last"], None),
+        ("walk walks walked walking", ["wordnet class motion"], None),
+        ("stroll march hike wander", ["wordnet class motion"], "motion"),
+        (
+            "neck head hand",
+            ["wordnet category verb.contact", "wordnet category noun.body"],
+            "noun.body",
+        ),
+        (TOWNS, ["names region Western Asia", "places country India"], "India"),
+        (SURNAMES, ["names country Mexico", "names country Peru"], "Mexico"),
+        (SURNAMES, ["names country Namibia", "names country United Kingdom"], None),
+    ],
+)
+def test_a_label_names_a_community_only_if_its_members_bear_it_out(members, labels, expected):
+    members, entries = members.split(), {}
+    for name, facet, label in (own.split(" ", 2) for own in labels):
+        entries.setdefault(name, []).extend((word, facet, label) for word in members)
+    groups = np.repeat([0, 1], [200, len(members)])
+    model = subject([*words(200), *members], groups, vectors=np.eye(2)[groups])
+    names = named(model, *(reference_table(name, own) for name, own in entries.items()))
+    assert names["label"][1].as_py() == expected
 
 
 def test_awkward_tokens_stay_visible_text_in_a_name():
@@ -135,6 +165,7 @@ def test_a_models_own_code_is_never_run(tmp_path):
 
 
 @pytest.mark.network
+@pytest.mark.slow
 def test_smollm_names_colours_and_fruit(tmp_path):
     folder = downloaded("HuggingFaceTB/SmolLM2-135M-Instruct")
     _, colours, fruit = suggest(local_chat(folder), tmp_path)["suggestion"].to_pylist()

@@ -40,6 +40,7 @@ def community_of(model, token, depth):
 
 
 @pytest.mark.parametrize("source", ["names_dataset", "faker"])
+@pytest.mark.slow
 def test_names_have_countries_parts_and_genders(source):
     assert {("part", "first"), ("gender", "female")} < labels_of(names(source), "Jennifer")
     assert {("last_name_country", "Mexico"), ("part", "last")} < labels_of(names(source), "García")
@@ -66,6 +67,7 @@ def test_wordnet_labels_inflections_and_keeps_capitals_apart():
 
 
 @pytest.mark.network
+@pytest.mark.slow
 def test_albert_groups_hispanic_surnames():
     table = scored(albert(), names("names_dataset"))
     rows = table.filter(pc.field("community") == community_of(albert(), "▁garcia", 2)).to_pylist()
@@ -80,6 +82,7 @@ def test_albert_groups_hispanic_surnames():
 
 
 @pytest.mark.network
+@pytest.mark.slow
 def test_random_vectors_in_place_of_albert_yield_no_significant_community():
     noise = np.random.default_rng(0).normal(size=real(ALBERT).vectors.shape).astype(np.float32)
     embeddings = Embeddings(noise, real(ALBERT).tokens)
@@ -108,6 +111,7 @@ def test_t5_has_the_papers_number_of_case_variants():
 
 
 @pytest.mark.network
+@pytest.mark.slow
 def test_gpt2s_known_glitch_tokens_look_undertrained_and_few_others_do():
     gpt2 = real("openai-community/gpt2")
     signs = undertrained_signs(gpt2.vectors, gpt2.kept_ids, unused_rows(gpt2.tokens, 50_257))

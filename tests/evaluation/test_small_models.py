@@ -12,7 +12,6 @@ from conceptatlas.evaluation.findings import KINDS, Findings
 from conceptatlas.evaluation.flags import flag_table
 from conceptatlas.evaluation.geography import geographic_order
 from conceptatlas.evaluation.matching import match_communities
-from conceptatlas.evaluation.naming import name_table
 from conceptatlas.evaluation.number_order import number_order
 from conceptatlas.evaluation.numerals import all_labels
 from conceptatlas.evaluation.overview import level_rows, selection_rows
@@ -22,7 +21,7 @@ from conceptatlas.evaluation.stability import measure_stability
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
 from samples import AWKWARD_TOKENS, words
-from subjects import reference, scored, subject
+from subjects import named, reference, scored, subject
 
 FEW = NullSettings(shuffles=10)
 POOL = [*AWKWARD_TOKENS, "", " ", "The", "\udcff", *words(30, "")]
@@ -41,8 +40,8 @@ def test_every_table_has_its_rows(tokens, runs):
     model = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings, k=[8, 2], threads=1))
     neighbours = nearest_neighbours(unit_rows(embeddings.vectors, embeddings.kept_ids), 7)
     precision, tree = scored(model, *REFERENCES, settings=FEW), model.hierarchy.tree
-    stability, agreement, _ = measure_stability(model, fuzzy_graph(neighbours), runs)
-    names, flags = name_table(model, precision), flag_table(model, 0.05)
+    stability, agreement, *_ = measure_stability(model, fuzzy_graph(neighbours), runs)
+    names, flags = named(model, *REFERENCES), flag_table(model, 0.05)
     assert len(names) == len(flags) == len(stability) == len(tree)
     assert all(names["name"].to_pylist())
     findings = Findings(tree, precision, names, stability, flags)

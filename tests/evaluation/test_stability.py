@@ -39,7 +39,7 @@ def test_stability_compares_with_what_the_next_seeds_really_give(options):
     )
     model = ClusteredEmbeddings(embeddings, first)
     graph = fuzzy_graph(nearest_neighbours(unit_rows(embeddings.vectors, np.arange(240)), 29))
-    stability, agreement, _ = measure_stability(model, graph, runs=2, threads=2)
+    stability, agreement, *_ = measure_stability(model, graph, runs=2, threads=2)
     found = by_path(stability)
     for k in (30, 8):
         for path, members in groups_at(first, k).items():

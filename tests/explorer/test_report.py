@@ -181,7 +181,7 @@ def test_the_map_is_linked_zooms_and_keeps_its_place_in_the_address(report, proj
 
 def test_the_keyboard_alone_reaches_a_community(report):
     page = report.open(in_model())
-    report.press("Tab", "Tab", "Tab", "ArrowDown", "ArrowRight", "ArrowRight", "ArrowDown", "Enter")
+    report.press(*["Tab"] * 4, "ArrowDown", "ArrowRight", "ArrowRight", "ArrowDown", "Enter")
     assert report.state()["community"] == "0_1_1"
     report.press("ArrowLeft", "ArrowLeft")
     assert page.locator("[role=treeitem][aria-level='2']").count() == 0
@@ -283,20 +283,23 @@ def test_a_new_model_redraws_no_other_and_a_new_page_no_model(project, tmp_path)
     (copy / "config.yaml").write_text(json.dumps(config))
     jobs = planned(snakemake(copy, "report", "--dry-run"))
     summaries = {"assemble_report", "collect_alignment", "collect_matches", "draw_heatmaps"}
-    assert {job for job in jobs if not job.endswith(" new")} == summaries
+    assert {job for job in jobs if not job.endswith(" new")} == summaries | {"rank_models"}
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_latex_compiles_every_table_and_prints_its_tokens(unzipped, tmp_path):
+def test_latex_compiles_every_table_and_prints_its_tokens(unzipped, whole_study, tmp_path):
     write_latex([["token"], *([token] for token in HOSTILE + MORE_HOSTILE)], tmp_path / "0.tex")
     tables = ["0.tex"]
-    for path in unzipped.rglob("*.tex"):
+    for path in [*unzipped.rglob("*.tex"), *whole_study.glob("results/report/**/*.tex")]:
         tables.append(shutil.copy(path, tmp_path / f"{len(tables)}.tex").name)
-    body = "\\newpage".join(rf"\input{{{name}}}" for name in tables)
+    measured = r"\setbox0\hbox{\input{%s}\unskip}\typeout{width \the\wd0}\noindent\box0"
+    body = "\\newpage".join(measured % name for name in tables)
     (tmp_path / "all.tex").write_text(
         rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}"
     )
     done = subprocess.run(["pdflatex", "-halt-on-error", "all"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout[-2000:]
+    widths = [*map(float, re.findall(rb"width ([\d.]+)pt", done.stdout))]
+    assert len(widths) == len(tables) and max(widths) < 6.5 * 72.27
     text = PdfReader(tmp_path / "all.pdf").pages[0].extract_text().replace(" ", "")
     assert all(part in text for part in ("/script", "onerror=alert(1)", "=1+1", "$x$", "U+05E9"))

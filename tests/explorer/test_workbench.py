@@ -58,7 +58,7 @@ def test_every_view_fits_the_window(report):
         assert page.evaluate("document.querySelector('main').scrollWidth") <= width, tab
     report.open(MODEL)
     report.press("/", *"river", "Enter")
-    expect(page.locator("#community h2")).to_be_in_viewport()
+    expect(page.locator("#community h2").first).to_be_in_viewport()
     assert page.evaluate("document.activeElement.ariaLabel") == "Details"
 
 
@@ -122,15 +122,15 @@ def test_a_lasso_takes_the_tokens_inside_it_with_their_column(report, whole_stud
     assert [float(row[-1]) for row in rows] == pytest.approx(lengths, rel=1e-3)
 
 
-@pytest.mark.parametrize("model, least", [("tiny", 6), ("other", 6)])
-def test_each_column_colours_the_map(report, model, least):
+@pytest.mark.parametrize("model", ["tiny", "other"])
+def test_each_column_colours_the_map(report, model):
     page, pictures = report.open(f"view=model&model={model}"), set()
     choice = page.get_by_label("Colour by")
     for title in choice.locator("option").all_inner_texts():
         choice.select_option(label=title)
         assert report.settled().get_by_role("alert").count() == 0
         pictures.add(page.inner_text(".legend"))
-    assert len(pictures) >= least
+    assert len(pictures) >= 6
 
 
 def test_the_reader_keeps_their_place(report):

@@ -1,4 +1,5 @@
 import re
+import runpy
 from typing import get_args
 
 import pytest
@@ -261,4 +262,5 @@ def test_the_docs_list_the_whole_public_surface():
     ] == []
     page = (CHECKOUT / "docs/python.md").read_text()
     assert [name for name in conceptatlas.__all__ if f"`{name}" not in page] == []
-    assert all(getattr(conceptatlas, name).__doc__ for name in conceptatlas.__all__)
+    writer = runpy.run_path(str(CHECKOUT / "docs/write_reference.py"))
+    assert writer["PAGE"].read_text() == writer["reference"](), "run docs/write_reference.py"

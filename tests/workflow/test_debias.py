@@ -69,7 +69,7 @@ def test_every_result_from_the_samples_says_that_it_is_no_evidence(finished):
 def test_the_explorer_shows_bias_against_damage_with_controls(finished, browser):
     report = Report(browser, finished / "results/report")
     page = report.open()
-    page.get_by_role("link", name="first", exact=True).click()
+    page.get_by_role("link", name="first", exact=True).first.click()
     assert "not evidence" in report.settled().inner_text(".warning")
     assert page.inner_text(".verdict") == "Verdict on resample-1: too little evidence"
     bias, trade = page.locator(".chart").evaluate_all("(all) => all.map((chart) => chart.data)")

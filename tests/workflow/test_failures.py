@@ -86,6 +86,7 @@ def test_a_run_killed_while_it_writes(project, undisturbed, tmp_path):
 
 
 @needs_mounts
+@pytest.mark.slow
 def test_a_full_disk(project, undisturbed):
     script = """
         mkdir -p results/models && mount -t tmpfs -o size=100k none results/models
@@ -104,6 +105,7 @@ def test_a_full_disk(project, undisturbed):
 
 
 @needs_mounts
+@pytest.mark.slow
 def test_a_read_only_install_and_home(project, undisturbed, tmp_path):
     install = copy_checkout(tmp_path / "read only")
     for cache in list(install.rglob("__pycache__")):
@@ -155,6 +157,7 @@ def files_with(secret, folder):
     return [path for path in files if secret.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_damaged_download_and_a_bad_model_among_good_ones(project, undisturbed):
     snakemake(project, "resources/hub/models/remote.json")
     (table,) = project.glob("resources/hub/*/*/*.raw")

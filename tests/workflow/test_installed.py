@@ -1,12 +1,17 @@
 """The command and the functions outside the checkout, installed from a wheel and from git."""
 
 import os
+import re
+import shutil
 import sys
 import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
+
 from projects import configure, copy_checkout, run, write_models
+from samples import CHECKOUT
 
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 NO_DOWNLOADS = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -43,12 +48,37 @@ def install(origin, folder):
 
 
 def files_of(site):
-    files = (path for path in site.rglob("*") if path.is_file() and ".dist-info" not in str(path))
+    files = (
+        path
+        for path in site.rglob("*")
+        if path.is_file() and not re.search(r"\.dist-info|__pycache__", str(path))
+    )
     return {path.relative_to(site): path.read_bytes() for path in files}
 
 
-def test_a_wheel_and_git_install_the_same_package_which_runs_anywhere(tmp_path):
-    home, site = install("wheel", tmp_path / "wheel")
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return install("wheel", tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_tutorials_run_from_a_wheel(installed, audited, tmp_path):
+    """They run as they are written. Folders with tiny models stand in for the hub's ids."""
+    pages = [path.read_text() for path in sorted(CHECKOUT.glob("docs/tutorials/*.md"))]
+    blocks = ["".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)) for page in pages]
+    for name in {*re.findall(r'"([\w-]+/[\w-]+)"', "".join(blocks))}:
+        shutil.copytree(audited("classifier" if "sst" in name else "masked"), tmp_path / name)
+    program = (
+        "import sys\nfor code in sys.argv[1:]: exec(code, {})\nprint(sys.modules['conceptatlas'])"
+    )
+    output = run([installed[0] / "bin/python", "-c", program, *blocks], tmp_path, env=os.environ)
+    wanted = ("The spread between 8 terms", "1 were pooled", "<Comparison of", str(installed[1]))
+    assert [part for part in wanted if part not in output] == []
+    assert (tmp_path / "sst2-edited/README.md").is_file()
+
+
+@pytest.mark.slow
+def test_a_wheel_and_git_install_the_same_package_which_runs_anywhere(installed, tmp_path):
+    home, site = installed
     other_home, other_site = install("git", tmp_path / "git")
     assert files_of(site) == files_of(other_site)
     assert "conceptatlas" in run([other_home / "bin/conceptatlas", "--version"], tmp_path)

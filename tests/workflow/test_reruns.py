@@ -17,7 +17,8 @@ STEPS = [
     "split_first_level",
     "build_hierarchy",
 ]
-AFTER_REFERENCES = ["score_references", "name_communities", "list_findings"]
+AFTER_SEEDS = ["measure_stability", "score_cores", "list_findings"]
+AFTER_REFERENCES = ["score_references", "name_communities", "score_cores", "list_findings"]
 EVALUATION = [*AFTER_REFERENCES, "score_forms", "flag_communities", "measure_stability"]
 SUMMARIES = {"collect_alignment", "draw_heatmaps"}
 ALIGNMENT = {"align_pair a b", *SUMMARIES}
@@ -76,7 +77,7 @@ def test_removing_a_model_redoes_only_the_summaries(project):
         ({"hierarchy": {"consensus_runs": 5}}, from_step("build_hierarchy", "a", "b")),
         ({"evaluation": {"names": "faker"}}, of(AFTER_REFERENCES) | {"reduce_names faker"}),
         ({"evaluation": {"number_ranges": [[1, 50]]}}, of(["score_forms"])),
-        ({"stability": {"runs": 3}}, of(["measure_stability", "list_findings"]) | MATCHING),
+        ({"stability": {"runs": 3}}, of(AFTER_SEEDS) | MATCHING),
         ({"naming": {"model": "lab/chat"}}, of(["suggest_names"]) | {"download_namer"}),
         ({"alignment": {"k": [5]}}, ALIGNMENT),
         (
@@ -136,7 +137,7 @@ def test_a_copy_without_snakemakes_records_follows_the_config(project):
     shutil.rmtree(project / ".snakemake")
     assert jobs(project) == set()
     configure(project, ["a", "b"], stability={"runs": 3})
-    assert jobs(project) == of(["measure_stability", "list_findings"]) | MATCHING
+    assert jobs(project) == of(AFTER_SEEDS) | MATCHING
 
 
 def test_working_files_may_be_deleted(project):

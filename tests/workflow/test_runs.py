@@ -19,6 +19,7 @@ def project(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_a_run_over_every_kind_of_source(project, hub):
     hub.publish("lab/remote", project / "b")
     restricted = {"source": "c.txt", "name": "c (small)", "restrict_to": "lab/remote"}

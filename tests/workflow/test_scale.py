@@ -87,6 +87,7 @@ def test_a_profile_gives_gpus_to_search_and_models_alone(tmp_path, profile, expe
     )
 
 
+@pytest.mark.slow
 def test_the_papers_preset_plans_its_tables(tmp_path):
     preset = "workflow/presets/paper.yaml"
     jobs = planned(snakemake(copy_checkout(tmp_path), "-n", "--configfile", preset))

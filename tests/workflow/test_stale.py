@@ -93,6 +93,7 @@ def everything(folder):
 
 
 @pytest.mark.parametrize("seed", range(SEQUENCES))
+@pytest.mark.slow
 def test_a_sequence_of_changes_ends_as_a_fresh_run_does(tmp_path, seed):
     study = Study(tmp_path / "project", seed)
     study.run(study.folder)
@@ -118,7 +119,7 @@ def test_every_kind_of_damage_is_noticed(whole_study, tmp_path):
     assert reasons(project) == set()
     os.truncate(results / "models/other/vectors.npy", 200)
     (results / "alignment/matrix_k3.csv").unlink()
-    (results / "report/assets/app.js").unlink()
+    (results / "report/assets/style.css").unlink()
     os.truncate(results / "report/data/models/tiny/model.js", 9)
     (results / "debias/first/models/resample-1/NOTES.md").write_text("The user's own.")
     assert reasons(project) == {
@@ -135,6 +136,7 @@ def test_other_weights_with_the_same_date_rerun_whatever_runs_the_model(whole_st
     assert {"extract_layers/tiny/unedited", "tune_tagger/tiny/unedited~ner~0"} < reasons(project)
 
 
+@pytest.mark.slow
 def test_what_leaves_the_config_leaves_the_report_and_keeps_its_results(whole_study, tmp_path):
     project = shutil.copytree(whole_study, tmp_path / "project")
     config = project / "config.yaml"

@@ -7,7 +7,12 @@ import sys
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
 # What follows a failed job, and adds nothing to the job's own message.
-_ECHOES = ("CalledProcessError", "job execution failed", "did not complete successfully")
+_ECHOES = (
+    "CalledProcessError",
+    "job execution failed",
+    "did not complete successfully",
+    "or was killed",
+)
 _WORTH_SAYING = ("Creating conda environment", "Trying to restart", "Waiting at most")
 
 

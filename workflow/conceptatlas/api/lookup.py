@@ -103,7 +103,7 @@ def community(evaluation: Evaluation, word: str, *, k: int | None = None) -> Com
     own = _pieces(pooler, word, model.embeddings)
     row = own[0] if len(own) == 1 else nearest_to_pooled(pooler, [own])[0]
     path = partitions.levels[:, row]
-    readable = min(np.count_nonzero(partitions.sizes[path] > _READABLE_UP_TO), len(path) - 1)
+    readable = int(np.count_nonzero(partitions.sizes[path[:-1]] > _READABLE_UP_TO))
     depth = readable if k is None else partitions.ks.index(k)
     (named,) = evaluation.community_names.slice(path[depth], 1).to_pylist()
     precision = evaluation.precision.filter(evaluation.precision["significant"])

@@ -8,7 +8,8 @@ from typing import ParamSpec, TypeVar
 
 from tqdm.auto import tqdm
 
-Arguments, Result = ParamSpec("Arguments"), TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _SECONDS_UNSEEN = 2
 _IN_USE = threading.Lock()

@@ -79,7 +79,7 @@ def _rows(poolers: dict[str, Pooler], members: dict[str, list[str]]) -> Iterator
         }
         for category in scores[""]:
             terms = members.get(category, listed)
-            row = {"model": name, "category": category}
+            row: Record = {"model": name, "category": category}
             row["coverage"] = np.mean([bool(own[term]) for term in terms])
             row["pooled"] = sum(len(own[term]) > 1 for term in {*terms} & {*shared})
             for end, found in scores.items():

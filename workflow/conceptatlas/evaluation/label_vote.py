@@ -10,7 +10,7 @@ from conceptatlas.evaluation.words import Words, folded
 Label = tuple[str, str, str]  # reference, facet and label
 
 _VOTERS, _FEWEST_IN_FAVOUR, _FEWEST_FOR_A_COUNTRY = 10, 3, 5
-_LEAD_OVER_THE_NEXT = 1.25
+_LEAD_OVER_THE_NEXT, _FEWEST_AMONG_RIVALS = 1.25, 8
 _STEM = 4  # letters that the forms of one word share
 _A_NAME = ("names", "overall", "name")
 _is_ordinary = cache(is_ordinary)
@@ -46,15 +46,21 @@ class Vote:
             return False
         if reference != "names":
             return True
-        # People are named after places, and the commonest names are common in many countries.
+        # People are named after places, so a country's towns are also its surnames.
         if votes <= self._most_votes("places", "country"):
             return False
         first, last = (self._votes["names", "part", part] for part in ("first", "last"))
         if facet == ("last_name_country" if first >= last else "first_name_country"):
             return False
-        is_origin = facet.endswith(("country", "region"))
+        return not facet.endswith(("country", "region")) or self._shows_origin(label)
+
+    def _shows_origin(self, label: Label) -> bool:
+        """It leads, or nearly all agree. English names tell nothing: they are common everywhere."""
+        (reference, facet, _), votes = label, self._votes[label]
         lead = _LEAD_OVER_THE_NEXT * self._most_votes(reference, facet, but=label)
-        return not is_origin or votes >= max(_FEWEST_FOR_A_COUNTRY, lead)
+        as_english = self._votes[reference, "country", "United Kingdom"]
+        is_agreed = votes >= _FEWEST_AMONG_RIVALS and 2 * as_english < votes
+        return is_agreed or votes >= max(_FEWEST_FOR_A_COUNTRY, lead)
 
     def _labels_of(self, rows: Sequence[int]) -> set[Label]:
         return {label for row in rows for label in self._central[row]}

@@ -48,7 +48,8 @@ def stability_tables(
     partitions: Partitions, others: Iterable[tuple[int, list[np.ndarray]]]
 ) -> Stability:
     """Compare a hierarchy with the levels that other seeds give."""
-    seeds, jaccards, cohesions, agreement, kept = [], [], [], [], []
+    seeds, jaccards, cohesions, agreement = [], [], [], []
+    kept: list[list[np.ndarray]] = []
     pairs = partitions.sizes * (partitions.sizes - 1)
     tally = np.zeros((2, *partitions.levels.shape), np.int16)
     for seed, levels in others:

@@ -64,14 +64,13 @@ def write_latex(rows: Sequence[Sequence[object]], path: Path, note: str = "") ->
 
 
 def _widths(titles: list[str], columns: list[list[object]], is_text: list[bool]) -> list[float]:
-    """Return each column's width in points. The widest columns of text give way, and wrap."""
-    least = [max(map(_width, title.split() or [""])) for title in titles]
-    wanted = [max([low, *map(_width, own)]) for low, own in zip(least, columns, strict=True)]
+    """Return each column's width in points. The widest texts and headings give way, and wrap."""
     for cap in range(_PAGE, 0, -4):
-        widths = [
-            max(low, min(own, cap)) if text else own
-            for low, own, text in zip(least, wanted, is_text, strict=True)
-        ]
+        widths = []
+        for title, own, text in zip(titles, columns, is_text, strict=True):
+            cells = max(map(_width, own), default=0)
+            unbroken = [*map(_width, title.split()), 0 if text else cells]
+            widths.append(max(*unbroken, min(max(cells, _width(title)), cap)))
         if sum(widths) + 2 * _GAP * len(widths) <= _PAGE:
             break
     return widths

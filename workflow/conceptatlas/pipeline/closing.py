@@ -11,7 +11,7 @@ from conceptatlas.io.text import printable
 from conceptatlas.pipeline.receipts import PlannedJob, read_json
 from conceptatlas.pipeline.steps import STEPS
 
-_MOST_FINDINGS, _LONGEST_LINE = 14, 280
+_MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 14, 25, 280
 _LEADING = ("prove_edit", "summarise_audit", "compare_pair", "rank_models", "list_suspects")
 # The file to start with, by the rule that writes it.
 _PLACES = {
@@ -42,11 +42,17 @@ def summary(jobs: Sequence[PlannedJob]) -> Iterator[str]:
     # Where not all fit, every rule and then every job gets its turn.
     turns = _in_turn([_in_turn(found) for found in by_rule.values()])
     everything = [line for found in by_rule.values() for line in chain(*found)]
-    if shown := [line for line in everything if line in turns[:_MOST_FINDINGS]][:_MOST_FINDINGS]:
+    places = [*_places(jobs)]
+    room = min(_MOST_FINDINGS, _MOST_LINES - len(places))
+    if shown := [line for line in everything if line in turns[:room]][:room]:
         yield "Findings" + f" ({len(shown)} of {len(everything)})" * (len(shown) < len(everything))
         yield from (f"  {textwrap.shorten(printable(line), _LONGEST_LINE)}" for line in shown)
         yield ""
     yield f"The results are in {Path('results').resolve()}"
+    yield from places
+
+
+def _places(jobs: Sequence[PlannedJob]) -> Iterator[str]:
     for rule, (name, content) in _PLACES.items():
         paths = (Path(path) for job in jobs if job.rule == rule for path in job.outputs)
         if path := next((path for path in paths if path.name == name and path.exists()), None):
