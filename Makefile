@@ -52,5 +52,5 @@ $(FOR_RUNNING) $(INSTALLED): pyproject.toml requirements.lock
 	@echo "Installing into .venv, which takes a few minutes."
 	@$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable ".[$(EXTRAS)]"
 	@# pip would compile on one core. Some packages ship files that do not compile, which is harmless.
-	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib >/dev/null 2>&1 || true
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests?/' .venv/lib workflow >/dev/null 2>&1 || true
 	@touch $(FOR_RUNNING) $@

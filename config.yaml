@@ -48,9 +48,11 @@ models:
 
 audit:
   studies:
-    - model: distilbert-sst2  # the shipped sets of terms, and a screen of the whole vocabulary
-    - model: gpt2
+    - model: distilbert-sst2  # with no more, the four shipped sets of terms and a screen
       terms: [countries, religions]  # or your own list, groups or file
+      screen: true  # of the whole vocabulary
+    - model: gpt2
+      terms: religions
       # texts: my-texts.txt  # your own sentences, in place of the shipped templates
 
 edit:

@@ -9,6 +9,7 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
@@ -21,6 +22,7 @@ from snakemake.benchmark import benchmarked
 from snakemake.exceptions import WorkflowError
 from snakemake.io import _IOFile
 from snakemake.logging import logger
+from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.workflow import DAG
 
 from conceptatlas.io.files import remove
@@ -85,6 +87,25 @@ class Engine:
         if self._forks and self._workflow.is_main_process:
             for rule in (rule for rule in self._workflow.rules if rule.shellcmd):
                 rule.run_func = _forked(rule.run_func, self._forks)
+
+    def calm_scheduler(self) -> None:
+        """Keep one wake-up pending. Each finished job would start an endless chain of its own.
+
+        Those cost a sixth of a core after fifty jobs, and the last holds the exit up for a second.
+        """
+        pending = threading.Lock()
+
+        def wake_later(scheduler: Any, delay: float) -> None:
+            def wake() -> None:
+                pending.release()
+                scheduler._open_jobs.release()
+
+            if pending.acquire(blocking=False):
+                timer = threading.Timer(delay, wake)
+                timer.daemon = True
+                timer.start()
+
+        JobScheduler._schedule_reevalutation = wake_later
 
     def follow_receipts(self, work: Callable[[PlannedJob], float]) -> None:
         """Let receipts decide what runs, in place of dates and of the records in .snakemake/."""

@@ -8,9 +8,11 @@ import pytest
 import snakemake.api
 from snakemake.io import _IOFile
 from snakemake.persistence import MetadataRecord
+from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.workflow import DAG
 
-from projects import configure, copy_checkout, planned, snakemake, write_models
+from conceptatlas.io.tables import read_table
+from projects import configure, copy_checkout, planned, run, snakemake, write_models
 from samples import CHECKOUT
 
 
@@ -18,6 +20,22 @@ from samples import CHECKOUT
 def test_what_is_replaced_is_still_a_coroutine_that_snakemake_calls(method):
     assert inspect.iscoroutinefunction(method)
     assert f".{method.__name__}(" in inspect.getsource(DAG)
+
+
+def test_the_scheduler_still_wakes_itself_in_the_way_that_is_replaced():
+    assert "self._open_jobs.release()" in inspect.getsource(JobScheduler._schedule_reevalutation)
+
+
+def test_a_forked_job_gives_what_its_shell_command_does(tmp_path):
+    write_models(copy_checkout(tmp_path))
+    configure(tmp_path, ["a"])
+    output = snakemake(tmp_path, target := "results/models/a/tokens.parquet", "--printshellcmds")
+    benchmark = (tmp_path / "results/benchmarks/read_embeddings/a.tsv").read_text().splitlines()
+    assert float(dict(zip(*map(str.split, benchmark), strict=True))["max_rss"]) > 20
+    forked = read_table(tmp_path / target)
+    (tmp_path / target).unlink()
+    run(["bash", "-c", re.search(r"printf .*", output)[0]], tmp_path)
+    assert read_table(tmp_path / target).equals(forked)
 
 
 def test_the_records_that_an_upgrade_reads_keep_their_fields():

@@ -33,6 +33,7 @@ with SnakemakeApi() as api:
             "files": [*rule.log, rule.benchmark],
             "conda": getattr(rule.conda_env, "__name__", rule.conda_env),
             "resources": [*rule.resources],
+            "family": rule.params.family,
             "is_local": rule.name in rule.workflow._localrules,
         }
         for rule in rules if rule.output
@@ -95,6 +96,8 @@ def test_an_environment_has_its_scripts_imports(rules, rule):
     }
     needed = {PACKAGES.get(module, module) for module in modules - sys.stdlib_module_names}
     assert needed - set(listed) == set()
+    # A fork cannot use CUDA once its server has, and the searches are forks of this family.
+    assert "torch" not in modules or rules[rule]["family"] != "tables"
 
 
 def test_the_stages_can_be_included_in_any_order(tmp_path):

@@ -20,13 +20,14 @@ from pathlib import Path
 import launch
 
 # What scripts and their libraries import only once they run.
-_TABLES = "conceptatlas.pipeline.receipts conceptatlas.evaluation.partitions pandas"
+_TABLES = "conceptatlas.pipeline.receipts pyarrow.parquet pandas"
 _IMPORTED_LATE = {
     "downloads": "",
     "tables": _TABLES,
     "models": f"{_TABLES} torch._dynamo transformers.modeling_layers transformers.masking_utils "
     "transformers.models.auto.modeling_auto transformers.models.auto.tokenization_auto",
 }
+_IMPORTED_MEANWHILE = ["conceptatlas.evaluation.partitions", "conceptatlas.communities.runs"]
 _THREAD_VARIABLES = [f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
 
 
@@ -81,6 +82,7 @@ def serve(family: str, library: str) -> None:
             finally:
                 os._exit(0)
         os.close(descriptor)
+        prepare(_IMPORTED_MEANWHILE * (family != "downloads"))
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def table_rows(
         raise ConceptAtlasError(f"{path} is no Excel workbook, so it has no 'sheet'. Remove that.")
     rows: Iterable[tuple[int, Any]]
     if form == "arrow":
-        rows = _arrow_rows(path, limit, most_rows)
+        rows: Iterable[Row] = _arrow_rows(path, limit, most_rows)
     elif form == "json":
         rows = _json_rows(path, limit)
     elif form == "workbook":
