@@ -49,7 +49,7 @@ def test_the_overview_goes_from_finding_to_proof(report, whole_study):
 def test_every_view_fits_the_window(report):
     page = report.open()
     width = page.viewport_size["width"]
-    assert page.locator("header").bounding_box()["height"] < 100
+    assert page.locator("header").bounding_box()["height"] < 70
     for tab in page.locator("nav a").all_inner_texts():
         page.get_by_role("link", name=tab, exact=True).first.click()
         assert report.settled().get_by_role("alert").count() == 0

@@ -1,10 +1,10 @@
 """Showing tokens and users' text as text: in a terminal, and in a spreadsheet."""
 
 import csv
-import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 
 from conceptatlas.io.files import write_whole
 
@@ -29,9 +29,11 @@ def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool =
     Text that a spreadsheet would run as a formula gets an apostrophe in front. ``for_excel`` adds
     the byte order mark without which Excel garbles all but ASCII.
     """
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    write_whole(path, text.getvalue().encode("utf-8-sig" if for_excel else "utf-8"))
+    lines: list[str] = []
+    # The writer quotes a carriage return only if its own line ending holds one.
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_cell, row) for row in rows)
+    text = "".join(line.removesuffix("\r\n") + "\n" for line in lines)
+    write_whole(path, text.encode("utf-8-sig" if for_excel else "utf-8"))
 
 
 def without_formula(text: str) -> str:

@@ -50,7 +50,7 @@ function risingShading(values, meaning, bounds) {
   const titles = [...bounds.map((at) => `up to ${brief(at)}. `), "more. "];
   const colours = [...RISING.slice(0, bounds.length), RISING.at(-1)];
   const keys = titles.map((title, at) => [swatch(colours[at]), title]);
-  return shadingOf(values, bounds, colours, [keys, `${meaning} Grey tokens have no value.`]);
+  return shadingOf(values, bounds, colours, [keys, `${meaning} Grey tokens have no value, or are not selected.`]);
 }
 
 /** Return what a model's map can be coloured by. Each has a `name`, a `title` and `load(depth)`. */

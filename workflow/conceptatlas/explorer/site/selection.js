@@ -107,7 +107,7 @@ export function selectionDetails(model, { rows, split }, depth, canRun, column) 
     element("h2", {}, `${counted(rows.length, "token")} selected`),
     split.length > 0 &&
       warning(
-        `${count(split.length)} more of your words are no single token. They are listed below.`,
+        `No single token: ${count(split.length)} more of your words, listed below.`,
       ),
     link(model.communityState(-1), "Clear the selection"),
     rows.length > 0 && [
