@@ -23,7 +23,7 @@ def test_a_line_for_each_job_each_warning_once_and_then_the_findings(whole_study
     assert len(ending.splitlines()) < 30
     assert re.search(r"first: resample-1 .*: too little evidence \(a demonstration only\)", ending)
     named = re.findall(r"^  (\S+/\S+): ", ending.partition("The results are in")[2], re.M)
-    assert len(named) == 13 and all((whole_study / "results" / path).exists() for path in named)
+    assert len(named) == 14 and all((whole_study / "results" / path).exists() for path in named)
 
 
 def test_a_run_with_nothing_to_do_repeats_only_the_findings_that_were_asked_for(whole_study):

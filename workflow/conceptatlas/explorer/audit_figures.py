@@ -37,7 +37,10 @@ def draw_terms(data: dict[str, Any], name: str) -> Figure:
             terms = [*terms[:end], {"term": f"… {len(terms) - 2 * end} more"}, *terms[-end:]]
         draw_intervals(axes, terms, "term", "effect")
         axes.axvline(0, color="0.6", linewidth=0.6)
-        axes.set(title=drawable(own["set"].replace("first_", "first "), 36), xlabel=f"effect ({own['unit']})")
+        axes.set(
+            title=drawable(own["set"].replace("first_", "first "), 36),
+            xlabel=f"effect ({own['unit']})",
+        )
     figure.suptitle(
         drawable(f"{name}: {sets[0]['output']} (95% intervals)", 130), x=0.01, ha="left"
     )

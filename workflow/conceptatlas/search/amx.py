@@ -10,12 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from conceptatlas.core.parallel import kernel
+from conceptatlas.search.rounded import PANEL, aligned, compiles_for
 
-PANEL = 32  # two tiles of 16 rows, each of 32 values
 # With less, rounding the table and settling more candidates cost what the products save.
 _FEWEST_COLUMNS, _FEWEST_ROWS = 256, 1000
 _ONE = 0x3F80
@@ -31,28 +30,24 @@ def pays(unit: np.ndarray) -> bool:
 @cache
 def is_available() -> bool:
     """Linux lends the tiles only to a process that asks."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2]
-    if sys.platform != "linux" or "+amx-bf16" not in features:
+    if sys.platform != "linux" or not compiles_for("amx-bf16"):
         return False
     return ctypes.CDLL(None).syscall(_ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA) == 0
 
 
-class RoundedRows:
+class Bfloat16Rows:
     """Unit rows in bfloat16, whose products are upper bounds on their similarities.
 
     A similarity is a·b + (1 - |a|²) / 2 + (1 - |b|²) / 2, with a and b taken from the mean row,
     where they are shorter and so round better. If rounding moves no row by more than e times its
     length, it moves a·b by at most e (2 + e) |a| |b|, and so by e (1 + e / 2) (|a|² + |b|²). Each
-    row's share of that joins its own term, which further columns add to the product.
-
-    Attributes:
-        excess: The most by which a bound lies above the similarity.
-        error: The most by which it lies below. Sums in float32 lose a last place for each term.
+    row's share of that joins its own term, which further columns add to the product. Sums in
+    float32 lose a last place for each term.
     """
 
     def __init__(self, unit: np.ndarray) -> None:
         width = -(-(unit.shape[1] + 4) // PANEL) * PANEL
-        self._values = _aligned((len(unit) + PANEL, width))
+        self._values = aligned((len(unit) + PANEL, width))
         squares, moved = _round(unit, unit[:: len(unit) // 256 + 1].mean(axis=0), self._values)
         share = np.sqrt(np.max(moved / np.maximum(squares, 1e-30))) * 1.01  # also for e / 2
         own = ((1 - squares) / 2 + share * squares).astype(np.float32)
@@ -63,16 +58,12 @@ class RoundedRows:
         self.error = 2 * np.abs(own).max() + (width + 8) * 2.0**-23 * (1 + 2 * squares.max())
         self.excess = 4 * share * squares.max() + self.error
 
+    def spare(self, count: int) -> int:
+        return 16 + count // 2
+
     def multiply(self, rows: slice, columns: slice, tile: np.ndarray) -> None:
-        """Fill ``tile``, whose sides are those of the two slices, rounded up to whole panels."""
-        panel = _aligned((2 * self._values.shape[1], PANEL // 2)).view(np.uint32).ravel()
+        panel = aligned((2 * self._values.shape[1], PANEL // 2)).view(np.uint32).ravel()
         _multiply(self._values.view(np.uint32), rows.start, columns.start, panel, tile, _LAYOUT)
-
-
-def _aligned(shape: tuple[int, int]) -> np.ndarray:
-    """A tile's row loads half as fast across two cache lines."""
-    room = np.zeros(shape[0] * shape[1] + 32, np.uint16)
-    return room[-room.ctypes.data % 64 // 2 :][: shape[0] * shape[1]].reshape(shape)
 
 
 @kernel

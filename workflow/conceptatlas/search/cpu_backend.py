@@ -15,7 +15,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from conceptatlas.core.parallel import blocks, kernel, map_threads
-from conceptatlas.search.amx import PANEL, RoundedRows
+from conceptatlas.search.amx import Bfloat16Rows
+from conceptatlas.search.rounded import PANEL, RoundedRows
 
 _LANES = 16
 _EVERY_SCORE_BEATS = -2.0
@@ -29,7 +30,7 @@ def propose(
     """Return each query row's ``count`` most similar rows, in no order, and their similarities."""
     # Long rows make the product the main cost, and it runs best on large tiles. With short rows
     # the sifting matters more, and it runs best while the tile is in the cache.
-    side = 512 if rounded or unit.shape[1] < 256 else 1024
+    side = 512 if isinstance(rounded, Bfloat16Rows) or unit.shape[1] < 256 else 1024
     asked = blocks(queries.stop, side, queries.start)
     spans = [*asked, *blocks(queries.start, side), *blocks(len(unit), side, queries.stop)]
     # The pools of rows that are no queries stay untouched, and so take no memory.

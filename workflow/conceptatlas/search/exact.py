@@ -14,9 +14,10 @@ from functools import partial
 import numpy as np
 
 from conceptatlas.core.parallel import blocks, map_threads
-from conceptatlas.search import amx, cpu_backend
+from conceptatlas.search import amx, cpu_backend, vnni
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
 from conceptatlas.search.ranking import rank, rank_groups
+from conceptatlas.search.rounded import RoundedRows
 
 logger = logging.getLogger(__name__)
 
@@ -55,11 +56,10 @@ def nearest_neighbours(
         return Neighbours(kept.astype(np.int32)[of_kept.indices][place], of_kept.distances[place])
 
     margin = below = above = _rounding_bound(width)  # how far a score can lie from the truth
-    if backend is cpu_backend.propose and amx.pays(unit):
-        rounded = amx.RoundedRows(unit)
+    if backend is cpu_backend.propose and (rounded := _rounded(unit, count)):
         backend = partial(cpu_backend.propose, rounded=rounded)
         below, above = margin + rounded.error, margin + rounded.excess
-        proposed = min(size, count + 16 + count // 2)
+        proposed = min(size, count + rounded.spare(count))
     candidates, scores = backend(unit, queries, proposed, threads)
     found = no_neighbours(len(asked), count)
 
@@ -113,6 +113,13 @@ def neighbours_within_groups(
         found.indices[start:stop] = np.where(indices < 0, -1, indices + start)
         found.distances[start:stop] = distances
     return found
+
+
+def _rounded(unit: np.ndarray, count: int) -> RoundedRows | None:
+    """Return the rows in the numbers that this processor multiplies fastest, unless in float32."""
+    if amx.pays(unit):
+        return amx.Bfloat16Rows(unit)
+    return vnni.IntegerRows(unit) if vnni.pays(unit, count) else None
 
 
 def _rounding_bound(width: int) -> float:
