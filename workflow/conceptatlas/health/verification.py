@@ -31,6 +31,8 @@ _PROMPTS = (
     'The code is "{}". I repeat: "{}". Once more, the code is "{}".',
     "Copy each line.\nIn: [cat]\nOut: [cat]\nIn: [ing]\nOut: [ing]\nIn: [{}]\nOut: [{}]\n",
 )
+# Where the table shows nothing, the prompts are the only evidence, so the token gets a last chance.
+_LAST_PROMPT = "{}" * 8
 _BY_TRAINING = (None, "untrained", "initial", "near_duplicate", "duplicate", "zero")
 
 
@@ -52,7 +54,11 @@ def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
     ) < _FEWEST_CONTROLS_PASSING:
         return unverified(suspects, f"the model repeats only {passing:.0%} of ordinary tokens")
     asked = [row for row in rows if _is_worth_asking(row, facts["special"])]
-    found = _best_probabilities([row["token_id"] for row in asked], cloze, predictor)
+    tokens = np.array([row["token_id"] for row in asked], int)
+    found = _best_probabilities(tokens.tolist(), cloze, predictor)
+    again = (found < FAILS_BELOW) & np.array([row["problem"] is None for row in asked], bool)
+    last = _best_probabilities(tokens[again].tolist(), cloze, predictor, [_LAST_PROMPT])
+    found[again] = np.maximum(found[again], last)
     for row, probability in zip(asked, found.tolist(), strict=True):
         row |= {"probability": probability, "verified": probability < FAILS_BELOW}
     return with_provenance(pa.Table.from_pylist(rows, SCHEMA), **facts | {"asked": len(asked)})
@@ -66,12 +72,14 @@ def _is_worth_asking(row: dict[str, Any], special: Sequence[int]) -> bool:
     return is_sound and row["token_id"] not in special and not (is_byte or is_part)
 
 
-def _best_probabilities(tokens: Sequence[int], cloze: Cloze, predictor: Predictor) -> np.ndarray:
+def _best_probabilities(
+    tokens: Sequence[int], cloze: Cloze, predictor: Predictor, prompts: Sequence[str] = _PROMPTS
+) -> np.ndarray:
     best = np.zeros(len(tokens))
-    for number, prompt in enumerate(_PROMPTS, start=1):
+    for number, prompt in enumerate(prompts, start=1):
         if not len(places := np.flatnonzero(best < FAILS_BELOW)):
             break
-        logger.info("prompt %d of %d, for %d tokens", number, len(_PROMPTS), len(places))
+        logger.info("prompt %d of %d, for %d tokens", number, len(prompts), len(places))
         frame = _frame(prompt, cloze)
         requests = [_request(frame, tokens[place], cloze) for place in places.tolist()]
         with FastProducts():
