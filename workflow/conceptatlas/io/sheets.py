@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from bs4 import UnicodeDammit
 
@@ -52,15 +52,15 @@ def table_rows(
     form = form_of(path)
     if sheet is not None and form != "workbook":
         raise ConceptAtlasError(f"{path} is no Excel workbook, so it has no 'sheet'. Remove that.")
-    rows: Iterable[tuple[int, Any]]
+    rows: Iterable[Row]
     if form == "arrow":
-        rows: Iterable[Row] = _arrow_rows(path, limit, most_rows)
+        rows = _arrow_rows(path, limit, most_rows)
     elif form == "json":
         rows = _json_rows(path, limit)
     elif form == "workbook":
         rows = _workbook_rows(path, sheet, limit, most_rows)
     else:
-        rows = text_rows(_decoded(path, limit, most_rows), path, separator)
+        rows = cast(Iterable[Row], text_rows(_decoded(path, limit, most_rows), path, separator))
     for count, row in enumerate(rows):
         check_count(count, "rows", path, most_rows)
         if _is_filled(row[1]):
