@@ -14,4 +14,3 @@ dependencies:
   - pip
   - pip:
       - gguf==0.19.0
-      - transformers==5.27.1

@@ -19,6 +19,9 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - torch==2.13.0
+      - filelock==4.7.0
+      - huggingface_hub==2.8.0
+      - tqdm==4.70.2
       - transformers==5.27.1
       - clevercsv==0.8.5
       - countrystatecity-countries==2.0.1

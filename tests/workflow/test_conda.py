@@ -39,6 +39,8 @@ def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):
         ["a", {"source": "b", **own}, {"source": "lab/tiny", "hierarchy": {"k": [8, 4]}}],
         evaluation={"names": "faker", "places": "countrystatecity", "categories": ["own.csv"]},
         debias={"data": "demo", "experiments": [experiment], "fine_tuning": {"epochs": 1}},
+        health={"corpus": "more.conll", "repair": "tiny"},
+        compare={"studies": {"before": "a", "after": "b"}},
         audit={"studies": [whole.AUDIT | {"screen": True}]},
         edit={"studies": [whole.EDIT]},
         tasks={"studies": [whole.TASKS]},
@@ -46,7 +48,7 @@ def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):
     )
     targets = ["all", "graphml", "projector"]
     run(
-        [python, "-m", "snakemake", *targets, "--cores", "all", "--sdm", "conda"],
+        [python, "-m", "snakemake", *targets, "--cores", "all", "-k", "--sdm", "conda"],
         folder,
         env=os.environ,
     )

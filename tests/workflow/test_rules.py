@@ -100,6 +100,11 @@ def test_an_environment_has_its_scripts_imports(rules, rule):
     assert "torch" not in modules or rules[rule]["family"] != "tables"
 
 
+def test_a_download_that_asks_transformers_about_heads_has_torch(rules):
+    for rule in ("download_weights", "download_namer"):
+        assert "pytorch" in (CHECKOUT / re.search("envs/.*", rules[rule]["conda"])[0]).read_text()
+
+
 def test_the_stages_can_be_included_in_any_order(tmp_path):
     expected = planned(snakemake(copy_checkout(tmp_path), "-n"))
     lines = (tmp_path / "workflow/Snakefile").read_text().splitlines()

@@ -3,7 +3,7 @@
 
 
 # All that a model needs to run, at the same commit as its table.
-use rule download as download_weights with:
+use rule download_to_run as download_weights with:
     output:
         location="resources/hub/whole/{model}.txt",
     params:

@@ -108,7 +108,7 @@ use rule job as rank_models with:
         csv="results/ranking/ranking.csv",
 
 
-use rule download as download_namer with:
+use rule download_to_run as download_namer with:
     output:
         location="resources/hub/namer.txt",
     params:

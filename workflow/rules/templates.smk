@@ -65,6 +65,12 @@ use rule job as download with:
         family="downloads",
 
 
+# Without torch, transformers cannot say what a model can be used for.
+use rule download as download_to_run with:
+    conda:
+        "../../envs/models.yaml"
+
+
 use rule job as read_data with:
     conda:
         "../../envs/references.yaml"
