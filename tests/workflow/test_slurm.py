@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import one_node_slurm
+import whole
 from conceptatlas.pipeline.config import Plan
 from conceptatlas.pipeline.scope import Scope
 from conceptatlas.pipeline.sizes import job_cost
@@ -112,5 +113,16 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     assert before == {path: path.stat().st_mtime_ns for path in before}
 
     configure(alone, ["lab/remote", "a", "c.txt"])
+    run(COMMAND, alone)
+    assert stored_tables(project) == stored_tables(alone)
+
+
+def test_every_stage_gives_on_a_cluster_what_it_gives_alone(slurm, tmp_path):
+    project, alone = tmp_path / "cluster", tmp_path / "alone"
+    for folder in (project, alone):
+        whole.write_sources(folder)
+        whole.set_up(folder)
+    run([*COMMAND, "--profile", "slurm", *QUICKLY], project, env=os.environ)
+    assert {job["JobState"] for job in submitted()} == {"COMPLETED"}
     run(COMMAND, alone)
     assert stored_tables(project) == stored_tables(alone)
