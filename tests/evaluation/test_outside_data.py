@@ -48,6 +48,7 @@ def test_names_have_countries_parts_and_genders(source):
     assert ("country", "Lithuania") not in labels_of(names(source), "Doe")
 
 
+@pytest.mark.slow
 def test_namibia_is_not_lost_as_a_missing_value():
     assert {("country", "Namibia"), ("kind", "city")} < labels_of(places(), "Windhoek")
     assert ("country", "Namibia") in labels_of(names("names_dataset"), "Shikongo")
