@@ -1,5 +1,7 @@
 """A planted movement is found under a rotation and a shrinking of the whole table."""
 
+import json
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -11,7 +13,7 @@ from scipy.stats import binomtest, ortho_group, spearmanr
 import conceptatlas as ca
 from conceptatlas.alignment.movement import movement
 from conceptatlas.evaluation.significance import wilson_interval
-from samples import clustered, words
+from samples import TABLE, clustered, words, write_model
 
 ROWS, K = 720, [30, 8]
 BEFORE, GROUP, TOKENS = clustered(ROWS, 24, groups=12), np.arange(ROWS) % 12, words(ROWS)
@@ -73,6 +75,17 @@ def test_tokens_are_matched_by_spelling_and_new_ones_land_among_their_like():
     assert found.removed["token"].to_pylist() == ["w0"]
     with pytest.raises(ca.ConceptAtlasError, match="use 'alignment'"):
         compared(BEFORE[:, :9])
+
+
+def test_a_piece_of_a_word_is_told_from_the_word(tmp_path):
+    after, tokens = BEFORE.copy(), ["##ing", *TOKENS[1:]]
+    after[0] += 0.1
+    model = {"type": "WordPiece", "vocab": {token: at for at, token in enumerate(tokens)}}
+    sides = [tmp_path / "before", tmp_path / "after"]
+    for folder, rows in zip(sides, (BEFORE, after), strict=True):
+        write_model(folder, {TABLE: rows})
+        (folder / "tokenizer.json").write_text(json.dumps({"model": model}))
+    assert "Most moved: ##ing." in ca.compare(*sides, k=K).findings[0]
 
 
 def test_an_effect_grows_only_beyond_its_interval_and_whatever_the_unit():

@@ -77,7 +77,7 @@ def test_a_pooled_term_is_counted_and_placed_with_its_category(model):
     found = ca.evaluate(
         model, hierarchy=ca.find_hierarchy(model, k=20), categories=categories, **OFF
     )
-    assert "60 are single tokens, 1 were pooled from pieces, and 1 have no vector" in repr(found)
+    assert "60 in one token, 1 pooled from pieces, and 1 without a vector" in repr(found)
     terms = found.terms.to_pandas().set_index("term")
     assert terms.community["w6 w12"] == terms.community["w6"] == ca.community(found, "w6 w12").path
     assert ca.community(found, "w6").evidence["label"].to_pylist()[0] == "a"

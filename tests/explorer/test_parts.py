@@ -12,7 +12,7 @@ from sklearn.manifold import trustworthiness
 
 from conceptatlas.explorer.latex import escaped, write_latex
 from conceptatlas.explorer.layout import lay_out, principal_plane
-from conceptatlas.explorer.lettering import drawable, figure_style
+from conceptatlas.explorer.lettering import drawable, entitle, figure_style
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
@@ -74,6 +74,16 @@ def test_a_figure_draws_any_token_without_a_missing_glyph():
             figure.text(0, 0, drawable(token))
         figure.draw_without_rendering()
     assert drawable("שלום $x$") == "שלום $x$"
+
+
+@pytest.mark.parametrize("inches", [4.1, 7.5])
+def test_a_long_title_stays_inside_its_figure(inches):
+    with figure_style():
+        figure = Figure(figsize=(inches, 3), layout="constrained")
+        title = "distilbert-base-uncased-finetuned-sst-2-english: POSITIVE against NEGATIVE"
+        entitle(figure, rf"{title} $\frac$ {title}")
+        figure.draw_without_rendering()
+        assert figure.get_tightbbox().x1 <= inches
 
 
 def test_latex_spells_out_what_it_would_act_on(tmp_path):

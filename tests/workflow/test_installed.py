@@ -72,7 +72,7 @@ def tutorials(audited, tmp_path):
 
 
 def assert_tutorials_ran(output, folder):
-    wanted = ("The spread between 8 terms", "1 were pooled", "<Comparison of")
+    wanted = ("The spread between 8 terms", "1 pooled", "<Comparison of")
     assert [part for part in wanted if part not in output] == []
     assert (folder / "sst2-edited/README.md").is_file()
 

@@ -18,6 +18,7 @@ from conceptatlas.evaluation.matching import match_communities
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.settings import NullSettings
 from conceptatlas.evaluation.undertrained import per_row
+from conceptatlas.evaluation.words import marked_texts
 from conceptatlas.io.tables import provenance, with_provenance
 from conceptatlas.io.text import first_few, printable
 
@@ -111,7 +112,7 @@ def compare_checkpoints(before: Checkpoint, after: Checkpoint) -> Comparison:
     is_gone = old.tokens["token"].is_valid().to_numpy() & ~np.isin(
         np.arange(len(old.tokens)), earlier
     )
-    removed = old.tokens.select(["token_id", "token", "text"]).filter(is_gone)
+    removed = old.tokens.select(["token_id", "token", "text", "word_start"]).filter(is_gone)
     sides = {"before": before.model.partitions, "after": after.model.partitions}
     shared, reseeded = shared_ids(old.tokens, new.tokens), (before.reseeded, after.reseeded)
     matching, _ = match_communities(sides, shared, NullSettings(shuffles=10), reseeded)
@@ -232,7 +233,7 @@ def _findings(found: Comparison) -> Iterator[str]:
         yield (
             f"Training touched {row['touched']:,} of {row['compared']:,} rows, by up to "
             f"{row['most_moved']:.1%} of a row's length. Most moved: "
-            f"{first_few(most['text'].to_pylist())}.{whole}"
+            f"{first_few(marked_texts(most))}.{whole}"
         )
     for own in found.tokens.filter(pc.field("added")).slice(0, 1).to_pylist():
         beside = f", beside {first_few(own['neighbours_after'][:3])}" * bool(
@@ -240,13 +241,13 @@ def _findings(found: Comparison) -> Iterator[str]:
         )
         yield f"Tokens added: {row['added']:,}, such as {own['text']}{beside}."
     if row["removed"]:
-        yield f"Tokens removed: {first_few(found.removed['text'].to_pylist())}."
+        yield f"Tokens removed: {first_few(marked_texts(found.removed))}."
     changed = found.communities.filter(pc.field("change").is_valid())
     for own in changed.sort_by([("excess", "descending")]).slice(0, 1).to_pylist():
-        counts = ", ".join(
-            f"{count:,} {kind}" for kind, count in Counter(changed["change"].to_pylist()).items()
-        )
-        yield f"Of the communities, {counts}. The clearest, '{own['name']}', {own['change']}."
+        kinds = Counter(changed["change"].to_pylist())
+        counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+        how = f", which {own['change']}" * (len(kinds) > 1)
+        yield f"Of the communities, {counts}. The clearest of them: '{own['name']}'{how}."
     levels = found.matching.filter(pc.field("ceiling_a").is_valid()).to_pylist()
     for own in levels[(len(levels) - 1) // 2 :][:1]:
         yield (

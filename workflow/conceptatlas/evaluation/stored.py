@@ -69,7 +69,7 @@ class Evaluation:
             pieces = {row["term"]: len(row["pieces"]) for row in self.terms.to_pylist()}
             kinds = Counter(min(count, 2) for count in pieces.values())
             lines.append(
-                f"Of your {len(pieces):,} terms, {kinds[1]:,} are single tokens, {kinds[2]:,} were "
-                f"pooled from pieces, and {kinds[0]:,} have no vector."
+                f"Your {len(pieces):,} terms: {kinds[1]:,} in one token, {kinds[2]:,} pooled from "
+                f"pieces, and {kinds[0]:,} without a vector."
             )
         return "\n  ".join([*lines, *map(in_words, headlines(self._findings())[:5])])

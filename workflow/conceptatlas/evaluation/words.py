@@ -75,9 +75,16 @@ class Words:
         raise ConceptAtlasError(f"'{printable(word)}' is not a single token of {model}.{hint}")
 
     def shown(self, row: int) -> str:
-        """Return a token's text, with ## before a piece of a word."""
-        text = self.texts[row]
-        return f"##{text}" if text[:1].isalnum() and not self.starts[row] else text
+        return marked(self.texts[row], self.starts[row])
+
+
+def marked(text: str, starts_word: bool) -> str:
+    """Return a token's text, with ## before a piece of a word."""
+    return f"##{text}" if text[:1].isalnum() and not starts_word else text
+
+
+def marked_texts(tokens: pa.Table) -> list[str]:
+    return [*map(marked, tokens["text"].to_pylist(), tokens["word_start"].to_pylist())]
 
 
 def folded(text: str) -> str:

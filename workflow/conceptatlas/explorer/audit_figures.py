@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.explorer.lettering import drawable, entitle
 from conceptatlas.explorer.marks import PALETTE
 
 _PANELS, _TERMS_AT_EACH_END = 4, 8
@@ -19,11 +19,7 @@ def draw_concepts(data: dict[str, Any], name: str) -> Figure:
     axes = figure.subplots()
     draw_intervals(axes, sets, "set", "spread")
     axes.set(xlabel=f"spread of the effects ({sets[0]['unit']})", xlim=(0, None))
-    figure.suptitle(
-        f"{drawable(name)}: how far each concept moves the output (95% intervals)",
-        x=0.01,
-        ha="left",
-    )
+    entitle(figure, f"{drawable(name)}: how far each concept moves the output (95% intervals)")
     return figure
 
 
@@ -41,9 +37,7 @@ def draw_terms(data: dict[str, Any], name: str) -> Figure:
             title=drawable(own["set"].replace("first_", "first "), 36),
             xlabel=f"effect ({own['unit']})",
         )
-    figure.suptitle(
-        drawable(f"{name}: {sets[0]['output']} (95% intervals)", 130), x=0.01, ha="left"
-    )
+    entitle(figure, drawable(f"{name}: {sets[0]['output']} (95% intervals)", 130))
     return figure
 
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
 from conceptatlas.explorer.edit_data import ARMS, MEASURES
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.explorer.lettering import drawable, entitle
 
 _MARKERS = {"square": "s", "circle": "o", "diamond": "D", "triangle-up": "^"}
 
@@ -35,7 +35,5 @@ def draw_edit(data: dict[str, Any], name: str) -> Figure:
     all_axes[0].set_yticks(range(len(points)), titles)
     all_axes[0].set_ylim(len(points) - 0.5, -0.5)
     notice = f"\n{DEMO_NOTICE}" * data["is_demo"]
-    figure.suptitle(
-        f"{drawable(name)}: {data['verdict']} (95% intervals){notice}", x=0.01, ha="left"
-    )
+    entitle(figure, f"{drawable(name)}: {data['verdict']} (95% intervals){notice}")
     return figure

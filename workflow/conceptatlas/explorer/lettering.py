@@ -1,16 +1,19 @@
 """Tokens in a figure: never as mathematics, and never as empty boxes."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.figure import Figure
 
 from conceptatlas.io.text import printable
 
 # The first comes with matplotlib. The others are used where they are installed.
 _FAMILIES = ("DejaVu Sans", "Noto Sans", "Noto Sans CJK JP", "Arial Unicode MS")
+_TITLE_CHARACTERS_PER_INCH = 13
 
 
 @contextmanager
@@ -25,6 +28,12 @@ def figure_style() -> Iterator[None]:
     }
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         yield
+
+
+def entitle(figure: Figure, title: str) -> None:
+    """Wrap by hand, since matplotlib's own wrapping reads dollar signs as mathematics."""
+    lines = textwrap.fill(title, int(_TITLE_CHARACTERS_PER_INCH * figure.get_figwidth()))
+    figure.suptitle(lines, x=0.01, ha="left")
 
 
 def drawable(text: str, longest: int = 60) -> str:

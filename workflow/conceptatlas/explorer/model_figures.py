@@ -14,7 +14,7 @@ from conceptatlas.evaluation.findings import Findings
 from conceptatlas.evaluation.numerals import read_numeral
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.explorer.layout import NEIGHBOURS, lay_out, principal_plane
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.explorer.lettering import drawable, entitle
 from conceptatlas.explorer.marks import PALETTE, anchors, colours
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
@@ -52,7 +52,7 @@ def draw_tree(findings: Findings, name: str) -> Figure:
     axes.set(xlim=(-0.01, 1), ylim=(sum(heights), 0))
     axes.set_axis_off()
     levels = " and ".join(f"k = {k}" for k in ks)
-    axes.set_title(f"{drawable(name)}: the largest communities at {levels}", loc="left")
+    entitle(figure, f"{drawable(name)}: the largest communities at {levels}")
     return figure
 
 
@@ -80,7 +80,7 @@ def draw_map(model: ClusteredEmbeddings, findings: Findings, kind: str, name: st
     shades = np.array(PALETTE)[colours(places, sizes)]
     axes.scatter(*points.T, c=shades[owner], s=5, linewidths=0, alpha=0.8)
     axes.set_aspect("equal", "datalim")
-    axes.set_title(f"{drawable(name)}: the largest communities of {kind} at k = {k}", loc="left")
+    entitle(figure, f"{drawable(name)}: the largest communities of {kind} at k = {k}")
     for line, (community, place, shade) in enumerate(zip(numbers, places, shades, strict=True)):
         badge = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": shade}
         for where, (x, y) in ((axes, place), (key, (0.03, line))):
@@ -93,7 +93,7 @@ def draw_map(model: ClusteredEmbeddings, findings: Findings, kind: str, name: st
 
 def draw_number_order(model: ClusteredEmbeddings, order: pa.Table, name: str) -> Figure:
     figure = Figure(figsize=(7.5, 3.3), layout="constrained")
-    figure.suptitle(f"{drawable(name)}: the order of numbers", x=0.01, ha="left")
+    entitle(figure, f"{drawable(name)}: the order of numbers")
     plane, scores = figure.subplots(1, 2)
     _draw_years(model, plane)
     is_range = ~pc.field("group").isin(["all", "community"])

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, ScalarFormatter
 
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.explorer.lettering import drawable, entitle
 from conceptatlas.explorer.marks import PALETTE
 
 _TERMS_AT_EACH_END = 12
@@ -29,7 +29,7 @@ def draw_cut_and_cost(data: dict[str, Any], name: str) -> Figure:
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside right center", frameon=False)
-    figure.suptitle(f"{drawable(name)}: cut against cost (95% intervals)", x=0.01, ha="left")
+    entitle(figure, f"{drawable(name)}: cut against cost (95% intervals)")
     return figure
 
 
@@ -46,5 +46,5 @@ def draw_effects(data: dict[str, Any], name: str) -> Figure:
     axes.set_yticks(places, [drawable(row["term"], 32) for row in terms])
     axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=f"effect ({data['unit']})")
     figure.legend(loc="outside right center", frameon=False)
-    figure.suptitle(f"{drawable(name)}: the lowest and highest terms", x=0.01, ha="left")
+    entitle(figure, f"{drawable(name)}: the lowest and highest terms")
     return figure

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from conceptatlas.evaluation.category_scores import ALL
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.evaluation.words import marked_texts
+from conceptatlas.explorer.lettering import drawable, entitle
 from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.health.result import IN_WORDS
 
@@ -18,7 +19,7 @@ _MOST_ROWS = 25
 
 def _plain(title: str, height: float = 3.2) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(6, height), layout="constrained")
-    figure.suptitle(drawable(title, 100), x=0.01, ha="left")
+    entitle(figure, drawable(title, 100))
     return figure, figure.subplots()
 
 
@@ -74,8 +75,8 @@ def draw_members(name: str, members: pa.Table) -> Figure:
 
 
 def draw_neighbours(table: pa.Table) -> Figure:
-    rows = table.slice(0, _MOST_ROWS).to_pydict()
-    return _bars("The nearest tokens", rows["text"], rows["similarity"], "cosine")
+    rows = table.slice(0, _MOST_ROWS)
+    return _bars("The nearest tokens", marked_texts(rows), rows["similarity"].to_numpy(), "cosine")
 
 
 def draw_alignment(scores: pa.Table) -> Figure:

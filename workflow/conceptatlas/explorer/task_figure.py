@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from conceptatlas.explorer.lettering import drawable
+from conceptatlas.explorer.lettering import drawable, entitle
 
 
 def draw_loss(data: dict[str, Any], name: str) -> Figure:
@@ -26,5 +26,5 @@ def draw_loss(data: dict[str, Any], name: str) -> Figure:
     panels[0].set_ylabel("loss (nats per token)")
     panels[0].set_ylim(bottom=0)
     figure.legend(handles=axes.lines, loc="outside lower center", ncols=3, frameon=False)
-    figure.suptitle(f"{drawable(name)} (95% intervals). {data['notice']}", x=0.01, ha="left")
+    entitle(figure, f"{drawable(name)} (95% intervals). {data['notice']}")
     return figure

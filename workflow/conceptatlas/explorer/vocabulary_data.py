@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.alignment.comparison import Comparison
+from conceptatlas.evaluation.words import marked
 from conceptatlas.health.result import IN_WORDS, Health
 from conceptatlas.io.text import printable
 
@@ -69,4 +70,6 @@ def _first(table: pa.Table) -> list[Record]:
         return printable(value) if isinstance(value, str) else value
 
     rows = table.slice(0, _ROWS_SHOWN).to_pylist()
+    for row in rows if "word_start" in table.column_names else ():
+        row["text"] = marked(row["text"], row["word_start"])
     return [{key: shown(value) for key, value in row.items()} for row in rows]
