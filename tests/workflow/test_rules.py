@@ -108,7 +108,7 @@ def test_a_download_that_asks_transformers_about_heads_has_torch(rules):
 def test_the_stages_can_be_included_in_any_order(tmp_path):
     expected = planned(snakemake(copy_checkout(tmp_path), "-n"))
     lines = (tmp_path / "workflow/Snakefile").read_text().splitlines()
-    stages = [number for number, line in enumerate(lines) if line.startswith("include:")][2:]
+    stages = [number for number, line in enumerate(lines) if line.startswith("include:")][4:]
     lines[stages[0] : stages[-1] + 1] = reversed(lines[stages[0] : stages[-1] + 1])
     (tmp_path / "workflow/Snakefile").write_text("\n".join(lines))
     assert planned(snakemake(tmp_path, "-n")) == expected

@@ -1,5 +1,7 @@
 # Which terms and communities move a model's output.
 
+from conceptatlas.auditing.settings import TemplateSettings
+
 
 use rule run_model as swap_terms with:
     input:

@@ -1,6 +1,8 @@
 # The evidence for each community, its name, and the communities that models share.
 # Outside data lies outside results/, so that publishing results does not pass it on.
 
+from conceptatlas.datasets.locations import wordnet_files
+
 
 use rule read_data as reduce_names with:
     output:

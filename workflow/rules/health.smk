@@ -1,5 +1,7 @@
 # Which rows of a vocabulary are broken.
 
+from conceptatlas.embeddings.sources import can_run
+
 
 # Of a model that has none, or whose two tables are tied, nothing more is fetched.
 use rule download as download_output with:

@@ -1,5 +1,7 @@
 # The concepts in each layer's vectors, what explains them, and people's labels for them.
 
+from conceptatlas.layers.answers import answer_files
+
 
 use rule read_data as read_corpus with:
     input:
