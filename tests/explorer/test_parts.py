@@ -86,6 +86,11 @@ def test_a_long_title_stays_inside_its_figure(inches):
         assert figure.get_tightbbox().x1 <= inches
 
 
+def test_a_title_keeps_its_own_line_breaks():
+    entitle(figure := Figure(), "The verdict\nThe notice")
+    assert figure.get_suptitle() == "The verdict\nThe notice"
+
+
 def test_latex_spells_out_what_it_would_act_on(tmp_path):
     assert escaped(r"$x$ \input{a_b} 5% &") == r"\$x\$ \textbackslash{}input\{a\_b\} 5\% \&"
     assert escaped("é אב") == r"é \atlasscript{אב}{<U+05D0><U+05D1>}"

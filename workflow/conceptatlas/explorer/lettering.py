@@ -32,8 +32,9 @@ def figure_style() -> Iterator[None]:
 
 def entitle(figure: Figure, title: str) -> None:
     """Wrap by hand, since matplotlib's own wrapping reads dollar signs as mathematics."""
-    lines = textwrap.fill(title, int(_TITLE_CHARACTERS_PER_INCH * figure.get_figwidth()))
-    figure.suptitle(lines, x=0.01, ha="left")
+    width = int(_TITLE_CHARACTERS_PER_INCH * figure.get_figwidth())
+    lines = (textwrap.fill(line, width) for line in title.splitlines())
+    figure.suptitle("\n".join(lines), x=0.01, ha="left")
 
 
 def drawable(text: str, longest: int = 60) -> str:
