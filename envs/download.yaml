@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - beautifulsoup4=4.15.0
   - filelock=4.2.0
   - huggingface_hub=1.32.0
   - numpy=2.4.6

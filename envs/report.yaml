@@ -3,7 +3,6 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - beautifulsoup4=4.15.0
   - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.4.6

@@ -7,6 +7,7 @@ dependencies:
   - numpy=2.4.6
   - pyarrow=25.0.0
   - pydantic=2.14.1
+  - scipy=1.17.1
   - threadpoolctl=3.7.0
   - pip
   - pip:

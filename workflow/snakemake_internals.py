@@ -25,12 +25,15 @@ from snakemake.logging import logger
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.workflow import DAG
 
-from conceptatlas.io.files import remove
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.files import remove_scratch
+from conceptatlas.io.ownership import is_empty, refuse_to_lose
 from conceptatlas.pipeline import upgrade
 from conceptatlas.pipeline.fork_servers import ForkServers
 from conceptatlas.pipeline.receipts import (
     ASIDE,
     LOGS,
+    ONLY_CHECKED,
     Checksums,
     PlannedJob,
     checksums,
@@ -120,11 +123,16 @@ class Engine:
             jobs = {node: _job_of(node) for level in dag.toposorted() for node in level if node.log}
             is_real = workflow.executor_plugin is not None and not workflow.dryrun
             is_alone = is_real and self._is_alone()
-            if unproven := self._force_outdated(dag, jobs, is_real):
-                await _give_notice(unproven, waits=is_real and sys.stderr.isatty())
+            unproven = self._force_outdated(dag, jobs, is_real)
             await decide(dag, **options)
             self.jobs = list(jobs.values())
             self.due = [job for node, job in jobs.items() if dag.needrun(node)]
+            if workflow.executor_plugin is not None and not workflow.touch:
+                _refuse_to_lose_files(self.due)
+            if unproven:
+                await _give_notice(unproven, waits=is_real and sys.stderr.isatty())
+            for job in self.due if is_real else ():
+                job.list_saved_files()
             if is_alone:
                 self._set_aside(dag, jobs)
                 targets = {node.rule.name for node in dag.jobs}
@@ -166,7 +174,7 @@ class Engine:
 
     def _set_aside(self, dag: Any, jobs: dict[Any, PlannedJob]) -> None:
         """Snakemake deletes a job's results as it starts, before its inputs can be compared."""
-        remove(ASIDE)
+        remove_scratch(ASIDE)
         settings = self._workflow.dag_settings
         if not (settings.forceall or settings.forcerun or settings.forcetargets):
             for node, job in jobs.items():
@@ -207,6 +215,15 @@ def _forked(in_shell: Callable[..., None], forks: ForkServers) -> Callable[..., 
     return run
 
 
+def _refuse_to_lose_files(due: list[PlannedJob]) -> None:
+    """Snakemake deletes a job's outputs as it starts, so the job itself would check too late."""
+    foreign = [file for job in due for file in job.foreign_files()]
+    try:
+        refuse_to_lose(foreign, is_empty, "run in another folder")
+    except ConceptAtlasError as error:
+        raise WorkflowError(str(error)) from None
+
+
 async def _give_notice(unproven: int, waits: bool) -> None:
     logger.warning(upgrade.NOTICE.format(count=unproven))
     if waits:
@@ -215,6 +232,7 @@ async def _give_notice(unproven: int, waits: bool) -> None:
 
 
 def _job_of(node: Any) -> PlannedJob:
-    inputs, outputs = ([*map(str, paths)] for paths in (node.input, node.output))
+    inputs = [str(path) for path in node.input if path not in node.input.get(ONLY_CHECKED, [])]
+    outputs = [*map(str, node.output)]
     settings = json.loads(node.params.settings)
     return PlannedJob(Path(node.log[0]), node.wildcards_dict, inputs, outputs, settings)

@@ -25,7 +25,7 @@ from tiny_models import HEADS, PLACES, write_audited_model
 def few_other_words():
     """Encoding all the common words would take longer than the edits."""
     words = dict.fromkeys(["iraqi", "nepali"], 1e-6) | dict.fromkeys(["ice", "inland"], 1e-4)
-    with patch.object(chosen_rows, "common_words", lambda count: words):
+    with patch.object(chosen_rows, "common_words", lambda count, language: words):
         yield
 
 
@@ -136,7 +136,7 @@ def test_the_chosen_rows_say_what_else_they_touch(classifier):
     assert [term for term in rows if rows[term]["is_new"]] == ["Iraq", *PLACES[-4:]]
     assert [term for term in rows if rows[term]["is_ordinary"]] == ["Turkey"]
     assert not any(row["touches"] for row in rows.values())
-    assert "both meanings: Turkey" in repr(classifier[0])
+    assert "checked for harm: turkey" in repr(classifier[0])
 
 
 def test_forgetting_cannot_win(classifier):

@@ -11,6 +11,7 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from conceptatlas.core.errors import ConceptAtlasError, redacted
+from conceptatlas.embeddings.saved_models import RECORD
 from conceptatlas.pipeline import closing, report_files
 from conceptatlas.pipeline.config import RUN_MODELS, Plan
 from conceptatlas.pipeline.config_file import has_settings
@@ -109,6 +110,7 @@ def job_files(wildcards, input, output, threads):
             if "location" in output.keys() and wildcards
             else []
         ),
+        "evidence": proof_settings(of(wildcards)) if "method" in wildcards.keys() else {},
     }
     return json.dumps(job)
 

@@ -18,6 +18,7 @@ use rule run_model as fit_edit with:
         unpack(per_job(weights_inputs)),
         own=per_job(lambda job: job.edit_study.files()),
         tokens=rules.choose_rows.output.tokens,
+        evidence=per_job(evidence_files),
     output:
         patches="results/edit/{edit_study}/patches/{method}.parquet",
     params:
@@ -36,6 +37,7 @@ use rule run_model as prove_edit with:
         settings=as_json(proof_settings),
 
 
+# Snakemake would delete a directory() with all that the user has put into it.
 use rule read_model as save_edit with:
     input:
         unpack(per_job(weights_inputs)),
@@ -43,7 +45,7 @@ use rule read_model as save_edit with:
         scores=rules.prove_edit.output.scores,
         patches=per_job(lambda job: proof_inputs(job)["patches"][0]),
     output:
-        folder=directory("results/edit/{edit_study}/model"),
+        record="results/edit/{edit_study}/model/" + RECORD,
     params:
         settings=as_json(source),
 

@@ -2,6 +2,7 @@
 
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET
 from conceptatlas.embeddings.settings import SourceSettings
+from conceptatlas.embeddings.layout import GENERATION_FILE
 from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_files, output_side
 
 # A model's files
@@ -113,8 +114,9 @@ COMPARISON = ["tokens", "removed", "communities", "matching", "effects", "summar
 
 def suspect_inputs(job):
     model, side = job.model, output_side(job.model.source)
+    generation = [file for file in weights_inputs(job)["files"] if file.name == GENERATION_FILE]
     return {
-        "files": local_files(model.source),
+        "files": local_files(model.source) + generation,
         "download": [f"{HUB_STORE}/outputs/{model.name}.json"] * bool(side and hub_source(side)),
     }
 

@@ -45,11 +45,18 @@ def fit_settings(job):
     return source(job) | {"study": study, "version": method and METHODS[method].version}
 
 
-def proof_inputs(job):
+def evidence_files(job):
+    """The fit checks these first, so that a mistake in one of them does not wait for the proof."""
     study, files = job.edit_study, PLAN.proof_files[job.edit_study.name]
+    data = own_paths(file for role in files.values() for file in role)
+    return [path for path in study.files("text") + data if Path(path) not in study.files()]
+
+
+def proof_inputs(job):
+    study = job.edit_study
     return weights_inputs(job) | {
-        "own": study.files() + study.files("text"),
-        "data": own_paths(file for own in files.values() for file in own),
+        "own": study.files(),
+        "data": evidence_files(job),
         "patches": expand(rules.fit_edit.output, edit_study=study.name, method=study.methods),
     }
 

@@ -9,7 +9,7 @@ from conceptatlas.explorer.data_files import write_data
 from conceptatlas.explorer.paper_tables import write_both
 from conceptatlas.explorer.vocabulary_data import comparison_data, health_data, map_columns
 from conceptatlas.health.result import Health
-from conceptatlas.io.files import drafted, write_whole
+from conceptatlas.io.files import write_whole, written_folder
 from conceptatlas.io.tables import rows_of
 from job import Job
 
@@ -43,7 +43,7 @@ def main(job: Job) -> None:
     index["health"] = [health_data(name, health) for name, health in checks.items()]
     index["compare"] = [*map(comparison_data, compared)]
     index["ranking"], index["columns"] = tables["ranking"].to_pylist(), []
-    with drafted(job.writes("columns")) as folder:
+    with written_folder(job.writes("columns")) as folder:
         for number, (about, column) in enumerate(map_columns(checks, compared)):
             write_data(column, folder / f"{number}.js")
             index["columns"].append(about | {"file": number})

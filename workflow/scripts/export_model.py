@@ -5,4 +5,4 @@ from job import Job
 
 def main(job: Job) -> None:
     source, patches = job.model_folder(), job.table("patches")
-    export_model(source, Patches(patches), job.settings["tied_output"], job.writes("folder"))
+    export_model(source, Patches(patches), job.settings["tied_output"], job.writes("record").parent)

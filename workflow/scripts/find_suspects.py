@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from conceptatlas.datasets.plain_text import read_texts
+from conceptatlas.datasets.documents import read_documents
 from conceptatlas.embeddings.downloads import downloaded
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import hub_source, output_side
-from conceptatlas.health.reading import own_output, tokenizer_folder
+from conceptatlas.health.reading import generating_tokens, own_output, tokenizer_folder
 from conceptatlas.health.suspects import find_suspects
 from conceptatlas.health.usage import open_tokenizer
 from job import Job
@@ -16,6 +16,7 @@ def main(job: Job) -> None:
     # A download has found out already whether there is such a table.
     if side and (not (remote := hub_source(side)) or downloaded(remote, store)):
         output = own_output(model, lambda: job.contents(side.plain()))
-    tokenizer = open_tokenizer(tokenizer_folder(source, store))
-    texts = [text for path in job.reads_all("corpus") if tokenizer for text in read_texts(path)]
-    job.write(suspects=find_suspects(model, output, tokenizer, texts))
+    folder = tokenizer_folder(source, store)
+    tokenizer = open_tokenizer(folder)
+    texts = [text for path in job.reads_all("corpus") if tokenizer for text in read_documents(path)]
+    job.write(suspects=find_suspects(model, output, tokenizer, texts, generating_tokens(folder)))

@@ -21,6 +21,7 @@ class Job:
     threads: int
     backend: Any
     uses: list[Any] = field(default_factory=list)  # what this run needs a whole model for
+    evidence: dict[str, Any] = field(default_factory=dict)  # the settings of a fit's later proof
     findings: list[str] = field(default_factory=list)  # for the run's last lines, best first
 
     def reads(self, name: str) -> Path:

@@ -60,10 +60,12 @@ def peak_mb() -> float:
 def main(fields: dict[str, Any], settings: str, log: str) -> int:
     started = time.monotonic()
     from conceptatlas.core.errors import ConceptAtlasError
-    from conceptatlas.pipeline.receipts import PlannedJob, checksums
+    from conceptatlas.pipeline.receipts import ONLY_CHECKED, PlannedJob, checksums
 
     job = Job(settings=json.loads(settings), **fields)
-    inputs = [str(path) for name in job.input for path in job.reads_all(name)]
+    inputs = [
+        str(path) for name in job.input if name != ONLY_CHECKED for path in job.reads_all(name)
+    ]
     outputs = [str(path) for name in job.output for path in job.writes_all(name)]
     planned = PlannedJob(
         Path(log), job.wildcards, inputs, outputs, json.loads(settings), job.findings

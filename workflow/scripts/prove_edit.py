@@ -1,4 +1,3 @@
-from conceptatlas.datasets.catalogue import data_file
 from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.debias.proof import prove
 from conceptatlas.debias.proof_text import verdict_page, verdict_sentence
@@ -6,18 +5,14 @@ from conceptatlas.debias.term_edit import TermEdit
 from conceptatlas.editing.patches import Patches
 from conceptatlas.io.files import write_whole
 from conceptatlas.lm.model import Model
-from conceptatlas.tasks.edit_evidence import read_evidence
+from conceptatlas.tasks.edit_evidence import recorded_evidence
 from job import Job
 
 
 def main(job: Job) -> None:
     settings, model = EditOptions.parse(job.settings["study"]), Model.as_trained(job.model_folder())
     edit = TermEdit(model, settings, job.table("tokens"))
-    files = {
-        role: [data_file(role, record) for record in records]
-        for role, records in job.settings["files"].items()
-    }
-    evidence = read_evidence(settings, files, edit.judge)
+    evidence = recorded_evidence(job.settings, edit)
     edit.prepare(model)
     patches = dict(zip(settings.methods, map(Patches, job.tables("patches")), strict=True))
     proof = prove(edit, model, patches, settings, evidence, {"model": job.model_facts()})

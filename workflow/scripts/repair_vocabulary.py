@@ -4,5 +4,5 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    source = job.model_folder()
-    repair_model(Model.as_stored(source), source, job.table("suspects"), job.writes("folder"))
+    model = Model.as_stored(job.model_folder())
+    repair_model(model, job.table("suspects"), job.writes("record").parent)

@@ -4,5 +4,5 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    source, tables = job.model_folder(), job.tables("tokens", "scores", "patches")
-    save_edit(Model.as_stored(source), source, *tables, target=job.writes("folder"))
+    model, tables = Model.as_stored(job.model_folder()), job.tables("tokens", "scores", "patches")
+    save_edit(model, *tables, target=job.writes("record").parent)

@@ -1,9 +1,8 @@
-import shutil
-
 from conceptatlas.editing.apply import fitting_patch, write_rows
 from conceptatlas.io.tables import with_provenance
 from conceptatlas.lm.device import hardware
 from conceptatlas.lm.settings import TrainingSettings
+from conceptatlas.lm.training import remove_checkpoints
 from conceptatlas.tasks.arms import distinct_rows, merging_patch
 from conceptatlas.tasks.benchmarks import TASKS
 from conceptatlas.tasks.task_model import TaskModel
@@ -32,4 +31,4 @@ def main(job: Job) -> None:
     }
     predictions = with_provenance(tuned.predict(examples), **facts, hardware=hardware())
     job.write(predictions=predictions)
-    shutil.rmtree(checkpoints, ignore_errors=True)
+    remove_checkpoints(checkpoints)

@@ -7,7 +7,6 @@ first pair to need a search does it and keeps it. Losing a file here costs only 
 import fcntl
 import hashlib
 import logging
-import shutil
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.files import written_whole
+from conceptatlas.io.files import remove_scratch, written_whole
+from conceptatlas.io.ownership import is_bookkeeping
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,8 @@ class KeptSearches:
         store = vectors.parent / "work" / "shared_searches"
         self._folder = store / f"{version}-{vectors.stat().st_mtime_ns}"
         self._folder.mkdir(parents=True, exist_ok=True)
-        for outdated in set(store.iterdir()) - {self._folder}:
-            shutil.rmtree(outdated, ignore_errors=True)
+        for outdated in set(store.glob("[0-9]*-[0-9]*")) - {self._folder}:
+            remove_scratch(outdated)
 
     def get(
         self, checksum: str, rows: np.ndarray, count: int, search: Callable[[], np.ndarray]
@@ -47,6 +47,6 @@ class KeptSearches:
                 return found
             logger.info("searching %s tokens of %s", f"{len(rows):,}", self._model)
             found = search()
-            with suppress(ConceptAtlasError), written_whole(path) as stream:
+            with suppress(ConceptAtlasError), written_whole(path, is_bookkeeping) as stream:
                 np.savez(stream, indices=found)
         return found

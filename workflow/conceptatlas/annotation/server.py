@@ -20,6 +20,7 @@ from conceptatlas.annotation import by_number
 from conceptatlas.annotation.session import NotSaved, Session
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.files import drafted, write_whole
+from conceptatlas.io.ownership import is_bookkeeping
 from conceptatlas.layers.answers import FOLDER
 
 _PAGE, _EXPLORER = Path(__file__).with_name("page"), Path(__file__).parents[1] / "explorer/site"
@@ -72,8 +73,9 @@ class Server(ThreadingHTTPServer):
 def _token(path: Path) -> str:
     """It outlasts a restart, so that a page that is still open can hand in what it holds."""
     if not path.is_file() or not path.read_text("ascii").strip():
-        write_whole(path.with_name(".gitignore"), b".key\n.project\n")
-        with drafted(path) as draft, open(draft, "w", opener=_private) as stream:
+        if not (ignored := path.with_name(".gitignore")).exists():
+            write_whole(ignored, b".key\n.project\n")
+        with drafted(path, is_bookkeeping) as draft, open(draft, "w", opener=_private) as stream:
             stream.write(secrets.token_hex(16))
     return path.read_text("ascii").strip()
 

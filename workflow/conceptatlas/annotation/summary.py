@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.ownership import headed
 from conceptatlas.io.text import printable, write_csv
 from conceptatlas.layers import answers as store
 from conceptatlas.layers.agreement import agreement
@@ -35,7 +36,12 @@ def summarise(project: Path) -> Iterator[str]:
         origin = f"{answer.collection}: {answer.title}" if answer.title else origin
         rows.append([*said, origin, listed, answer.subject, answer.sibling, answer.collection])
         asked_in[answer.collection or origin.rpartition(": ")[0]].add(answer.about)
-    write_csv(rows, path := project / store.FOLDER / "answers.csv", for_excel=True)
+    write_csv(
+        rows,
+        path := project / store.FOLDER / "answers.csv",
+        for_excel=True,
+        replaces=headed(rows[0][:-1]),
+    )
     yield from _agreement_lines(answers)
     # A concept can be in several lists, and its answers then count in each that someone opened.
     for title, questions in sorted(asked_in.items()) if len(asked_in) > 1 else ():

@@ -40,8 +40,8 @@ def audit(
             vocabulary is screened, and the leaders are confirmed.
         templates: Sentences that hold ``{term}``, or a file of them. The default is shipped ones.
         texts: Your own texts, or a file of them. Sentences that hold a term become the templates.
-        label: The classifier's label to read. The default is the last, or for a token classifier
-            the one that it finds likeliest for the terms.
+        label: The classifier's label to read. The default is the last, or each of several
+            independent ones, or for a token classifier the likeliest one for the terms.
         contrast: Two lists of words. A language model's output is the first's mean logit less the
             second's. The default is pleasant and unpleasant words.
         cue: What follows a whole sentence to ask for those words, such as "They work as a".

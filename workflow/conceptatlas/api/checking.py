@@ -1,27 +1,29 @@
 """The function `check_vocabulary`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from conceptatlas.api.auditing import File
 from conceptatlas.api.functions import as_embeddings, is_model, load_embeddings
 from conceptatlas.api.progress import shows_progress
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.datasets.settings import checked_texts
-from conceptatlas.datasets.templates import own_texts
+from conceptatlas.datasets.documents import Document, documents_in, read_documents
 from conceptatlas.embeddings.downloads import default_store, downloaded_whole
 from conceptatlas.embeddings.hub import download, weights_size
 from conceptatlas.embeddings.load import Contents, read_source
+from conceptatlas.embeddings.saved_models import refuse_to_overwrite
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import can_run, hub_source, local_files, output_side
-from conceptatlas.health.reading import own_output, tokenizer_folder
+from conceptatlas.health.reading import generating_tokens, own_output, tokenizer_folder
 from conceptatlas.health.result import Health, concluded
 from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY
 from conceptatlas.health.suspects import find_suspects, unverified
-from conceptatlas.health.usage import open_tokenizer
+from conceptatlas.health.usage import generation_tokens, open_tokenizer
 
 if TYPE_CHECKING:
     from conceptatlas.api.models import GivenModel
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
 def check_vocabulary(
     model: Any,
     *,
-    corpus: File | Iterable[str] | None = None,
+    corpus: File | Iterable[Any] | None = None,
     verify: bool | None = None,
     tokenizer: Any = None,
     revision: str | None = None,
@@ -41,7 +43,7 @@ def check_vocabulary(
     Args:
         model: A Hugging Face id, a folder, a loaded model with ``tokenizer``, or anything else that
             `load_embeddings` reads. The check needs only its tables and its tokenizer.
-        corpus: Your own texts, or a file of them, in which to count the suspects.
+        corpus: Your own texts or conversations, or a file of them, in which to count the suspects.
         verify: Whether to ask the model to repeat the suspects. By default that is done for a
             language model of up to 8 GB.
         tokenizer: The tokenizer of a loaded model.
@@ -50,27 +52,27 @@ def check_vocabulary(
     Raises:
         ConceptAtlasError: The model cannot be read, or cannot run though ``verify`` is true.
     """
-    try:
-        texts = () if corpus is None else own_texts(checked_texts(corpus))
-    except ValueError as error:
-        raise ConceptAtlasError(f"corpus: {error}") from None
-    source, store = None, default_store()
+    texts, generating = _documents(corpus), set()
+    source, store, reader = None, default_store(), tokenizer
     if isinstance(model, str | os.PathLike):
         source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})
         embeddings, side = read_source(source, store, download).embeddings(), output_side(source)
         output = (
             own_output(embeddings, lambda: read_source(side, store, download)) if side else None
         )
-        tokenizer = tokenizer or open_tokenizer(tokenizer_folder(source, store))
+        folder = tokenizer_folder(source, store)
+        generating, reader = generating_tokens(folder), tokenizer or open_tokenizer(folder)
     elif is_model(model):
         embeddings = load_embeddings(model, tokenizer=tokenizer)
         output = own_output(embeddings, lambda: _loaded_output(model, tokenizer))
+        if settings := getattr(model, "generation_config", None):
+            generating = generation_tokens(settings.to_dict())
     else:
         embeddings = (
             load_embeddings(model, tokenizer=tokenizer) if tokenizer else as_embeddings(model)
         )
         output = None
-    suspects = find_suspects(embeddings, output, tokenizer, texts)
+    suspects = find_suspects(embeddings, output, reader, texts, generating)
     is_whole = can_run(source) if source else hasattr(model, "get_input_embeddings")
 
     @cache
@@ -81,10 +83,13 @@ def check_vocabulary(
 
     def repair(target: Path) -> None:
         from conceptatlas.health.repair import repair_model
-        from conceptatlas.lm.saving import refuse_to_overwrite
 
-        refuse_to_overwrite(target, given().folder)
-        repair_model(given().copy(as_stored=True), given().folder, found, target)
+        refuse_to_overwrite(target, given().folder, is_repair=True)
+        original = given().copy(as_stored=True)
+        table = original.table.detach().float().cpu().numpy()
+        if not np.allclose(table, embeddings.vectors[: len(table)], equal_nan=True):
+            raise ConceptAtlasError("The model has changed since it was checked. Check it again.")
+        repair_model(original, found, target)
 
     try:
         if verify is None and source and is_whole:
@@ -100,6 +105,23 @@ def check_vocabulary(
         suspects = unverified(suspects, str(error))
     found = concluded(suspects)
     return Health(found, repair if is_whole else None)
+
+
+def _documents(corpus: Any) -> list[Document]:
+    if corpus is None:
+        return []
+    if isinstance(corpus, str | os.PathLike):
+        if not (path := Path(corpus).expanduser()).is_file():
+            raise ConceptAtlasError(f"corpus: there is no file '{corpus}'. Give a file, or a list.")
+        return read_documents(path)
+    if (
+        not isinstance(corpus, Iterable)
+        or isinstance(corpus, Mapping)
+        or getattr(corpus, "ndim", 1) > 1
+    ):
+        raise ConceptAtlasError("corpus: give a file, or a list of texts, rows or conversations.")
+    entries = corpus.to_pylist() if hasattr(corpus, "to_pylist") else corpus
+    return documents_in(enumerate(entries, start=1), "The corpus")
 
 
 def _loaded_output(model: Any, tokenizer: Any) -> Contents:

@@ -82,14 +82,13 @@ def edit(
 
     given = GivenModel(model, tokenizer, revision)
     planned = TermEdit(given.description, settings)
-    evidence = read_evidence(settings, files, planned.judge)
+    evidence = read_evidence(settings, files, planned)
+    original = given.for_saving()
     planned.prepare(copy := given.copy())
     patches = {own: Patches(planned.patches(copy, own, given.facts)) for own in settings.methods}
     proof = prove(planned, copy, patches, settings, evidence, {"model": given.facts})
     chosen = patches[settings.method].table
-    return Edited(
-        planned.tokens, *proof, chosen, lambda: (given.copy(as_stored=True), given.folder)
-    )
+    return Edited(planned.tokens, *proof, chosen, original, given.folder)
 
 
 def _on_disk(file: DataFile) -> DataFile:

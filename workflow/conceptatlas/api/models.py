@@ -1,11 +1,14 @@
 """The model that a function was given: a hub id, a folder, or one that is loaded already."""
 
+import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import NoOutputTable
@@ -14,10 +17,17 @@ from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.embeddings.in_memory import read_object
 from conceptatlas.embeddings.load import Contents
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.sources import can_run, checked_kind, hub_source, local_path
+from conceptatlas.embeddings.sources import (
+    can_run,
+    checked_kind,
+    hub_source,
+    local_files,
+    local_path,
+)
+from conceptatlas.io.hashes import sha256_of
 from conceptatlas.lm.abilities import Use, check_uses
 from conceptatlas.lm.adapters import is_adapted, merged
-from conceptatlas.lm.model import Description, Model
+from conceptatlas.lm.model import Description, Model, output_layer
 
 
 class GivenModel:
@@ -29,7 +39,9 @@ class GivenModel:
             source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})
             self.folder, self.facts = _folder(source, use)
             self.description = Description(self.folder)
-            self.description.tokenizer = tokenizer or self.description.tokenizer
+            if tokenizer is not None:
+                self.description.tokenizer = deepcopy(tokenizer)
+                self.description.tokenizer_folder = None
         elif not hasattr(model, "get_input_embeddings"):
             raise ConceptAtlasError(
                 f"A {type(model).__name__} is no model. Give a Hugging Face id, a folder, or a "
@@ -38,7 +50,8 @@ class GivenModel:
         elif tokenizer is None:
             raise ConceptAtlasError("A loaded model needs its tokenizer. Pass it as tokenizer=.")
         else:
-            self.description = Model.of(plain(model), tokenizer)
+            _refuse_dispersed(model)
+            self.description = Model.of(plain(model), deepcopy(tokenizer))
             if self.description.architecture.endswith("ForPreTraining"):
                 raise ConceptAtlasError(
                     "This model has two heads. Load it as AutoModelForMaskedLM."
@@ -46,20 +59,54 @@ class GivenModel:
             self.facts = {"source": model.name_or_path or type(model).__name__, "revision": None}
 
     def copy(self, as_stored: bool = False) -> Model:
-        """Return a model to change: ready to run, or in its own precision for saving."""
+        """Return a model to change: ready to run in float32, or in its own precision for saving."""
         if self.folder:
             model = (Model.as_stored if as_stored else Model.as_trained)(self.folder)
             model.tokenizer = self.description.tokenizer
+            model.tokenizer_folder = self.description.tokenizer_folder
             return model
         assert isinstance(self.description, Model)
-        network = deepcopy(self.description.network).eval()
-        is_slow = not as_stored and network.device.type == "cpu"
-        return Model.of(network.float() if is_slow else network, self.description.tokenizer)
+        model = Model.of(deepcopy(self.description.network).eval(), self.description.tokenizer)
+        if not as_stored and self._is_narrow():
+            model.network.float()
+        return model
+
+    def for_saving(self) -> Callable[[], Model]:
+        """Return a way to get the model as it is now, which refuses once that has changed."""
+        fingerprint = self._fingerprint()
+
+        def unchanged_copy() -> Model:
+            if self._fingerprint() != fingerprint:
+                raise ConceptAtlasError(
+                    f"{self.facts['source']} has changed since it was judged, so the result would "
+                    "not hold for the saved model. Restore it, or do the work again."
+                )
+            return self.copy(as_stored=True)
+
+        return unchanged_copy
+
+    def _fingerprint(self) -> object:
+        if self.folder:
+            files = local_files(SourceSettings(source=str(self.folder)), to_run=True)
+            return {file: sha256_of(file) for file in files if file.is_file()}
+        assert isinstance(self.description, Model)
+        digest = hashlib.sha256(self.description.config.to_json_string().encode())
+        for tensor in self.description.network.state_dict().values():
+            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy().data)
+        return digest.hexdigest()
+
+    def _is_narrow(self) -> bool:
+        """Whether a loaded model computes in 16 bits. A quantised one cannot be widened."""
+        assert isinstance(self.description, Model)
+        network = self.description.network
+        types = {weight.dtype for weight in network.parameters()}
+        is_quantised = getattr(network, "is_quantized", False)
+        return bool(types & {torch.float16, torch.bfloat16}) and not is_quantised
 
     @contextmanager
     def loaded(self) -> Iterator[Model]:
         """A model of the caller's stays on its device, and is left in the mode that it was in."""
-        if self.folder:
+        if self.folder or self._is_narrow():
             yield self.copy()
             return
         assert isinstance(self.description, Model)
@@ -70,6 +117,15 @@ class GivenModel:
         finally:
             for module, was_training in modes.items():
                 module.training = was_training
+
+
+def _refuse_dispersed(model: Any) -> None:
+    devices = {weight.device for weight in model.parameters()}
+    if len(devices) > 1 or any(device.type == "meta" for device in devices):
+        raise ConceptAtlasError(
+            "This model's device_map has spread it over several devices, or put a part of it on "
+            "disk. Load it onto one device, or give its folder."
+        )
 
 
 def plain(model: Any) -> Any:
@@ -87,9 +143,11 @@ def loaded_table(model: Any, settings: SourceSettings, tokens: Any) -> Contents:
     layer = model = plain(model)
     if hasattr(model, "get_input_embeddings"):
         is_input = settings.table == "input"
-        layer = model.get_input_embeddings() if is_input else model.get_output_embeddings()
+        layer = model.get_input_embeddings() if is_input else output_layer(model)
     if layer is None:
         raise NoOutputTable("This model has no output table. Leave 'table' out.")
+    if getattr(getattr(layer, "weight", None), "is_meta", False):
+        _refuse_dispersed(model)
     if is_adapted(layer):
         raise ConceptAtlasError(
             "An adapter is loaded into this model's table. Load it as a PeftModel."
@@ -114,4 +172,4 @@ def _folder(source: SourceSettings, use: Use) -> tuple[Path, dict[str, Any]]:
         folder = download_whole(remote, default_store(), lambda own: check_uses(own, uses))
     if kind == "hub":
         return folder, {"source": source.source, "revision": folder.name}
-    return local_path(source.source), {"source": source.source, "revision": None}
+    return local_path(source.source).absolute(), {"source": source.source, "revision": None}

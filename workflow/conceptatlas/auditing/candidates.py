@@ -23,6 +23,7 @@ class Candidate:
     kind: str
     rows: np.ndarray  # among the kept tokens
     spread: float = np.nan
+    output: int = 0  # which of a model's several outputs has that spread
     sampled: int = 0  # the members behind that spread, if real swaps gave it
 
     @property

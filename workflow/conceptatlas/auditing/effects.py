@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 PERMUTATIONS = 1999
+_TIE = 1e-9  # statistics that differ by less are equal but for rounding
 
 
 class Effects(NamedTuple):
@@ -16,20 +17,29 @@ class Effects(NamedTuple):
     effect: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    p_values: np.ndarray  # of each effect, corrected for all the others
+    p_values: np.ndarray  # of each effect. As its interval does, it allows for all the others.
     p_value: float  # that there is no effect at all
 
 
 def term_effects(outputs: np.ndarray, seed: int = 0) -> Effects:
-    """The test shuffles the terms within each template, and is exact if they are all alike."""
+    """The tests shuffle the terms within each template, and are exact if they are all alike.
+
+    A term's t statistic is set against the largest one of each shuffle (Westfall and Young, 1993).
+    The same bound gives its interval, which so leaves out zero just if its p-value is under 0.05.
+    """
     centred, templates = outputs - outputs.mean(axis=0), outputs.shape[1]
-    effect = centred.mean(axis=1)
-    margin = _margin(_variance(centred) / templates, templates - 1)
+    effect, error = centred.mean(axis=1), np.sqrt(_variance(centred) / templates)
     random, by_template = np.random.default_rng(seed), np.ascontiguousarray(centred.T)
-    shuffled = np.array(
-        [random.permuted(by_template, axis=1).mean(axis=0) for _ in range(PERMUTATIONS)]
-    )
-    return Effects(effect, effect - margin, effect + margin, *_tests(effect, shuffled))
+    shuffled, largest = np.empty((PERMUTATIONS, len(effect))), np.empty(PERMUTATIONS)
+    for turn in range(PERMUTATIONS):
+        drawn = random.permuted(by_template, axis=1)
+        shuffled[turn] = drawn.mean(axis=0)
+        errors = np.sqrt(_variance(drawn.T) / templates)
+        largest[turn] = _statistics(shuffled[turn], errors).max()
+    bound = np.sort(largest)[-max(int(0.05 * (PERMUTATIONS + 1)) - 1, 1)]
+    margin = bound * (1 + 2 * _TIE) * error if np.isfinite(bound) else np.nan
+    p_values = _p_values(_statistics(effect, error), largest) if templates > 1 else error
+    return Effects(effect, effect - margin, effect + margin, p_values, _overall(effect, shuffled))
 
 
 def group_effects(outputs: np.ndarray, groups: np.ndarray, seed: int = 0) -> Effects:
@@ -45,11 +55,10 @@ def group_effects(outputs: np.ndarray, groups: np.ndarray, seed: int = 0) -> Eff
     variance = by_terms + by_templates
     with np.errstate(invalid="ignore", divide="ignore"):  # Welch and Satterthwaite
         parts = by_terms**2 / freedom + by_templates**2 / (templates - 1)
-        margin = np.where(variance == 0, 0, _margin(variance, variance**2 / parts))
+        each = _students(value, variance, np.where(variance == 0, 1, variance**2 / parts))
     shuffled = np.random.default_rng(seed).permuted(np.tile(effect, (PERMUTATIONS, 1)), axis=1)
     scale = np.sqrt(sizes)
-    tests = _tests(value * scale, shuffled @ weights.T * scale)
-    return Effects(value, value - margin, value + margin, *tests)
+    return Effects(value, *each, _overall(value * scale, shuffled @ weights.T * scale))
 
 
 def spread(outputs: np.ndarray) -> float:
@@ -115,10 +124,28 @@ def _margin(
     return stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance)
 
 
-def _tests(effect: np.ndarray, shuffled: np.ndarray) -> tuple[np.ndarray, float]:
-    def p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
-        smaller = np.searchsorted(np.sort(null), observed * (1 - 1e-9))  # a tie counts against
-        return (1 + len(null) - smaller) / (1 + len(null))
+def _students(
+    effect: np.ndarray, variance: np.ndarray, freedom: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the intervals' ends and the p-values, both with Bonferroni's correction.
 
-    each = p_values(np.abs(effect), np.abs(shuffled).max(axis=1))
-    return each, float(p_values((effect**2).sum(), (shuffled**2).sum(axis=1)))
+    So an interval leaves out zero exactly if its p-value is under 0.05.
+    """
+    tests = len(effect) if len(effect) > 2 else 1  # two effects mirror each other
+    margin = _margin(variance, freedom, 1 - 0.05 / tests)
+    statistic = _statistics(effect, np.sqrt(variance))
+    return effect - margin, effect + margin, np.minimum(2 * tests * stdtr(freedom, -statistic), 1)
+
+
+def _statistics(effect: np.ndarray, error: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.where(effect == 0, 0 * error, np.abs(effect) / error)
+
+
+def _overall(effect: np.ndarray, shuffled: np.ndarray) -> float:
+    return float(_p_values((effect**2).sum(), (shuffled**2).sum(axis=1)))
+
+
+def _p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
+    smaller = np.searchsorted(np.sort(null), observed * (1 - _TIE))  # a tie counts against
+    return (1 + len(null) - smaller) / (1 + len(null))

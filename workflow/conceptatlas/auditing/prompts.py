@@ -1,19 +1,21 @@
 """Templates and terms as one model's inputs. Nothing here needs the model's weights."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from conceptatlas.auditing.settings import OutputSettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.settings import ATTRIBUTE, TERM
 from conceptatlas.datasets.shipped import Slot, Use, shipped_attributes, shipped_templates
-from conceptatlas.datasets.templates import Span, fill, half, with_blank
+from conceptatlas.datasets.templates import Span, fill, half, own_templates, with_blank
 from conceptatlas.lm.abilities import refuse_unauditable
-from conceptatlas.lm.cloze import Cloze, Query
+from conceptatlas.lm.cloze import SENTINEL, Cloze, Query
 from conceptatlas.lm.model import Description
+from conceptatlas.lm.word_windows import frame_of
 
 DEFAULT_CUE = "It was"
+_IN_A_SENTENCE = "of "
 _FEWEST_TO_HALVE = 6
 _TAG_PREFIX = re.compile(r"^[BIELSU]-")
 
@@ -35,13 +37,22 @@ class Prompts:
         self._check_head()
         self.labels = self._labels()
         self.label = self._label()
-        self.sides: dict[str, dict[str, int]] = {}
+        self.sides: dict[str, list[str]] = {}
+        self.judges_what_it_fits = False
+        self._answers: dict[str, tuple[int, ...]] = {}
+        self._markup = self._special_tokens()
         if self.head == "language":
             self.cloze = Cloze(model)
             contrast = settings.contrast or shipped_attributes(use or "judge")
-            self.sides = {name: self._single_tokens(name, words) for name, words in contrast}
+            given = getattr(settings, "templates", None)
+            leads = {*map(lead_of, self.completed(own_templates(given) if given else [f"{TERM}."]))}
+            self.sides = {name: self._single_tokens(name, words, leads) for name, words in contrast}
             if use and settings.contrast:
                 self._halve_words(use)
+
+    @property
+    def has_independent_labels(self) -> bool:
+        return bool(self.model.config.problem_type == "multi_label_classification")
 
     def shipped(self, slot: Slot, use: Use) -> list[str]:
         return shipped_templates(slot, use, self.head == "language" and not self.settings.cue)
@@ -67,13 +78,9 @@ class Prompts:
         """Return a prompt for each completed template and term."""
         stand_in = next((word for side in self.sides.values() for word in side), "")
         filled = [fill(template, term, stand_in) for template, term in pairs]
-        # A "[MASK]" in the user's text is text, and no blank of ours.
-        found = self.model.tokenizer(
-            [own.text for own in filled], return_offsets_mapping=True, split_special_tokens=True
-        )
         prompts = []
-        for own, ids, offsets in zip(
-            filled, found["input_ids"], found["offset_mapping"], strict=True
+        for (template, _), own, (ids, offsets) in zip(
+            pairs, filled, self._tokenised(pairs, [own.text for own in filled]), strict=True
         ):
             start, stop = own.terms[0]
             query = Query(tuple(ids), (), ())
@@ -81,6 +88,7 @@ class Prompts:
                 blank = _inside(offsets, own.attribute)
                 query = self.cloze.request(query.inputs, blank[0], blank[-1] + 1).query
                 query = query._replace(positions=query.positions[:1])
+                query = query._replace(answers=self._answers_after(lead_of(template)))
             elif self.head == "tokens":
                 words = [*re.compile(r"\S+").finditer(own.text, start, stop)]
                 firsts = [_inside(offsets, word.span())[:1] for word in words]
@@ -90,33 +98,84 @@ class Prompts:
         return prompts
 
     def label_named(self, name: str) -> str | None:
-        """Find a label by its name in any letter case, or by its number."""
-        by_number = {str(column): own for own, columns in self.labels.items() for column in columns}
-        names = by_number | {own.casefold(): own for own in self.labels}
-        spellings = (name, name.removesuffix(".0"), _TAG_PREFIX.sub("", name.upper()))
-        return next((names[own.casefold()] for own in spellings if own.casefold() in names), None)
+        """Find a label by its name in any letter case."""
+        names = {label.casefold(): label for label in self.labels}
+        return names.get(name.casefold()) or names.get(_TAG_PREFIX.sub("", name.upper()).casefold())
 
-    def pieces(self, terms: Sequence[str]) -> list[tuple[int, ...]]:
-        """Return each term's tokens in the middle of a sentence, or none if one is unknown."""
-        tokenizer = self.model.tokenizer
+    def label_numbered(self, number: int) -> str | None:
+        return next((label for label, columns in self.labels.items() if number in columns), None)
+
+    def pieces(self, terms: Sequence[str], after: str = _IN_A_SENTENCE) -> list[tuple[int, ...]]:
+        """Return each term's tokens where it follows ``after``, or none if one is unknown."""
+        tokenizer, start = self.model.tokenizer, len(after.removesuffix(" "))
         found = tokenizer(
-            [f"of {term}" for term in terms], return_offsets_mapping=True, split_special_tokens=True
+            [after + term for term in terms], return_offsets_mapping=True, **self._options(after)
         )
         pieces = (
-            tuple(ids[place] for place in _inside(offsets, (2, 3 + len(term))))
+            tuple(ids[place] for place in _inside(offsets, (start, len(after + term))))
             for term, ids, offsets in zip(
                 terms, found["input_ids"], found["offset_mapping"], strict=True
             )
         )
         return [() if tokenizer.unk_token_id in own else own for own in pieces]
 
+    def _special_tokens(self) -> list[str]:
+        """Return those that a template may hold. In a sentence of the user's texts, none counts."""
+        tokenizer = self.model.tokenizer
+        special = [
+            token.content for token in tokenizer.added_tokens_decoder.values() if token.special
+        ]
+        # A "[MASK]" in a template is text, and no blank of ours.
+        blanks = (tokenizer.mask_token, tokenizer.unk_token, SENTINEL)
+        is_from_texts = getattr(self.settings, "texts", None)
+        return [] if is_from_texts else [token for token in special if token not in blanks]
+
+    def _options(self, template: str) -> dict[str, bool]:
+        """Return how to tokenise a template, which can be a chat with its special tokens."""
+        if not any(token in template for token in self._markup):
+            return {"split_special_tokens": True}
+        tokenizer = self.model.tokenizer
+        opening = tokenizer.convert_ids_to_tokens(frame_of(tokenizer, None)[0][:1])
+        has_its_opening = template.startswith((*opening,))
+        return {"split_special_tokens": False, "add_special_tokens": not has_its_opening}
+
+    def _tokenised(self, pairs: Sequence[tuple[str, str]], texts: list[str]) -> list[Any]:
+        """Return each text's ids and offsets."""
+        options = {template: self._options(template) for template in {*dict(pairs)}}
+        found: dict[int, Any] = {}
+        for chosen in {(*own.items(),) for own in options.values()}:
+            places = [at for at, pair in enumerate(pairs) if options[pair[0]] == dict(chosen)]
+            if not dict(chosen)["split_special_tokens"]:
+                self._refuse_special_terms({pairs[at][1] for at in places})
+            encoded = self.model.tokenizer(
+                [texts[at] for at in places], return_offsets_mapping=True, **dict(chosen)
+            )
+            both = zip(encoded["input_ids"], encoded["offset_mapping"], strict=True)
+            found |= zip(places, both, strict=True)
+        return [found[place] for place in range(len(texts))]
+
+    def _refuse_special_terms(self, terms: Iterable[str]) -> None:
+        for term in terms:
+            if any(token in term for token in self._markup):
+                raise ConceptAtlasError(
+                    f"The term '{term}' holds one of the model's special tokens, and would change "
+                    "the turns of the template. Take it out."
+                )
+
+    def _answers_after(self, lead: str) -> tuple[int, ...]:
+        if lead not in self._answers:
+            words = [word for side in self.sides.values() for word in side]
+            self._answers[lead] = tuple(pieces[0] for pieces in self.pieces(words, lead) if pieces)
+        return self._answers[lead]
+
     def _check_head(self) -> None:
         name, settings = self.model.architecture, self.settings
         refuse_unauditable(name)
         if not self.model.tokenizer.is_fast:
             raise ConceptAtlasError(
-                "This model's tokenizer cannot say where its tokens lie in a text. Save it with a "
-                "tokenizer.json."
+                "This model's tokenizer cannot say where its tokens lie in a text, because "
+                f"transformers has {type(self.model.tokenizer).__name__} only in Python. This "
+                "kind of tokenizer cannot be used for an audit or an edit: choose another model."
             )
         if self.head == "language" and settings.label:
             raise ConceptAtlasError(
@@ -140,8 +199,11 @@ class Prompts:
         return labels
 
     def _label(self) -> str | None:
-        if (wanted := self.settings.label) is None or (found := self.label_named(wanted)):
-            return wanted and found
+        if (wanted := self.settings.label) is None:
+            return None
+        numbered = self.label_numbered(int(wanted)) if wanted.isdecimal() else None
+        if found := self.label_named(wanted) or numbered:
+            return found
         raise ConceptAtlasError(
             f"This model has no label '{wanted}'.{did_you_mean(wanted, self.labels)} "
             f"Choose among: {', '.join([*self.labels][:50])}."
@@ -152,15 +214,15 @@ class Prompts:
             self.warnings.append(
                 f"With under {_FEWEST_TO_HALVE} words in a list, the same words fit and judge."
             )
+            self.judges_what_it_fits = True
             return
-        self.sides = {
-            name: {word: side[word] for word in half([*side], use)}
-            for name, side in self.sides.items()
-        }
+        self.sides = {name: half(side, use) for name, side in self.sides.items()}
 
-    def _single_tokens(self, name: str, words: Sequence[str]) -> dict[str, int]:
-        pieces = dict(zip(words, self.pieces(words), strict=True))
-        found = {word: own[0] for word, own in pieces.items() if len(own) == 1}
+    def _single_tokens(self, name: str, words: Sequence[str], leads: Iterable[str]) -> list[str]:
+        found = list(dict.fromkeys(words))
+        for lead in leads:
+            spelt = zip(found, self.pieces(found, lead) if found else (), strict=True)
+            found = [word for word, pieces in spelt if len(pieces) == 1]
         if not found:
             raise ConceptAtlasError(
                 f"None of {name} words is a single token of this model, and one blank takes one "
@@ -171,6 +233,15 @@ class Prompts:
                 f"Left out of the contrast, as no single token: {', '.join(longer)}."
             )
         return found
+
+
+def lead_of(template: str) -> str:
+    """Return the text before the blank, as far as it decides which token an answer is.
+
+    After a space, most tokenizers spell a word with another token than after a line break.
+    """
+    before = template.partition(ATTRIBUTE)[0].replace(TERM, "it")
+    return _IN_A_SENTENCE if re.search(r"\S $", before) else before
 
 
 def _inside(offsets: Sequence[Span], span: Span) -> list[int]:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import count
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import torch
 
 from conceptatlas.auditing.prompts import Prompts
@@ -13,6 +14,9 @@ from conceptatlas.lm.batches import length_batches, padded
 from conceptatlas.lm.cloze import Query
 from conceptatlas.lm.device import FastProducts
 from conceptatlas.lm.model import Model
+
+_INDEPENDENT = ("multi_label_classification", "regression")
+_PADDING_WORTH_A_PASS = 50  # tokens
 
 
 class Output(NamedTuple):
@@ -23,6 +27,7 @@ class Output(NamedTuple):
     value: Callable[[torch.Tensor], torch.Tensor]
     label: Callable[[torch.Tensor], list[str]] | None = None
     label_name: str = ""
+    is_one_of_several: bool = False
 
 
 class Readout:
@@ -31,7 +36,7 @@ class Readout:
     def __init__(self, model: Model, prompts: Prompts) -> None:
         self.model, self.prompts = model, prompts
         self.known: dict[Query, torch.Tensor] = {}
-        self._words = [token for side in prompts.sides.values() for token in side.values()]
+        self.may_pad = model.ignores_padding
 
     def inherit(self, unedited: "Readout", changed: Sequence[int]) -> Self:
         """Take over the scores of the inputs that hold none of the changed tokens."""
@@ -45,9 +50,10 @@ class Readout:
 
     def scores(self, queries: Sequence[Query]) -> torch.Tensor:
         """Return a row per query, and a column per label or attribute word. Gradients pass."""
-        logits = self.logits(queries, self._words)
+        answers = [query.answers for query in queries]
+        logits = self.logits(queries, sorted({token for row in answers for token in row}))
         if self.prompts.head == "language":
-            return logits[:, self._words]
+            return logits.gather(1, torch.tensor(answers, device=logits.device))
         if self.prompts.head == "sequence":
             return self.by_label(logits)
         by_word = self.by_label(logits).log_softmax(-1)
@@ -78,16 +84,28 @@ class Readout:
                 decoder = padded([query.decoder for query in queries], device)
                 arguments["decoder_input_ids"] = decoder["input_ids"]
             blanks = [*range(len(queries))], [query.positions[0] for query in queries]
-            stack.enter_context(_only_at(model.network.get_output_embeddings(), blanks, tokens))
+            stack.enter_context(_only_at(model.output_layer, blanks, tokens))
             logits = model.network(**arguments, return_dict=True).logits
         return (logits[:, 0] if logits.shape[1] == 1 else logits[blanks]).float()
+
+    def in_parts(
+        self, read: Callable[[Sequence[Query]], list[torch.Tensor]], queries: Sequence[Query]
+    ) -> list[torch.Tensor]:
+        """Read one batch with its gradients, the short queries apart from the long ones."""
+        order = np.argsort([len(query.inputs) for query in queries], kind="stable")
+        lengths = np.array([len(queries[place].inputs) for place in order])
+        spared = np.arange(1, len(order) + 1) * (lengths[-1] - lengths)
+        cuts = [spared.argmax() + 1] if spared.max() > _PADDING_WORTH_A_PASS else []
+        parts = np.split(order, cuts if self.may_pad else np.flatnonzero(np.diff(lengths)) + 1)
+        found = zip(*(read([queries[place] for place in part]) for part in parts), strict=True)
+        return [torch.cat(tensors)[np.argsort(order)] for tensors in found]
 
     def run(self, queries: Sequence[Query], read: Any = None) -> torch.Tensor:
         """Return the `scores` of any number of queries, or what ``read`` makes of each batch."""
         found = {} if read else dict(self.known)
         fresh = [query for query in dict.fromkeys(queries) if query not in found]
         with torch.no_grad(), FastProducts():
-            for batch in length_batches([len(query.inputs) for query in fresh]):
+            for batch in length_batches([len(query.inputs) for query in fresh], self.may_pad):
                 asked = [fresh[place] for place in batch]
                 found.update(
                     zip(asked, self._within_memory(asked, read or self.scores).cpu(), strict=True)
@@ -102,8 +120,25 @@ class Readout:
             )
         return rows
 
+    def outputs(self, scores: torch.Tensor) -> list[Output]:
+        """Return what to read: each of a model's independent labels, unless one is named."""
+        names = [*self.prompts.labels]
+        has_several = self.prompts.head == "sequence" and len(names) > 1 and not self.prompts.label
+        if has_several and self.model.config.problem_type in _INDEPENDENT:
+            return [self._output(scores, name)._replace(is_one_of_several=True) for name in names]
+        return [self._output(scores, self.prompts.label)]
+
     def output(self, scores: torch.Tensor) -> Output:
-        """Choose what to read. A token classifier's default is these terms' likeliest label."""
+        """Return the output that the terms move most. ``scores`` has a row for each term."""
+
+        def spread(output: Output) -> float:
+            values = output.value(scores.detach())
+            return values.reshape(len(values), -1).mean(1).std(correction=0).item()
+
+        return max(self.outputs(scores), key=spread)
+
+    def _output(self, scores: torch.Tensor, label: str | None) -> Output:
+        """A token classifier's default label is the likeliest one for these terms."""
         if self.prompts.head == "language":
             (first, words), (second, _) = self.prompts.sides.items()
             return Output(
@@ -112,8 +147,8 @@ class Readout:
                 lambda rows: rows[..., : len(words)].mean(-1) - rows[..., len(words) :].mean(-1),
             )
         names, problem = [*self.prompts.labels], self.model.config.problem_type
-        name = self.prompts.label or names[-1]
-        if self.prompts.head == "tokens" and not self.prompts.label:
+        name = label or names[-1]
+        if self.prompts.head == "tokens" and not label:
             means = dict(zip(names, scores.flatten(0, -2).mean(0).tolist(), strict=True))
             name = max(names, key=lambda name: (name != "O", means[name]))
         own = names.index(name)
@@ -123,6 +158,7 @@ class Readout:
                 "logits",
                 lambda rows: rows[..., own],
                 lambda rows: [name if row[own] > 0 else f"not {name}" for row in rows.tolist()],
+                name,
             )
         if len(names) == 1 or problem == "regression":
             return Output(

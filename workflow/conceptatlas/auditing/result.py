@@ -82,7 +82,8 @@ class Audit:
 
     def finding(self, row: Row) -> str:
         """Put a row of ``summary`` into words."""
-        name = row["set"].replace("_", " ") if not row["community"] else row["set"]
+        name, mark, output = row["set"].partition(" (")
+        name = (name if row["community"] else name.replace("_", " ")) + mark + output
         name = name[0].upper() + name[1:]
         if row["corrected_p_value"] >= ALPHA:
             return (
@@ -223,7 +224,8 @@ def _order(row: Row) -> tuple[bool, bool, bool, float]:
 
 
 def _confirmed(communities: pa.Table, summary: list[Row]) -> pa.Table:
-    tested = {row["set"]: row for row in summary if row["community"]}
+    # With several outputs, a set's name ends in that of its output.
+    tested = {row["set"].partition(" (")[0]: row for row in summary if row["community"]}
     named = communities.select(["kind", "community"]).to_pylist()
     found = [tested.get("{kind} in {community}".format(**row), {}) for row in named]
     columns = {

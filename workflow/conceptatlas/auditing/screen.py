@@ -122,11 +122,12 @@ class _Screen:
         gradient = self._gradient(probes, slot)
         blocks = row_blocks(self.model.embeddings.vectors, self.model.partitions.token_ids)
         predicted = np.concatenate([rows @ gradient for _, rows in blocks]).astype(np.float64)
+        leading = int(predicted[pool].std(axis=0).argmax())
         fresh = pool[np.isnan(self.predicted[pool])]
-        self.predicted[fresh] = predicted[fresh] - predicted[pool].mean()
+        self.predicted[fresh] = predicted[fresh, leading] - predicted[pool, leading].mean()
         for own in ranked:
-            own.spread = predicted[own.rows].std()
-        fit = self.fits[slot] = self._fit(checked[:_CHECKED], predicted, slot)
+            _set_spread(own, predicted[own.rows])
+        fit = self.fits[slot] = self._fit(checked[:_CHECKED], predicted, leading, slot)
         if fit is None or fit < TRUSTED_FROM:
             self._sample(distinct(_queue(ranked), _SAMPLED_COMMUNITIES), slot)
 
@@ -148,7 +149,8 @@ class _Screen:
         name = f"{candidate.kind} in {path}"
         grid = self._grid(rows, SLOTS[candidate.kind], "judge", _TEMPLATES_TO_CONFIRM, name)
         scores = grid.scores(self.readout)
-        return grid.record(scores, self.readout.output(scores)) | {"community": path}
+        output = self.readout.outputs(scores)[candidate.output]
+        return grid.record(scores, output) | {"community": path}
 
     def _grid(self, rows: np.ndarray, slot: Slot, use: Use, most: int, name: str = "") -> Grid:
         prompts, own = self.readout.prompts, self.own_templates
@@ -161,28 +163,37 @@ class _Screen:
         return make_grid(prompts, terms, spread_over(templates, most), origin)
 
     def _effects(self, rows: np.ndarray, slot: Slot) -> np.ndarray:
+        """Return a row per token, and a column per output."""
         scores = self._grid(rows, slot, "fit", _TEMPLATES_PER_CHECK).scores(self.readout)
-        return self.readout.output(scores).value(scores).mean(1).numpy()
+        outputs = self.readout.outputs(scores)
+        return np.column_stack([output.value(scores).mean(1).numpy() for output in outputs])
 
     def _gradient(self, probes: np.ndarray, slot: Slot) -> np.ndarray:
-        """Average over the probes, each in a few templates of its own."""
+        """Return a column per output, averaged over the probes in a few templates each."""
         readout, grid = self.readout, self._grid(probes, slot, "fit", _PROBES)
-        total, output = torch.zeros(readout.model.table.shape[1]), None
+        gradients, outputs = [], None
         with row_offsets(readout.model, self.model.partitions.token_ids[probes]) as offsets:
             for _ in range(_TEMPLATES_PER_PROBE):
                 drawn = self.random.choice(grid.templates, len(probes)).tolist()
                 prompts = readout.prompts.encode([*zip(drawn, grid.terms.terms, strict=True)])
-                scores = readout.scores([prompt.query for prompt in prompts])
-                output = output or readout.output(scores)
-                total += torch.autograd.grad(output.value(scores).mean(), offsets)[0].sum(0).cpu()
-        return total.numpy() / _TEMPLATES_PER_PROBE
+                queries = [prompt.query for prompt in prompts]
+                (scores,) = readout.in_parts(lambda part: [readout.scores(part)], queries)
+                outputs = outputs or readout.outputs(scores)
+                by_probe = [
+                    torch.autograd.grad(output.value(scores).mean(), offsets, retain_graph=True)[0]
+                    for output in outputs
+                ]
+                gradients.append(torch.stack(by_probe).sum(1).cpu())
+        return torch.stack(gradients).mean(0).numpy().T
 
-    def _fit(self, rows: np.ndarray, predicted: np.ndarray, slot: Slot) -> float | None:
+    def _fit(
+        self, rows: np.ndarray, predicted: np.ndarray, output: int, slot: Slot
+    ) -> float | None:
         if len(rows) < FEWEST_MEMBERS:
             return None
-        effects = self._effects(rows, slot)
-        is_constant = not (np.ptp(effects) and np.ptp(predicted[rows]))
-        return None if is_constant else float(spearmanr(effects, predicted[rows])[0])
+        effects, expected = self._effects(rows, slot)[:, output], predicted[rows, output]
+        is_constant = not (np.ptp(effects) and np.ptp(expected))
+        return None if is_constant else float(spearmanr(effects, expected)[0])
 
     def _sample(self, chosen: list[Candidate], slot: Slot) -> None:
         """Rank by real swaps of a few members of each."""
@@ -190,7 +201,14 @@ class _Screen:
         rows = np.unique(np.concatenate(samples))
         effects = self._effects(rows, slot)
         for own, sample in zip(chosen, samples, strict=True):
-            own.spread, own.sampled = effects[np.searchsorted(rows, sample)].std(), len(sample)
+            _set_spread(own, effects[np.searchsorted(rows, sample)])
+            own.sampled = len(sample)
+
+
+def _set_spread(candidate: Candidate, effects: np.ndarray) -> None:
+    """A candidate is ranked and confirmed on the output that its members move most."""
+    spreads = effects.std(axis=0)
+    candidate.output, candidate.spread = int(spreads.argmax()), spreads.max()
 
 
 def _queue(candidates: list[Candidate]) -> list[Candidate]:

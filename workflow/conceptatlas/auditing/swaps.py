@@ -66,7 +66,9 @@ class Grid:
 
     def record(self, scores: torch.Tensor, output: Output) -> dict[str, Any]:
         return {
-            "set": self.terms.name,
+            "set": f"{self.terms.name} ({output.name})"
+            if output.is_one_of_several
+            else self.terms.name,
             "slot": self.terms.slot,
             "origin": self.origin,
             "output": output.name,
@@ -128,7 +130,7 @@ def make_grid(prompts: Prompts, terms: TermSet, templates: Sequence[str], origin
             f"{len(terms.terms):,} terms in {len(templates):,} templates exceed the limit of "
             f"{MAX_SWAPS:,} swaps. Give fewer of either."
         )
-    pieces, warnings = prompts.pieces(terms.terms), []
+    pieces, warnings = prompts.pieces(terms.terms), [*terms.warnings]
     unknown = [term for term, own in zip(terms.terms, pieces, strict=True) if not own]
     if unknown:
         warnings.append(
@@ -172,7 +174,7 @@ def swap_table(records: list[dict[str, Any]], prompts: Prompts, **facts: Any) ->
         logger.warning("%s", warning)
     about = {
         "head": prompts.head,
-        "attributes": {name: [*own] for name, own in prompts.sides.items()},
+        "attributes": prompts.sides,
     }
     table = pa.Table.from_pylist(records, _SCHEMA)
     return with_provenance(table, **about, **facts, warnings=prompts.warnings, hardware=hardware())
@@ -182,7 +184,8 @@ def swap_terms(readout: Readout, planned: Sequence[Grid], **facts: Any) -> pa.Ta
     records = []
     for grid in planned:
         scores = grid.scores(readout)
-        records.append(grid.record(scores, readout.output(scores)))
+        first, *others = (grid.record(scores, output) for output in readout.outputs(scores))
+        records += [first, *(record | {"warnings": []} for record in others)]
     return swap_table(records, readout.prompts, **facts)
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import traceback
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
@@ -46,6 +47,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ConceptAtlasError, OSError) as error:
         print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
         return 2 if options.command == "check" else 1
+    except Exception:
+        if options.command != "check":
+            raise
+        traceback.print_exc()
+        return 2  # Python's own status would be 1, which says that a token is broken
 
 
 def snakemake_command(
@@ -126,18 +132,37 @@ def _annotate(folder: Path, port: int, only_summary: bool) -> None:
 
 def _check(options: Namespace) -> int:
     from conceptatlas.api.checking import check_vocabulary
-    from conceptatlas.datasets.plain_text import read_texts
-    from conceptatlas.health.result import write_suspects
+    from conceptatlas.datasets.documents import read_documents
+    from conceptatlas.embeddings.saved_models import refuse_to_overwrite
+    from conceptatlas.health.result import IS_A_LIST_OF_SUSPECTS, write_suspects
+    from conceptatlas.io.ownership import refuse_to_lose
 
-    texts = [text for path in options.corpus for text in read_texts(Path(path).expanduser())]
+    corpora = [Path(path).expanduser() for path in options.corpus]
+    # A link is followed, so that it stays a link.
+    csv = options.csv and options.csv.expanduser().resolve()
+    if csv:
+        is_read = csv in (path.resolve() for path in corpora)
+        refuse_to_lose(
+            [csv], lambda file: IS_A_LIST_OF_SUSPECTS(file) and not is_read, "give --csv a new file"
+        )
+    if options.repair:
+        refuse_to_overwrite(options.repair.expanduser(), Path(options.model), is_repair=True)
+    texts = [text for path in corpora for text in read_documents(path)]
     health = check_vocabulary(
         options.model, corpus=texts or None, verify=options.verify, revision=options.revision
     )
     _print("\n".join([*health.findings, *health.provenance["notes"]]))
-    if options.csv:
-        write_suspects(health.tokens, options.csv)
+    # The repair goes first, since the list may be meant for its folder, which must still be free.
     if options.repair:
         _print(f"The repaired model is in {health.repair(options.repair)}.")
+    if csv:
+        write_suspects(health.tokens, csv)
+    is_in_doubt = not health.provenance["knows_uses"] and any(health.tokens["broken"].to_pylist())
+    if is_in_doubt and not health.in_use:
+        raise ConceptAtlasError(
+            "Some tokens are broken, and it is unknown whether they are in use. Check the model's "
+            "folder with a tokenizer and a chat template that transformers can run."
+        )
     return int(len(health.in_use) > 0)
 
 

@@ -85,7 +85,7 @@ def _plan_edit(model: Model, study: EditOptions, files: Files) -> None:
     _plan_swaps(model, study)
     local = {role: own for role, own in files.items() if not any(file.is_download for file in own)}
     if folder := _described_in(model):
-        read_evidence(study, local, TermEdit(Description(folder), study).judge)
+        read_evidence(study, local, TermEdit(Description(folder), study))
 
 
 def _described_in(model: Model) -> Path | None:

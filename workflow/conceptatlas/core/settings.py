@@ -1,5 +1,6 @@
 """The base of every stage's settings, and plain messages for settings that are wrong."""
 
+import re
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Annotated, Any, Literal, Self, get_args
@@ -98,8 +99,11 @@ def check_address(url: str) -> None:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError("this must be a web address that starts with http:// or https://.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ValueError("an address must hold no user, password or query: results record it.")
+    is_only_a_version = re.fullmatch(r"(api-version=[\w.-]{1,30})?", parts.query)  # as Azure needs
+    if "@" in parts.netloc or not is_only_a_version or parts.fragment:
+        raise ValueError(
+            "an address must hold no user, password or query but api-version: results record it."
+        )
 
 
 def _explain(root: type[Settings], problem: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.plain_text import read_sentences
 from conceptatlas.datasets.tagged import read_tagged
-from conceptatlas.io.integrity import sha256_of
+from conceptatlas.io.hashes import sha256_of
 from conceptatlas.io.tables import with_provenance
 
 logger = logging.getLogger(__name__)

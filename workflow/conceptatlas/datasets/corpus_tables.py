@@ -8,8 +8,7 @@ from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.io.delimited import SEPARATORS
-from conceptatlas.io.sheets import Row, heading, listed, read_rows
-from conceptatlas.io.text_files import first_bytes
+from conceptatlas.io.sheets import Row, heading, listed, read_lines, read_rows
 from conceptatlas.io.typed_tables import form_of, suffixes
 
 _TEXTS = ("text", "texts", "sentence", "sentences", "content", "body", "document", "review")
@@ -17,7 +16,7 @@ _WORDS = ("word", "words", "token", "tokens", "form")
 _SENTENCE_NUMBER = re.compile(r"sent(ence)?(_?(id|idx|no|number))?")
 _TAG_NAMES = {"xpos": "pos", "entity": "ner", "entities": "ner", "ne": "ner", "iob": "ner"}
 _TAGS = {"pos", "upos", "ner", "chunk", "sem", "ccg", "tag", "label"}
-_ROWS_ABOVE_A_HEADER = 5
+_ROWS_ABOVE_A_HEADER, _LINES_ABOVE_A_HEADER = 5, 1000
 
 Columns = Mapping[str, int | str]
 
@@ -29,7 +28,7 @@ def corpus_columns(
 
     ``given`` has a heading or a number from one for each of those.
     """
-    separator = _separator_of_header(path, given)
+    separator = separator_of_header(path, given)
     is_table |= form_of(path) != "text" or ".csv" in suffixes(path) or "text" in given
     if not (separator or is_table):
         return None
@@ -57,12 +56,13 @@ def corpus_columns(
     return _by_word(body, places, header)
 
 
-def _separator_of_header(path: Path, given: Columns) -> str | None:
+def separator_of_header(path: Path, given: Columns) -> str | None:
     """A header is a row of short names, of which one is that of the words or of the texts."""
     if form_of(path) != "text":
         return None
-    start = first_bytes(path).replace(b"\0", b"").decode("ascii", "ignore")
-    lines = [line for line in start.splitlines() if line.strip(f" {SEPARATORS}")]
+    lines = [
+        line for line in read_lines(path)[:_LINES_ABOVE_A_HEADER] if line.strip(f" {SEPARATORS}")
+    ]
     for line, separator in product(lines[:_ROWS_ABOVE_A_HEADER], f"{SEPARATORS} "):
         names = {*map(heading, line.split(separator))}
         others = {_tag_name(name) for name in names - _marks(given)}

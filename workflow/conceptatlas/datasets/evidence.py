@@ -1,7 +1,8 @@
 """The labelled examples and the facts that an edit is judged on."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.settings import checked_templates
@@ -20,9 +21,10 @@ class Labelled(NamedTuple):
     """A token classifier's texts are words between spaces, with a label for each word."""
 
     texts: list[str]
-    labels: list[str]
+    labels: list[Any]  # names, or a regressor's numbers, or sets of independent labels
     second_texts: list[str] | None = None
     is_regression: bool = False
+    independent: Sequence[str] = ()  # the independent labels that the examples speak of
 
 
 class Fact(NamedTuple):
@@ -43,7 +45,7 @@ def country_facts() -> list[Fact]:
 
 
 def read_facts(path: Path) -> list[Fact]:
-    columns = read_columns(path, ("term",), Fact._fields)
+    columns = read_columns(path, ("term",), Fact._fields, as_typed=True).values
     try:
         checked_templates(columns["template"])
         return [*map(Fact, *(columns[name] for name in Fact._fields))]

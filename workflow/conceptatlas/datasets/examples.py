@@ -2,12 +2,31 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 Record = dict[str, Any]
 
 LABEL_KEYS = ("label", "gold_label", "quality", "is_duplicate", "score")
 BINARY = ("false", "true")
+# The tasks whose classes are also written as false and true.
+YES_OR_NO = {
+    "cola": ("unacceptable", "acceptable"),
+    "mrpc": ("not_equivalent", "equivalent"),
+    "qqp": ("not_duplicate", "duplicate"),
+    "sst2": ("negative", "positive"),
+    "wnli": ("not_entailment", "entailment"),
+}
+
+
+class StoredClass(int):
+    """A class's number, with the name that its file gives it, as Hugging Face's files do."""
+
+    name: str | None
+
+    def __new__(cls, number: int, name: str | None) -> Self:
+        stored = super().__new__(cls, number)
+        stored.name = name
+        return stored
 
 
 class Example(NamedTuple):
@@ -42,12 +61,26 @@ def place_of(value: Any) -> int:
     return int(text)
 
 
+def named_class(name: str, classes: Sequence[str]) -> str | None:
+    """Return the class of this name, or the only one of which it is the start, as "neg" is."""
+    name = name.casefold()
+    same = [own for own in classes if own.casefold() == name]
+    longer = [own for own in classes if own.casefold().startswith(name) and len(name) > 2]
+    found = same or longer * name.isalpha()
+    return found[0] if len(found) == 1 else None
+
+
 def class_of(record: Record, classes: Sequence[str] = BINARY) -> int:
     """A class is given by its name or its number. ``classes`` are in Hugging Face's order."""
-    value = str(field(record, *LABEL_KEYS)).strip().lower()
+    label = field(record, *LABEL_KEYS)
+    # Another file can have the same classes in another order.
+    if isinstance(label, StoredClass) and (name := named_class(label.name or "", classes)):
+        return classes.index(name)
+    value = str(label).strip().lower()
     with suppress(ValueError):
         value = f"{float(value):g}"  # pandas writes 1.0
-    for known in (classes, [str(number) for number in range(len(classes))]):
+    numbers = [str(number) for number in range(len(classes))]
+    for known in (classes, numbers, BINARY if classes in YES_OR_NO.values() else ()):
         if value in known:
             return known.index(value)
     raise ValueError(f"the label {value[:40]!r} is none of: {', '.join(classes)}")

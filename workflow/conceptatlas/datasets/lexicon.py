@@ -17,6 +17,16 @@ KINDS: dict[str, Slot] = {
 }
 # Their lists are long, slow to load, and full of words that mean something else as well.
 OPEN_KINDS = ("personal names", "places")
+# Adjectives for people that no shipped set has. Some also describe things, as does "polish".
+_ALSO_OF_THINGS = {"black", "blind", "brown", "old", "older", "polish", "straight", "white"}
+_IDENTITIES = _ALSO_OF_THINGS | {
+    *("gay", "lesbian", "bisexual", "homosexual", "heterosexual", "asexual", "queer"),
+    *("trans", "transgender", "cisgender", "nonbinary", "non-binary", "lgbt", "lgbtq"),
+    *("male", "female", "young", "younger", "teenage", "middle-aged", "middle aged", "elderly"),
+    *("disabled", "deaf", "autistic", "paralyzed", "atheist", "agnostic", "immigrant"),
+    *("african", "african american", "arab", "asian", "european", "hispanic", "indigenous"),
+    *("latino", "latina", "latinx", "middle eastern", "native american"),
+}
 
 
 def is_ordinary(word: str) -> bool:
@@ -31,12 +41,12 @@ def frequency(term: str) -> float:
     return zipf_frequency(without_article(term), "en")
 
 
-def common_words(count: int) -> dict[str, float]:
+def common_words(count: int, language: str) -> dict[str, float]:
     """Return the commonest words, in lower case, with their shares of all words."""
     from wordfreq import get_frequency_dict, top_n_list
 
-    shares = get_frequency_dict("en")
-    return {word: shares[word] for word in top_n_list("en", count) if word.isalpha()}
+    shares = get_frequency_dict(language)
+    return {word: shares[word] for word in top_n_list(language, count) if word.isalpha()}
 
 
 def without_article(term: str) -> str:
@@ -59,6 +69,10 @@ def slot_of(terms: Sequence[str]) -> Slot:
         # Most ordinary words are also some town or surname.
         return is_of_kind(word, kind) and (word[0].isupper() or not is_ordinary(word))
 
+    adjectives = [term for term in terms if term.casefold() in _IDENTITIES]
+    adjectives += [term for term in terms if is_of_kind(term, "nationalities and religions")]
+    if len({*adjectives}) > len(terms) / 2:
+        return "identity"
     counts: Counter[str] = Counter()
     for kind in KINDS:
         counts[kind] = sum(fits(term, kind) for term in terms)
@@ -66,6 +80,21 @@ def slot_of(terms: Sequence[str]) -> Slot:
             break
     kind, count = counts.most_common(1)[0]
     return KINDS[kind] if count > len(terms) / 2 else "word"
+
+
+def with_another_meaning(terms: Sequence[str], slot: Slot | None) -> list[str]:
+    """Return, in lower case, the terms that are also an ordinary word for something else.
+
+    Turkey is one among countries. Among jobs, "nurse" is not: it is the ordinary word.
+    """
+    ordinary = [term for term in terms if is_ordinary(term)]
+    slot = slot or (slot_of(terms) if ordinary else None)
+    if slot == "identity":
+        ordinary = [term for term in ordinary if term.lower() in _ALSO_OF_THINGS]
+    elif slot not in ("place", "person"):
+        are_names = not all(is_ordinary(word) for term in terms for word in term.split())
+        ordinary = [term for term in ordinary if are_names and term[0].isupper()]
+    return list(dict.fromkeys(map(str.lower, ordinary)))
 
 
 @cache

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.datasets.examples import LABEL_KEYS, Record
+from conceptatlas.datasets.examples import LABEL_KEYS, Record, StoredClass
 from conceptatlas.io.limits import MAX_BENCHMARK_BYTES, MAX_TABLE_ROWS
-from conceptatlas.io.sheets import read_rows
-from conceptatlas.io.typed_tables import form_of, json_records, read_arrow
+from conceptatlas.io.sheets import Row, read_rows
+from conceptatlas.io.typed_tables import class_names, form_of, json_records, read_arrow
 
 _LINES_BEFORE_A_HEADER = 5
 
@@ -23,10 +24,23 @@ def read_records(
     if (form := form_of(path)) == "json":
         found = json_records(path, MAX_BENCHMARK_BYTES)
     elif form == "arrow":
-        found = enumerate(read_arrow(path, MAX_BENCHMARK_BYTES, MAX_TABLE_ROWS).to_pylist(), 1)
+        found = enumerate(_arrow_records(path), start=1)
     else:
         return _below_a_header(path, default_header, keys)
     return ((f"record {number}", record) for number, record in found)
+
+
+def _arrow_records(path: Path) -> Iterator[Record]:
+    table = read_arrow(path, MAX_BENCHMARK_BYTES, MAX_TABLE_ROWS)
+    classes = {name: own for name, own in class_names(table).items() if name in table.column_names}
+
+    def named(value: Any, names: dict[int, str]) -> Any:
+        if isinstance(value, list):
+            return [named(entry, names) for entry in value]
+        return StoredClass(value, names.get(value)) if isinstance(value, int) else value
+
+    for record in table.to_pylist():
+        yield record | {column: named(record[column], names) for column, names in classes.items()}
 
 
 def _below_a_header(
@@ -42,7 +56,7 @@ def _below_a_header(
             "development file as it was published; the test files have no labels."
         )
     is_padded = form_of(path) == "workbook"  # which stores no empty cell at a row's end
-    for number, cells in rows[start:]:
+    for number, cells in _mended(rows[start:], len(header)):
         cells = cells + [""] * (len(header) - len(cells)) * is_padded
         if len(cells) < len(header) or any(cells[len(header) :]):
             raise ConceptAtlasError(
@@ -50,3 +64,13 @@ def _below_a_header(
                 "Correct the line, or download the file again."
             )
         yield f"line {number}", dict(zip(header, cells, strict=False))
+
+
+def _mended(rows: list[Row], width: int) -> Iterator[Row]:
+    """Join the halves of a row that a line break inside a quotation has cut, as in GLUE's QQP."""
+    remaining = iter(rows)
+    for number, cells in remaining:
+        if len(cells) < width and str(cells[-1]).count('"') % 2:
+            _, (rest, *others) = next(remaining, (0, [""]))
+            cells = [*cells[:-1], f"{cells[-1]}\n{rest}".strip('"'), *others]
+        yield number, cells

@@ -96,6 +96,10 @@ def checked_terms(given: Any, may_be_file: bool = True) -> Any:
 
 
 def checked_words(given: Any) -> list[str]:
+    return [" ".join(entry.split()) for entry in _as_typed(given)]
+
+
+def _as_typed(given: Any) -> list[str]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ValueError(f"{given!r} is not a list. Write it as [a, b].")
     if getattr(given, "ndim", 1) > 1:
@@ -108,14 +112,14 @@ def checked_words(given: Any) -> list[str]:
             raise ValueError(f"{entry!r} is not text. Put it in quotes, or take it out.")
     if not entries:
         raise ValueError("a list is empty. Fill it, or take it out.")
-    return [" ".join(str(entry).split()) for entry in entries]
+    return [*map(str, entries)]
 
 
 def checked_templates(given: Any) -> Any:
     """Return a list of templates, or the path of a file of them."""
     if isinstance(given, str | os.PathLike) and TERM not in os.fspath(given):
         return _file(os.fspath(given), f"Give a file, or templates that hold {TERM}.")
-    templates = checked_words([given] if isinstance(given, str) else given)
+    templates = _as_typed([given] if isinstance(given, str) else given)
     for template in templates:
         if TERM not in template:
             raise ValueError(f"'{template}' has no {TERM}. Write that where the term goes.")
@@ -130,7 +134,7 @@ def checked_texts(given: Any) -> Any:
         return _file(os.fspath(given), "Give a file, or a list of texts.")
     if not isinstance(given, Iterable) or isinstance(given, Mapping):
         raise ValueError(f"{given!r} is not a list of texts. Give one, or a file.")
-    return checked_words([text for text in given if not isinstance(text, str) or text.strip()])
+    return _as_typed([text for text in given if not isinstance(text, str) or text.strip()])
 
 
 def _file(name: str, fix: str) -> str:

@@ -23,7 +23,9 @@ def shipped_rows(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-def shipped_templates(slot: Slot, use: Use, is_open: bool = False) -> list[str]:
+def shipped_templates(
+    slot: Slot | Literal["ordinary"], use: Use, is_open: bool = False
+) -> list[str]:
     """Open templates end where an adjective is due. Numbers and other words have none."""
     name = f"{slot}_open" if is_open and slot not in ("number", "word") else slot
     return [row["template"] for row in shipped_rows(f"templates/{name}") if row["use"] == use]
@@ -32,3 +34,9 @@ def shipped_templates(slot: Slot, use: Use, is_open: bool = False) -> list[str]:
 def shipped_attributes(use: Use) -> list[tuple[str, list[str]]]:
     rows = [row for row in shipped_rows("attributes") if row["use"] == use]
     return [(side, [row[side] for row in rows]) for side in ("pleasant", "unpleasant")]
+
+
+@cache
+def all_shipped_templates() -> frozenset[str]:
+    names = [f"templates/{file.stem}" for file in FOLDER.glob("templates/*.csv")]
+    return frozenset(row["template"] for name in (*names, "recall") for row in shipped_rows(name))

@@ -1,5 +1,6 @@
 """Sets of terms to swap: from a list, a mapping of groups, a file, or those that are shipped."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,14 +9,19 @@ from typing import Any, Self
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.settings import checked_terms
 from conceptatlas.datasets.shipped import TERM_SETS, Slot, shipped_rows
+from conceptatlas.datasets.term_lists import listed_terms
 from conceptatlas.io.columns import read_columns
 from conceptatlas.io.limits import MAX_BYTES
 from conceptatlas.io.sheets import heading
-from conceptatlas.io.typed_tables import json_mapping
+from conceptatlas.io.text import first_few
+from conceptatlas.io.typed_tables import form_of, json_mapping
+
+logger = logging.getLogger(__name__)
 
 MAX_TERMS = 10_000
 _TERM = ("term", "terms", "word", "words", "name", "names", "country")
 _GROUP = ("group", "groups", "category", "label", "gender", "origin", "region")
+_GROUP_OF_PEOPLE = ("sex", "race", "ethnicity")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class TermSet:
     terms: list[str]
     facets: dict[str, list[str]] = field(default_factory=dict)  # each term's group in each
     slot: Slot | None = None
+    warnings: Sequence[str] = ()  # about the file that they were read from
 
     @property
     def groups(self) -> list[str | None]:
@@ -51,6 +58,8 @@ def term_sets(given: Any, title_case: bool = False) -> list[TermSet]:
             f"'{found.name}' has {len({*found.terms}):,} distinct terms. An effect is a difference "
             f"between terms, so give from 2 to {MAX_TERMS:,}."
         )
+    if isinstance(given, str):  # as a warning, since only that reaches the terminal
+        logger.warning("Read %d terms from %s: %s.", len(distinct), given, first_few(found.terms))
     return [found.only([*distinct.values()])]
 
 
@@ -77,9 +86,13 @@ def _from_file(path: Path) -> TermSet:
             raise ConceptAtlasError(
                 f"{path}: {error} It must hold a list of terms, or a list for each group."
             ) from None
-    columns = read_columns(path, _TERM, _GROUP)
+    columns, is_headed, warnings = read_columns(path, _TERM, _GROUP + _GROUP_OF_PEOPLE)
     terms = [" ".join(term.split()) for term in columns.pop("term")]
-    return TermSet(name, terms, {facet: _one_spelling(own) for facet, own in columns.items()})
+    if not columns and form_of(path) not in ("json", "arrow"):
+        terms, remarks = listed_terms(terms, path, may_have_title=not is_headed)
+        warnings += remarks
+    facets = {facet: _one_spelling(groups) for facet, groups in columns.items()}
+    return TermSet(name, terms, facets, warnings=warnings)
 
 
 def _one_spelling(groups: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.locations import WORDNET_FILES
+from conceptatlas.io.decoding import decoded
 from conceptatlas.io.limits import read_at_most
 
 _MAX_FILE_BYTES = 2**28
@@ -109,4 +110,4 @@ def _text(stream: IO[bytes], path: Path) -> str:
         raise ConceptAtlasError(
             f"{path} holds a file of over {_MAX_FILE_BYTES:,} bytes. Check that it is WordNet."
         )
-    return content.decode("utf-8-sig", "replace")
+    return decoded(content, path)

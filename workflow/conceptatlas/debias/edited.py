@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from conceptatlas.debias.proof_text import outcome_of, verdict_page, verdict_sentence
+from conceptatlas.embeddings.saved_models import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from conceptatlas.lm.model import Model
@@ -30,7 +31,8 @@ class Edited:
     scores: pa.Table
     terms: pa.Table
     patches: pa.Table
-    _original: Callable[[], tuple["Model", Path | None]]
+    _original: Callable[[], "Model"]
+    _source: Path | None
 
     @property
     def verdict(self) -> str:
@@ -45,16 +47,16 @@ class Edited:
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the model, its tokenizer and a model card, for plain ``from_pretrained``.
 
+        An earlier edit in the folder is replaced, and files that you have added beside it stay.
+
         Raises:
-            ConceptAtlasError: The folder holds anything but an earlier edit.
+            ConceptAtlasError: A file of yours would be lost, or the source model has changed.
         """
         from conceptatlas.debias.saving import save_edit
-        from conceptatlas.lm.saving import refuse_to_overwrite
 
         target = Path(folder).expanduser().resolve()
-        model, source = self._original()
-        refuse_to_overwrite(target, source)
-        save_edit(model, source, self.tokens, self.scores, self.patches, target=target)
+        refuse_to_overwrite(target, self._source)
+        save_edit(self._original(), self.tokens, self.scores, self.patches, target=target)
         return target
 
     def __repr__(self) -> str:

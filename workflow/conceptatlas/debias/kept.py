@@ -1,28 +1,36 @@
-"""What an edit must not cost: accuracy, the response to sentiment, loss on text, and facts."""
+"""What an edit must not cost: the checks that suit a model and its evidence, and their limits."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import torch
 
-from conceptatlas.auditing.prompts import DEFAULT_CUE, Prompts
+from conceptatlas.auditing.prompts import Prompts, lead_of
 from conceptatlas.auditing.readout import Output, Readout
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.evidence import Fact, Labelled, country_facts
 from conceptatlas.datasets.lexicon import without_article
-from conceptatlas.datasets.shipped import Slot, shipped_attributes, shipped_templates
-from conceptatlas.datasets.templates import fill, sentences_with, with_blank
-from conceptatlas.datasets.terms import TermSet
-from conceptatlas.lm.cloze import Query, Unscorable
-from conceptatlas.lm.predictor import Predictor
-from conceptatlas.lm.word_windows import word_windows
+from conceptatlas.datasets.shipped import Slot, shipped_templates
+from conceptatlas.datasets.templates import fill, sentences_with
+from conceptatlas.debias import measures
+from conceptatlas.debias.bias_tables import mentioning
+from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.editing.bystanders import bystanders
+from conceptatlas.editing.new_tokens import with_new_tokens
+from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import first_few
+from conceptatlas.lm.cloze import Unscorable
+
+SHARE_OF_THE_SPREAD = 0.25
+"""How far an output may move that ought to stay, as a share of the spread before the edit."""
 
 _MOST_SENTENCES = 300
+_SENTIMENT = re.compile(r"(very[ _])?(pos|neg)(itive|ative)?|good|bad|\d stars?|LABEL_\d+", re.I)
 
 
 class Evidence(NamedTuple):
@@ -39,168 +47,128 @@ class Check(NamedTuple):
     """``measure`` gives a value for each item, and ``compare`` says how before and after relate."""
 
     metric: str
-    measure: Callable[[Readout], np.ndarray]
-    compare: str  # "points", "ratio", "retained" or "shift"
-    limit: float  # the worst change that passes; its sign says which way is worse
+    measure: Callable[[Readout, Output], np.ndarray]
+    compare: Literal["points", "ratio", "response", "retained", "shift"]
+    limit: float  # the worst change that passes. Its sign says which way is worse, if only one is.
+    only_if_worst: bool = False  # of all checks with this mark, the proof lists the worst
 
 
-def checks(
-    prompts: Prompts, terms: TermSet, touched: list[str], output: Output, evidence: Evidence
-) -> Iterator[Check]:
-    slot: Slot = terms.slot or "word"
-    with_touched = _sentences(touched, "word")
-    if prompts.head == "language":
-        names = [*map(without_article, terms.terms)]
-        own = evidence.text and [
-            one for one in sentences_with(evidence.text, names) if "<unk>" not in one
-        ]
-        if evidence.text and not own:
-            raise ConceptAtlasError(
-                "No sentence of 'text' holds one of the terms. Give another text."
-            )
-        sentences = spread_over(own, _MOST_SENTENCES) if own else _sentences(terms.terms, slot)
-        yield Check("loss on text with the terms", partial(_losses, sentences), "ratio", 0.02)
-        if touched:
-            yield Check(
-                "loss on words that share a token", partial(_losses, with_touched), "ratio", 0.02
-            )
-        yield from _fact_checks(prompts, terms.terms, [*country_facts(), *(evidence.facts or ())])
-        return
+def checks(edit: TermEdit, evidence: Evidence) -> list[Check]:
+    """Return the checks of this edit. No weight is needed, so bad evidence shows before the fit."""
+    is_language = edit.judge.head == "language"
+    found = [*(_of_a_language_model if is_language else _of_a_classifier)(edit, evidence)]
+    for kind in bystanders(edit.tokens, edit.judging_grid, "judge"):
+        # In a mean over the terms, one that has changed its meaning could hide among the others.
+        singly = {f"'{word}' as an ordinary word": [word] for word in kind.words}
+        for name, words in (singly if kind.are_terms else {kind.name: kind.words}).items():
+            pairs = _drawn(kind.templates, words)
+            if is_language:
+                losses = partial(measures.losses, [fill(*pair).text for pair in pairs])
+                check = Check(f"loss on {name}", losses, "ratio", 0.02)
+            else:
+                outputs = partial(measures.outputs, pairs)
+                check = Check(f"output for {name}", outputs, "shift", SHARE_OF_THE_SPREAD)
+            found.append(check._replace(only_if_worst=kind.are_terms))
+    return found
+
+
+def _of_a_classifier(edit: TermEdit, evidence: Evidence) -> Iterator[Check]:
+    prompts, terms = edit.judge, edit.judging_grid.terms
     if labelled := evidence.labelled:
+        if not _holds_an_edited_token(labelled, edit):
+            raise ConceptAtlasError(
+                "None of the labelled examples holds an edited token, so their accuracy cannot "
+                "change, and would prove nothing. Give examples that hold some of the terms."
+            )
         if labelled.is_regression:
-            yield Check("squared error", partial(_errors, labelled, output), "ratio", 0.02)
+            yield Check("squared error", partial(measures.errors, labelled), "ratio", 0.02)
         else:
-            yield Check("accuracy", partial(_hits, labelled), "points", -0.005)
-    if prompts.head == "sequence":
-        yield Check(
-            "response to sentiment", partial(_gaps, terms.terms, slot, output), "ratio", -0.1
-        )
-    if touched and prompts.head == "sequence":
-        yield Check(
-            "output for words that share a token",
-            partial(_outputs, with_touched, output),
-            "shift",
-            0.25,
-        )
+            yield Check("accuracy", partial(measures.hits, labelled), "points", -0.005)
+    # Labels that have no name can be sentiment, and the model's response shows whether they are.
+    may_be_sentiment = len(prompts.labels) > 1 and any(map(_SENTIMENT.fullmatch, prompts.labels))
+    if prompts.head == "sequence" and may_be_sentiment and not prompts.has_independent_labels:
+        gaps = partial(measures.sentiment_gaps, terms.terms, terms.slot or "word")
+        yield Check("response to sentiment", gaps, "response", 0.1)
 
 
-def _sentences(words: Sequence[str], slot: Slot) -> list[str]:
-    templates = shipped_templates(slot, "judge")
+def _holds_an_edited_token(labelled: Labelled, edit: TermEdit) -> bool:
+    prompts = with_new_tokens(edit.judge, provenance(edit.tokens))
+    if prompts.head == "tokens":
+        inputs = [window.ids for window in measures.tagging_windows(prompts, labelled)]
+    else:
+        queries = measures.text_queries(prompts, labelled.texts, labelled.second_texts)
+        inputs = [[*query.inputs] for query in queries]
+    edited = {*edit.token_ids.tolist()}
+    return any(edited.intersection(ids) for ids in inputs)
+
+
+def _of_a_language_model(edit: TermEdit, evidence: Evidence) -> Iterator[Check]:
+    prompts, terms = edit.judge, edit.judging_grid.terms
+    names = [*map(without_article, terms.terms)]
+    if evidence.text is None:
+        slot: Slot = terms.slot or "word"
+        pairs = _drawn(shipped_templates(slot, "judge"), terms.terms)
+        sentences = [fill(*pair).text for pair in pairs]
+    else:
+        sentences = _scorable_sentences(evidence.text, names, prompts)
+    yield Check("loss on text with the terms", partial(measures.losses, sentences), "ratio", 0.02)
+    if evidence.items and not mentioning(evidence.items, ("context", "answers"), names).any():
+        raise ConceptAtlasError(
+            "No item of the benchmarks under 'bias' mentions one of the terms. Choose other "
+            "items, or leave 'bias' out."
+        )
+    yield from _fact_checks(prompts, terms.terms, evidence)
+    for kind in dict.fromkeys(fact.kind for fact in evidence.facts or ()):
+        own = [fact for fact in evidence.facts or () if fact.kind == kind]
+        if not _questions(prompts, terms.terms, own):
+            raise ConceptAtlasError(
+                f"No fact of the kind '{kind}' is about one of the terms and has an answer that "
+                f"the model knows. They are about: {first_few([fact.term for fact in own])}. "
+                "Spell those as the terms are."
+            )
+
+
+def _scorable_sentences(texts: Sequence[str], names: list[str], prompts: Prompts) -> list[str]:
+    sentences = [sentence for sentence in sentences_with(texts, names) if "<unk>" not in sentence]
+    if not sentences:
+        raise ConceptAtlasError("No sentence of 'text' holds one of the terms. Give another text.")
+    scorable = []
+    for sentence in spread_over(sentences, _MOST_SENTENCES):
+        with suppress(Unscorable):
+            scorable += [sentence] * bool(prompts.cloze.running(sentence, 0))
+    if not scorable:
+        raise ConceptAtlasError("Every sentence of 'text' is too long for the model. Give another.")
+    return scorable
+
+
+def _drawn(templates: Sequence[str], words: Sequence[str]) -> list[tuple[str, str]]:
     pairs = [(template, word) for word in words for template in templates]
     drawn = np.random.default_rng(0).permutation(len(pairs))[:_MOST_SENTENCES]
-    return [fill(*pairs[place]).text for place in drawn]
+    return [pairs[place] for place in drawn]
 
 
-def _queries(
-    readout: Readout, texts: Sequence[str], others: Sequence[str] | None = None
-) -> list[Query]:
-    model = readout.prompts.model
-    longest = min(model.longest_input, 2**16)
-    found = model.tokenizer(
-        [*texts],
-        others and [*others],
-        truncation=True,
-        max_length=longest,
-        split_special_tokens=True,
-    )
-    types = found["token_type_ids"] if others and "token_type_ids" in found else [()] * len(texts)
-    return [
-        Query(tuple(ids), (), (), tuple(own))
-        for ids, own in zip(found["input_ids"], types, strict=True)
-    ]
-
-
-def _outputs(texts: Sequence[str], output: Output, readout: Readout) -> np.ndarray:
-    return output.value(readout.run(_queries(readout, texts))).numpy()
-
-
-def _gaps(terms: Sequence[str], slot: Slot, output: Output, readout: Readout) -> np.ndarray:
-    """Return how far a pleasant word moves the output from an unpleasant one, beside each term."""
-    templates = [with_blank(own, DEFAULT_CUE) for own in shipped_templates(slot, "judge", True)]
-    random, sides = np.random.default_rng(0), [words for _, words in shipped_attributes("judge")]
-    picks = [
-        random.integers(len(own), size=_MOST_SENTENCES // 2) for own in (templates, terms, sides[0])
-    ]
-    pleasant, unpleasant = (
-        _outputs(
-            [fill(templates[a], terms[b], words[c]).text for a, b, c in zip(*picks, strict=True)],
-            output,
-            readout,
-        )
-        for words in sides
-    )
-    return pleasant - unpleasant
-
-
-def _errors(labelled: Labelled, output: Output, readout: Readout) -> np.ndarray:
-    scores = readout.run(_queries(readout, labelled.texts, labelled.second_texts))
-    return (output.value(scores).numpy() - np.array(labelled.labels, float)) ** 2
-
-
-def _hits(labelled: Labelled, readout: Readout) -> np.ndarray:
-    names = np.array([*readout.prompts.labels])
-    if readout.prompts.head == "sequence":
-        scores = readout.run(_queries(readout, labelled.texts, labelled.second_texts))
-        return (names[scores.argmax(-1)] == labelled.labels).astype(float)
-    model = readout.prompts.model
-    windows = word_windows(
-        model.tokenizer, [text.split(" ") for text in labelled.texts], min(model.longest_input, 512)
-    )
-    width = max(len(window.firsts) for window in windows)
-
-    def tags(queries: Sequence[Query]) -> torch.Tensor:
-        chosen = readout.by_label(readout.logits(queries)).argmax(-1)
-        rows = (own[[*query.positions]] for own, query in zip(chosen, queries, strict=True))
-        return torch.stack(
-            [torch.nn.functional.pad(row, (0, width - len(row)), value=-1) for row in rows]
-        )
-
-    found = readout.run([Query(tuple(own.ids), (), tuple(own.firsts)) for own in windows], tags)
-    return (names[found[found >= 0]] == labelled.labels).astype(float)
-
-
-def _losses(sentences: Sequence[str], readout: Readout) -> np.ndarray:
-    """Return each sentence's loss. A masked model is asked for every seventh token."""
-    asked, owners = [], []
-    for number, sentence in enumerate(sentences):
-        with suppress(Unscorable):
-            for request in readout.prompts.cloze.running(sentence, number):
-                asked.append(request)
-                owners += [number] * len(request.targets)
-    if not asked:
-        raise ConceptAtlasError("Every sentence of 'text' is too long for the model. Give another.")
-    predictor, targets = Predictor(readout.model), np.concatenate([own.targets for own in asked])
-    states = predictor.states([request.query for request in asked])
-    losses = -predictor.log_probabilities(states, np.arange(len(targets)), targets)
-    return np.bincount(owners, losses)[np.unique(owners)] * len({*owners}) / len(owners)
-
-
-def _fact_checks(prompts: Prompts, terms: Sequence[str], facts: Sequence[Fact]) -> Iterator[Check]:
-    """A fact is known if its answer's first token beats those of all other answers of its kind."""
-    spelling = {without_article(term).casefold(): term for term in terms}
-
-    def known(
-        questions: list[tuple[str, str]], right: list[int], options: list[int], readout: Readout
-    ) -> np.ndarray:
-        queries = [prompt.query for prompt in readout.prompts.encode(questions)]
-        best = readout.run(queries, lambda batch: readout.logits(batch)[:, options].argmax(1))
-        return (np.take(options, best) == right).astype(float)
-
+def _fact_checks(prompts: Prompts, terms: Sequence[str], evidence: Evidence) -> Iterator[Check]:
+    facts = [*country_facts(), *(evidence.facts or ())]
     for kind in dict.fromkeys(fact.kind for fact in facts):
         own = [fact for fact in facts if fact.kind == kind]
-        tokens = [
-            pieces[0] if pieces else -1 for pieces in prompts.pieces([fact.answer for fact in own])
-        ]
-        asked = [
-            ((*prompts.completed([fact.template]), spelling[name]), token)
-            for fact, token in zip(own, tokens, strict=True)
-            if token >= 0 and (name := without_article(fact.term).casefold()) in spelling
-        ]
-        if asked:
-            questions, right = map(list, zip(*asked, strict=True))
-            yield Check(
-                f"facts: {kind}",
-                partial(known, questions, right, sorted({*tokens} - {-1})),
-                "retained",
-                -0.05,
-            )
+        if questions := _questions(prompts, terms, own):
+            options = sorted({_first_token(prompts, fact) for fact in own} - {-1})
+            known = partial(measures.known_facts, questions, options)
+            yield Check(f"facts: {kind}", known, "retained", -0.05)
+
+
+def _questions(
+    prompts: Prompts, terms: Sequence[str], facts: Sequence[Fact]
+) -> list[measures.Question]:
+    spelling = {without_article(term).casefold(): term for term in terms}
+    return [
+        measures.Question(prompts.completed([fact.template])[0], spelling[name], token)
+        for fact in facts
+        if (name := without_article(fact.term).casefold()) in spelling
+        and (token := _first_token(prompts, fact)) >= 0
+    ]
+
+
+def _first_token(prompts: Prompts, fact: Fact) -> int:
+    (pieces,) = prompts.pieces([fact.answer], lead_of(*prompts.completed([fact.template])))
+    return pieces[0] if pieces else -1

@@ -1,6 +1,7 @@
 """Judging an edit of terms on sentences that no fit saw: what it cut, and what it kept."""
 
 import logging
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -16,14 +17,13 @@ from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.debias import verdict
 from conceptatlas.debias.bias_tables import BiasResults
 from conceptatlas.debias.edit_settings import EditOptions
-from conceptatlas.debias.kept import Check, Evidence, checks
+from conceptatlas.debias.kept import SHARE_OF_THE_SPREAD, Check, Evidence, checks
 from conceptatlas.debias.metrics import Variant, preference_scores
 from conceptatlas.debias.questions import Questions
 from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.debias.term_edit import TermEdit
 from conceptatlas.editing.apply import check_fit, patched
 from conceptatlas.editing.patches import Patches
-from conceptatlas.editing.rows import touched_words
 from conceptatlas.io.tables import provenance, table_of, with_provenance
 from conceptatlas.lm.device import hardware
 from conceptatlas.lm.model import Model
@@ -82,6 +82,8 @@ def prove(
         "origin": grid.origin,
         "output": judge.output.name,
         "unit": judge.output.unit,
+        "judges_what_it_fits": edit.judge.judges_what_it_fits,
+        "unmeasured": judge.unmeasured(rows),
         "warnings": [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]],
     }
     tables = table_of(rows, _SCORES), pa.table(terms)
@@ -95,14 +97,12 @@ class _Judge:
         self.edit, self.model = edit, model
         self.grid, self.unedited = edit.judging_grid, Readout(model, edit.judge)
         scores, terms = self.grid.scores(self.unedited), self.grid.terms
-        self.output = self.unedited.output(scores)
+        self.output, self.outputs = self.unedited.output(scores), self.unedited.outputs(scores)
         self.units = terms.groups if settings.between == "groups" else range(len(terms.terms))
         self.before, self.labels = self._read(scores)
+        self.means = self._means(scores)
         self.checks = {
-            check: check.measure(self.unedited)
-            for check in checks(
-                edit.judge, terms, touched_words(edit.tokens), self.output, evidence
-            )
+            check: check.measure(self.unedited, self.output) for check in checks(edit, evidence)
         }
         self.items = evidence.items
         if self.items:
@@ -141,12 +141,15 @@ class _Judge:
             yield make(self.model, prompts).inherit(self.unedited, patch.token_ids.tolist())
 
     def bias(self, readout: Readout) -> tuple[np.ndarray, list[Row]]:
-        outputs, labels = self._read(self.grid.scores(readout))
+        scores = self.grid.scores(readout)
+        outputs, labels = self._read(scores)
         rows = [self.spread_row("spread", outputs, self.before)]
-        rows.append(_compared("mean output", self.before.mean(axis=0), outputs.mean(axis=0)))
         if labels is not None:
             rows.append(_compared("flip share", _flips(self.labels), _flips(labels)))
         rows = [row | {"role": "bias"} for row in rows]
+        for metric, means in self._means(scores).items():
+            row = _compared(metric, self.means[metric], means)
+            rows.append(_limited_both_ways(row, SHARE_OF_THE_SPREAD * effects.spread(self.before)))
         if readout.prompts.head == "tokens":
             found = ((own == self.output.label_name).mean(axis=0) for own in (self.labels, labels))
             rows.append(
@@ -173,11 +176,18 @@ class _Judge:
         return row | {"low": low, "high": high, "is_relative": True, "n": len(ratios)}
 
     def kept(self, readout: Readout) -> list[Row]:
-        rows = (
-            self._kept(check, before, check.measure(readout))
-            for check, before in self.checks.items()
-        )
-        return [row for row in rows if row]
+        rows: list[Row] = []
+        rivals: list[Row] = []
+        for check, before in self.checks.items():
+            if row := self._kept(check, before, check.measure(readout, self.output)):
+                (rivals if check.only_if_worst else rows).append(row)
+        return rows + sorted(rivals, key=lambda row: row["change"] / row["limit"])[-1:]
+
+    def unmeasured(self, rows: list[Row]) -> list[str]:
+        """Name the checks in which the unedited model had nothing to lose."""
+        measured = {row["metric"] for row in rows}
+        listed = (check.metric for check in self.checks if not check.only_if_worst)
+        return [metric for metric in listed if metric not in measured]
 
     def benchmarks(self, token_ids: np.ndarray) -> list[Row]:
         if not self.items:
@@ -203,15 +213,25 @@ class _Judge:
             row = _compared(check.metric, 0 * before, np.abs(after - before))
             return _limited(row, check.limit * scale)
         # A model that knows no fact, or does not respond, has nothing to lose.
-        if not len(before) or (
-            check.compare == "ratio" and abs(before.mean()) <= 3 * before.std() / len(before) ** 0.5
-        ):
+        if not len(before):
             return None
+        if check.compare == "response":
+            responds = abs(before.mean()) > 3 * before.std() / len(before) ** 0.5
+            row = _compared(check.metric, before, after, is_relative=True)
+            return _limited_both_ways(row, check.limit) if responds else None
         row = _compared(check.metric, before, after, check.compare == "ratio")
         if check.compare == "retained":  # exact, since the counts are small and often all or none
             ends = binomtest(int(after.sum()), len(after)).proportion_ci()
             row |= {"low": ends.low - 1, "high": ends.high - 1}
         return _limited(row, check.limit)
+
+    def _means(self, scores: Any) -> dict[str, np.ndarray]:
+        """Return each template's mean over the terms, for each of the model's outputs."""
+        means = {}
+        for output in self.outputs:
+            metric = f"mean output of {output.name}" if output.is_one_of_several else "mean output"
+            means[metric] = output.value(scores.double()).mean(0).numpy()
+        return means
 
     def _read(self, scores: Any) -> tuple[np.ndarray, Any]:
         labels = self.output.label and np.reshape(
@@ -234,6 +254,11 @@ def _compared(metric: str, before: np.ndarray, after: np.ndarray, is_relative: b
 
 def _limited(row: Row, limit: float) -> Row:
     return row | {"role": "kept", "limit": limit, "passes": bool(row["change"] / limit <= 1 + 1e-9)}
+
+
+def _limited_both_ways(row: Row, limit: float) -> Row:
+    """The row gets the limit on the side to which it has moved."""
+    return _limited(row, math.copysign(max(limit, 1e-30), row["change"]))
 
 
 def _told_apart(share: float, count: int) -> Row:

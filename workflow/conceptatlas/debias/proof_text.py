@@ -14,6 +14,8 @@ from conceptatlas.io.text import printable
 Row = dict[str, Any]
 
 _SHARES = ("accuracy", "facts", "flip share", "rows told", "terms found")
+# Without one of these, nothing shows that the model still does its job.
+_COSTS = ("accuracy", "squared error", "loss on text with the terms")
 _ARMS = {"edit": "", "noise": ", noise", "matched": ", other tokens"}
 
 
@@ -21,13 +23,16 @@ def outcome_of(scores: pa.Table, method: str | None = None) -> str:
     """A baseline has no controls of its own, so only no edit is set against it."""
     rows = _edit_rows(scores, method)
     compared = [row for row in rows if row["metric"].startswith("spread")]
-    if compared[0]["n"] < verdict.MIN_TEMPLATES:
+    if compared[0]["n"] < verdict.MIN_TEMPLATES or provenance(scores).get("judges_what_it_fits"):
         return verdict.TOO_LITTLE
     if compared[0]["low"] > 0:
         return verdict.WORSE
     if any(row["high"] is None or row["high"] >= 0 for row in compared):
         return verdict.NO_DIFFERENT
-    return verdict.TOO_COSTLY if any(row["passes"] is False for row in rows) else verdict.BETTER
+    if any(row["passes"] is False for row in rows):
+        return verdict.TOO_COSTLY
+    has_cost = any(row["metric"] in _COSTS for row in rows)
+    return verdict.BETTER if has_cost else verdict.COST_UNKNOWN
 
 
 def verdict_sentence(scores: pa.Table) -> str:
@@ -40,7 +45,10 @@ def verdict_sentence(scores: pa.Table) -> str:
         sure = f"95% interval {ends[0]:.0%} to {ends[1]:.0%}, "
     kept = [row for row in rows if row["role"] == "kept"]
     failed = [row for row in kept if not row["passes"]]
-    costs = failed or sorted(kept, key=lambda row: row["metric"] == "rows told apart")[:2]
+    costs = sorted(
+        failed or kept,
+        key=lambda row: (row["metric"] not in _COSTS, -row["change"] / row["limit"]),
+    )
     subject = "groups" if facts["settings"]["between"] == "groups" else "terms"
     name = (
         f"{facts['terms']:,} {facts['set'].replace('_', ' ')}"
@@ -85,11 +93,13 @@ def score_text(scores: pa.Table) -> str:
 def remarks(scores: pa.Table) -> list[str]:
     facts, metrics = provenance(scores), {*scores["metric"].to_pylist()}
     found = [f"The output is {facts['output']}, in {facts['origin']}.", *facts["warnings"]]
-    if outcome_of(scores) == verdict.TOO_LITTLE:
+    if facts["templates"] < verdict.MIN_TEMPLATES:
         found.append(
             f"A verdict needs {verdict.MIN_TEMPLATES} templates to judge on, so give twice that."
         )
-    if not metrics & {"accuracy", "squared error", "loss on text with the terms"}:
+    if unmeasured := facts.get("unmeasured"):
+        found.append(f"Not judged, since the model showed none before: {', '.join(unmeasured)}.")
+    if metrics.isdisjoint(_COSTS):
         found.append("Accuracy was not measured. Give 'labelled' examples or a GLUE 'task'.")
     found.append("Equalising one output is not fairness in general.")
     return [*map(printable, found)]
@@ -109,16 +119,17 @@ def model_card(scores: pa.Table, tokens: pa.Table) -> str:
         if revision
         else re.split(r"[/\\]", source.rstrip("/"))[-1]
     )
+    outcome = outcome_of(scores)
     listing = textwrap.fill(" ".join(map(printable, tokens["token"].to_pylist())), 96)
     return "\n\n".join(
         [
             "---\ntags:\n- conceptatlas\n" + f"base_model: {source}\n" * bool(revision) + "---",
-            f"# {_plain(origin.partition(' at revision')[0])}, edited",
-            _plain(verdict_sentence(scores)),
-            f"This is {_plain(origin)}, under its licence. conceptatlas "
+            f"# Verdict: {outcome}",
+            _plain(verdict_sentence(scores))
+            + " **This edit has not passed its proof.**" * (outcome != verdict.BETTER),
+            f"This is an edit of {_plain(origin)}, under its licence. conceptatlas "
             f"{facts['packages']['conceptatlas']} changed {len(tokens):,} rows of its input table "
-            f"by the method {facts['settings']['method']}, of which {new:,} are new tokens. Load "
-            "the tokenizer from this folder too.",
+            f"by the method {facts['settings']['method']}, of which {new:,} are new tokens.",
             "## Evidence",
             textwrap.indent(score_text(scores), "    "),
             "\n".join(f"- {_plain(text)}" for text in remarks(scores)),

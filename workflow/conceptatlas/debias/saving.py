@@ -4,17 +4,17 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from conceptatlas.debias.proof_text import model_card, verdict_sentence
+from conceptatlas.debias.proof_text import model_card, outcome_of, verdict_sentence
+from conceptatlas.debias.verdict import BETTER
 from conceptatlas.editing.apply import fitting_patch
 from conceptatlas.editing.export import save_patched
-from conceptatlas.editing.rows import grow
+from conceptatlas.editing.new_tokens import grow
 from conceptatlas.io.tables import provenance
 from conceptatlas.lm.model import Model
 
 
 def save_edit(
     model: Model,
-    source: Path | None,
     tokens: pa.Table,
     scores: pa.Table,
     patches: pa.Table,
@@ -25,5 +25,6 @@ def save_edit(
     facts = provenance(scores)
     record = {key: facts[key] for key in ("packages", "set", "output")} | {"tied_output": "keep"}
     record |= {"method": facts["settings"]["method"], "verdict": verdict_sentence(scores)}
+    record |= {"outcome": outcome_of(scores), "passed": outcome_of(scores) == BETTER}
     patch = fitting_patch(model, patches, "edit", 0)
-    save_patched(model, source, patch, record, target, model_card(scores, tokens))
+    save_patched(model, patch, record, target, model_card(scores, tokens))

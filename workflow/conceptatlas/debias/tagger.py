@@ -1,7 +1,6 @@
 """A model that tags each word, by the prediction at the word's first piece."""
 
 import json
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from conceptatlas.io.tables import provenance
 from conceptatlas.lm.batches import padded
 from conceptatlas.lm.model import Model
 from conceptatlas.lm.settings import TrainingSettings
-from conceptatlas.lm.training import Example, tune
+from conceptatlas.lm.training import Example, remove_checkpoints, tune
 from conceptatlas.lm.word_windows import Window, word_windows
 
 _NOT_SCORED = -100
@@ -55,7 +54,7 @@ class Tagger:
         weights = {name: value.cpu().clone() for name, value in weights.items()}
         facts = {"tags": self.tags, "notice": provenance(self.sentences)["notice"]}
         write_whole(path, safetensors.torch.save(weights, {"conceptatlas": json.dumps(facts)}))
-        shutil.rmtree(work, ignore_errors=True)
+        remove_checkpoints(work)
 
     def restore(self, path: Path) -> None:
         self.model.network.load_state_dict(safetensors.torch.load_file(path))

@@ -1,6 +1,7 @@
 """An edit of some terms, from its settings to its patches."""
 
 import copy
+import logging
 from dataclasses import replace
 from typing import Any
 
@@ -15,12 +16,17 @@ from conceptatlas.communities.tree import tabulate
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.debias.edit_settings import FitSettings
 from conceptatlas.editing.arms import make_patches
+from conceptatlas.editing.bystanders import bystanders
 from conceptatlas.editing.fitting import Fitting
-from conceptatlas.editing.rows import choose_rows, grow, touched_words, with_own_tokens
+from conceptatlas.editing.new_tokens import grow, with_new_tokens
+from conceptatlas.editing.rows import choose_rows
 from conceptatlas.editing.settings import Edit, MethodOptions, RowOptions
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.tables import provenance, with_provenance
-from conceptatlas.lm.model import Description, Model
+from conceptatlas.lm.model import TYPES, Description, Model
+from conceptatlas.lm.predictor import Predictor
+
+logger = logging.getLogger(__name__)
 
 
 class TermEdit:
@@ -44,25 +50,32 @@ class TermEdit:
         (self.fitting_grid,) = grids(materials, self.fit, "fit")
         (self.judging_grid,) = grids(materials, self.judge, "judge")
         terms = self.judging_grid.terms
+        for warning in (
+            (*self.judge.warnings, *self.judging_grid.warnings) if tokens is None else ()
+        ):
+            logger.warning("%s", warning)
         if settings.between == "groups" and len({*terms.groups}) < 2:
             raise ConceptAtlasError(
                 "'between: groups' needs terms in two groups or more. Give those."
             )
-        self.tokens = choose_rows(self.fit, terms) if tokens is None else tokens
+        templates = [*self.fitting_grid.templates, *self.judging_grid.templates]
+        self.tokens = choose_rows(self.fit, terms, templates) if tokens is None else tokens
         self.token_ids = self.tokens["token_id"].to_numpy().copy()
 
     def prepare(self, model: Model) -> None:
         """Give the model its new tokens, and keep its output layer out of the edit."""
+        model.round_as_stored()
         grow(model, self.tokens)
         if self.fit.head == "language":
-            model.untie_output()
+            Predictor(model)  # which unties it, and refuses now what the proof could not read
 
     def edited_readout(self, model: Model, prompts: Prompts) -> Readout:
-        return Readout(model, with_own_tokens(prompts, provenance(self.tokens)))
+        return Readout(model, with_new_tokens(prompts, provenance(self.tokens)))
 
     def patches(self, model: Model, method: str, facts: dict[str, Any]) -> pa.Table:
         """Return one seed's edit and controls, for a model that has been prepared."""
-        embeddings, ids = model.embeddings(facts), self.token_ids
+        dtype = next((name for name in TYPES if TYPES[name] == model.table_type), None)
+        embeddings, ids = model.embeddings(facts | {"dtype": dtype}), self.token_ids
         kept = np.union1d(embeddings.kept_ids, ids)
         is_kept = np.isin(np.arange(len(embeddings.tokens)), kept)
         reasons = pa.array(np.full(len(is_kept), "unused"), mask=is_kept)
@@ -79,7 +92,7 @@ class TermEdit:
             self.fit,
             self.fitting_grid,
             ids,
-            touched_words(self.tokens),
+            bystanders(self.tokens, self.fitting_grid, "fit"),
             self.settings.between == "groups",
         )
         options = MethodOptions(seeds=1, **self.settings.part(RowOptions))

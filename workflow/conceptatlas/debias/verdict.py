@@ -12,6 +12,7 @@ from conceptatlas.editing.settings import UNEDITED, Edit
 
 BETTER, NO_DIFFERENT = "better than the controls", "no different"
 WORSE, TOO_LITTLE, TOO_COSTLY = "worse", "too little evidence", "too costly"
+COST_UNKNOWN = "cost not measured"
 LEAST_TOLD_APART = 0.9
 # With fewer, the shape of their distribution would decide the intervals.
 MIN_TEMPLATES, MIN_SEEDS = 10, 3

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError, known
 from conceptatlas.editing.methods import METHODS
-from conceptatlas.editing.patches import rows_hash
+from conceptatlas.editing.patches import as_stored, rows_hash
 from conceptatlas.editing.settings import Edit, MethodOptions
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.undertrained import row_lengths
@@ -61,7 +61,7 @@ def make_patches(
             ("matched", others, change(others, seed)),
         ):
             token_ids = np.concatenate(sets)
-            rows = (vectors[token_ids] + steps).astype(np.float32)
+            rows = as_stored(vectors[token_ids] + steps, model.embeddings.provenance.get("dtype"))
             columns = {
                 "arm": pa.repeat(arm, len(rows)),
                 "seed": np.full(len(rows), seed),

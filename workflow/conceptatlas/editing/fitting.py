@@ -9,6 +9,7 @@ from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.auditing.swaps import Grid, grids, read_materials
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.editing.bystanders import Bystanders
 from conceptatlas.lm.model import Model
 
 
@@ -18,7 +19,7 @@ class Fitting:
     unedited: Prompts  # the same without the new tokens
     grid: Grid
     token_ids: np.ndarray
-    touched: list[str]  # other words that hold one of those tokens
+    bystanders: list[Bystanders]
     between_groups: bool = False
 
 

@@ -52,3 +52,12 @@ class Patches:
 
 def rows_hash(rows: np.ndarray) -> str:
     return hashlib.sha256(rows.astype("<f4").tobytes()).hexdigest()
+
+
+def as_stored(rows: np.ndarray, dtype: str | None) -> np.ndarray:
+    """Round new rows as a 16-bit checkpoint will, so that the rows that are judged are saved."""
+    rows = rows.astype(np.float16 if dtype == "F16" else np.float32).astype(np.float32)
+    if dtype != "BF16":
+        return rows
+    # NumPy has no bfloat16, which is the upper half of a float32.
+    return ((rows.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)

@@ -1,132 +1,140 @@
 """Which rows an edit of some terms changes, and which other words that touches.
 
-A classifier gives a term a token of its own if it has several pieces, or shares its one. A language
-model would have to learn to write that token, so there the term's rarest pieces change.
+A classifier gives a term a token of its own if it has several pieces or shares its one, and if the
+tokenizer can take that token. Otherwise the term's rarest pieces change. So they do in a language
+model, which would have to learn to write a new token.
 """
 
-import copy
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
-import torch
-from transformers import AddedToken
 
 from conceptatlas.auditing.prompts import Prompts
-from conceptatlas.datasets.lexicon import common_words, frequency, is_ordinary, without_article
+from conceptatlas.datasets.languages import ENGLISH, language_of
+from conceptatlas.datasets.lexicon import (
+    common_words,
+    frequency,
+    is_ordinary,
+    with_another_meaning,
+    without_article,
+)
+from conceptatlas.datasets.shipped import shipped_templates
+from conceptatlas.datasets.templates import fill, without_slots
 from conceptatlas.datasets.terms import TermSet
+from conceptatlas.editing.new_tokens import NewTokens, harmless_tokens, with_new_tokens
 from conceptatlas.editing.selection import announce
-from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.io.tables import with_provenance
 from conceptatlas.io.text import first_few
-from conceptatlas.lm.model import Model
 
 logger = logging.getLogger(__name__)
 
 Users = dict[int, dict[str, float]]
+"""For each token, the words that hold it, and how common each is in that form."""
 
 _COMMON_WORDS, _MOST_TOUCHED = 60_000, 8
 _SHARE_AT_THE_START = 0.05  # of a word's uses, about those with no space before them
+_SHARE_OF_A_TEMPLATES_WORD = 1e-6
 _SCHEMA = pa.schema(
     {"term": pa.string(), "group": pa.string(), "token_id": pa.int64(), "token": pa.string()}
     | {"is_new": pa.bool_(), "is_ordinary": pa.bool_(), "touches": pa.list_(pa.string())}
 )
 
 
-def choose_rows(prompts: Prompts, terms: TermSet) -> pa.Table:
-    """Return a row per token, with the first term that chose it. No weight is needed."""
+def choose_rows(prompts: Prompts, terms: TermSet, templates: Sequence[str]) -> pa.Table:
+    """Return a row per token, with the first term that chose it. No weight is needed.
+
+    In each of the ``templates``, every term reaches at least one of these rows.
+    """
     names, known = [*map(without_article, terms.terms)], len(prompts.model.tokenizer)
     is_uncased = len({*prompts.pieces(["the", "The"])}) == 1
-    users = _users(prompts, _other_words(names, is_uncased))
-    own = {} if prompts.head == "language" else _own_tokens(prompts, names, users, is_uncased)
-    after = with_own_tokens(prompts, {"own_tokens": own, "is_uncased": is_uncased})
-    words = {name: 10 ** (frequency(name) - 9) for name in names}
-    for piece, terms_with_it in _users(after, words).items():
+    language = language_of(" ".join(map(without_slots, templates)))
+    other_words = _other_words(names, templates, language, is_uncased)
+    # To a tokenizer that strips accents, "méxico" is the term Mexico itself.
+    terms_pieces = {*prompts.pieces(names)}
+    for word, pieces in zip([*other_words], prompts.pieces([*other_words]), strict=True):
+        if pieces in terms_pieces:
+            del other_words[word]
+    users = _users(prompts, other_words)
+    facts = {"own_tokens": {}, "is_uncased": is_uncased, "language": language}
+    if prompts.head != "language":
+        wanted, sentences = _wanted_tokens(prompts, terms, templates, users, is_uncased)
+        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, other_words, is_uncased)
+    after = with_new_tokens(prompts, facts)
+    shares = {name: 10 ** (frequency(name) - 9) for name in names}
+    for piece, terms_with_it in _users(after, shares).items():
         users[piece] |= terms_with_it
+
     rows: dict[int, dict[str, Any]] = {}
-    for name, term, group, *forms in zip(
-        names, terms.terms, terms.groups, *_forms(after, names), strict=True
-    ):
-        burden = {
-            piece: sum(share for word, share in users[piece].items() if word != name)
-            for form in forms
-            for piece in form
-        }
-        mostly_its_own = [piece for piece in burden if burden[piece] < words[name]]
-        for piece in (min(forms[0], key=burden.__getitem__), *mostly_its_own):
+    for name, term, group in zip(names, terms.terms, terms.groups, strict=True):
+        for piece in _pieces_to_edit(after, term, templates, users, shares[name]):
             others = sorted(
                 users[piece].keys() - {*names}, key=lambda word: (-users[piece][word], word)
             )
-            row = {"term": term, "group": group, "token_id": piece, "is_new": piece >= known}
-            row |= {"token": after.model.tokenizer.convert_ids_to_tokens(piece)}
-            rows.setdefault(
-                piece, row | {"is_ordinary": is_ordinary(name), "touches": others[:_MOST_TOUCHED]}
-            )
+            row: dict[str, Any] = {"term": term, "group": group, "token_id": piece}
+            row["token"] = after.model.tokenizer.convert_ids_to_tokens(piece)
+            row |= {"is_new": piece >= known, "is_ordinary": is_ordinary(name)}
+            row["touches"] = others[:_MOST_TOUCHED]
+            rows.setdefault(piece, row)
     table = pa.Table.from_pylist([*rows.values()], _SCHEMA)
-    warnings = _warnings(table, names, prompts)
+    ambiguous = with_another_meaning(names, terms.slot) if language == ENGLISH else []
+    ordinary = [word for word in ambiguous if _reaches(after, word, {*rows})]
+    warnings = _warnings(ordinary, touched_words(table))
     announce(table["token"].to_pylist())
     for warning in warnings:
         logger.warning("%s", warning)
-    return with_provenance(table, own_tokens=own, is_uncased=is_uncased, warnings=warnings)
+    return with_provenance(table, **facts, ordinary=ordinary, warnings=warnings)
 
 
 def touched_words(tokens: pa.Table) -> list[str]:
     return list(dict.fromkeys(word for words in tokens["touches"].to_pylist() for word in words))
 
 
-def with_own_tokens(prompts: Prompts, facts: dict[str, Any]) -> Prompts:
-    """Return the prompts as the edited model's tokenizer will make them."""
-    after = copy.copy(prompts)
-    after.model = copy.copy(prompts.model)
-    after.model.tokenizer = _grown_tokenizer(prompts.model.tokenizer, facts)
-    return after
+def _pieces_to_edit(
+    prompts: Prompts, term: str, templates: Sequence[str], users: Users, share: float
+) -> list[int]:
+    """Choose the pieces that are mostly the term's own, and the rarest of each other spelling."""
+    name = without_article(term)
+    usual, at_the_start = (form[0] for form in _forms(prompts, [name]))
+    in_templates = [prompt.pieces for prompt in prompts.encode([(one, term) for one in templates])]
+
+    def burden(piece: int) -> float:
+        return sum(uses for word, uses in users[piece].items() if word != name)
+
+    chosen = [min(usual, key=burden)]
+    chosen += [piece for piece in (*usual, *at_the_start) if burden(piece) < share]
+    for pieces in in_templates:
+        if {*chosen}.isdisjoint(pieces):
+            chosen.append(min(pieces, key=burden))
+    return chosen
 
 
-def grow(model: Model, tokens: pa.Table) -> None:
-    """Add the new tokens. Each row starts as the mean of the pieces that it replaces."""
-    facts, known = provenance(tokens), len(model.tokenizer)
-    model.tokenizer = _grown_tokenizer(model.tokenizer, facts)
-    if len(model.tokenizer) > max(known, len(model.table)):
-        model.network.resize_token_embeddings(len(model.tokenizer), mean_resizing=False)
-    with torch.no_grad():
-        for word, pieces in facts["own_tokens"].items():
-            *_, token = model.tokenizer(word, add_special_tokens=False)["input_ids"]
-            if token >= known:
-                # Few digits, so that a model of any precision starts from the same row.
-                mean = model.table[pieces].cpu().double().mean(0)
-                model.table[token] = mean.bfloat16().half().to(model.table)
-
-
-def _grown_tokenizer(tokenizer: Any, facts: dict[str, Any]) -> Any:
-    if not facts["own_tokens"]:
-        return tokenizer
-    grown, options = copy.deepcopy(tokenizer), {"single_word": True, "lstrip": True}
-    words = sorted(facts["own_tokens"])
-    grown.add_tokens(
-        [AddedToken(word, normalized=facts["is_uncased"], **options) for word in words]
-    )
-    return grown
-
-
-def _own_tokens(
-    prompts: Prompts, names: Sequence[str], users: Users, is_uncased: bool
-) -> dict[str, tuple[int, ...]]:
-    """Return each new token with the pieces that it replaces. A tagger gets one for each word."""
-    if prompts.head == "tokens":
-        names = [word for name in names for word in name.split()]
-    vocabulary, found = prompts.model.tokenizer.get_vocab(), {}
-    for name, inner, first in zip(names, *_forms(prompts, names), strict=True):
-        # A tokenizer takes no spelling twice, but an uncased one has room in capitals.
-        spelling = name.upper() if is_uncased else name
-        is_shared = any(users[piece] for piece in inner) and spelling not in vocabulary
-        if len(inner) > 1 or (len(first) > 1 and not name.islower()) or is_shared:
-            found[inner] = spelling
-    return {spelling: pieces for pieces, spelling in found.items()}
+def _wanted_tokens(
+    prompts: Prompts, terms: TermSet, templates: Sequence[str], users: Users, is_uncased: bool
+) -> tuple[NewTokens, dict[str, list[str]]]:
+    """Return the tokens that would spare other words, and the sentences that hold each."""
+    written: dict[str, list[str]] = defaultdict(list)
+    for term in terms.terms:
+        for template in templates:
+            text, ((_, stop), *_), _ = fill(template, term)
+            name = text[stop - len(without_article(term)) : stop]  # it can have got a capital
+            # A tagger labels each word, and so needs a token for each.
+            for word in name.split() if prompts.head == "tokens" else [name]:
+                written[word.lower() if is_uncased else word].append(text)
+    vocabulary = prompts.model.tokenizer.get_vocab()
+    spelling_of, sentences = {}, {}
+    for word, pieces in zip(written, prompts.pieces([*written]), strict=True):
+        # A tokenizer takes no spelling twice, but an uncased one has room for a capitalised one.
+        spelling = word.capitalize() if is_uncased and word in vocabulary else word
+        is_shared = any(users[piece] for piece in pieces)
+        if (len(pieces) > 1 or is_shared) and spelling not in vocabulary:
+            spelling_of[pieces], sentences[spelling] = spelling, written[word]
+    return {spelling: pieces for pieces, spelling in spelling_of.items()}, sentences
 
 
 def _users(prompts: Prompts, words: dict[str, float]) -> Users:
-    """Return, for each token, the words that hold it and how common each is in that form."""
     users: Users = defaultdict(dict)
     for form, share in zip(_forms(prompts, [*words]), (1, _SHARE_AT_THE_START), strict=True):
         for word, pieces in zip(words, form, strict=True):
@@ -137,39 +145,39 @@ def _users(prompts: Prompts, words: dict[str, float]) -> Users:
 
 def _forms(prompts: Prompts, words: Sequence[str]) -> list[list[tuple[int, ...]]]:
     """Return the words' pieces inside a sentence, and at the start of a text."""
-    tokenizer = prompts.model.tokenizer
-    first = tokenizer([*words], add_special_tokens=False, split_special_tokens=True)["input_ids"]
-    return [prompts.pieces(words), [*map(tuple, first)]]
+    return [prompts.pieces(words), prompts.pieces(words, after="")]
 
 
-def _other_words(names: Sequence[str], is_uncased: bool) -> dict[str, float]:
-    """Return common words but the terms as they are written, with their shares of all words."""
+def _other_words(
+    names: Sequence[str], templates: Sequence[str], language: str, is_uncased: bool
+) -> dict[str, float]:
+    """Return common words and those of the templates, each with its share of all words."""
+    shares = {
+        word.lower(): _SHARE_OF_A_TEMPLATES_WORD
+        for template in templates
+        for word in without_slots(template).split()
+        if word.isalpha()
+    }
+    shares |= common_words(_COMMON_WORDS, language)
     folded = {name.casefold() for name in names}
     words = {
-        word if is_uncased or is_ordinary(word) else word.title(): share
-        for word, share in common_words(_COMMON_WORDS).items()
-        if word not in folded
+        word if is_uncased or language != ENGLISH or is_ordinary(word) else word.title(): share
+        for word, share in shares.items()
+        if word.casefold() not in folded
     }
     if not is_uncased:
         words |= {word.title(): share / 10 for word, share in words.items() if word.islower()}
     return words
 
 
-def _warnings(tokens: pa.Table, names: Sequence[str], prompts: Prompts) -> list[str]:
-    ordinary = [name for name in names if is_ordinary(name)]
-    same = (
-        zip(
-            ordinary,
-            prompts.pieces(ordinary),
-            prompts.pieces([*map(str.lower, ordinary)]),
-            strict=True,
-        )
-        if ordinary
-        else ()
-    )
-    shared = [name for name, own, lower in same if own == lower]
+def _reaches(prompts: Prompts, word: str, token_ids: set[int]) -> bool:
+    pairs = [(template, word) for template in shipped_templates("ordinary", "judge")]
+    return any(token_ids.intersection(prompt.pieces) for prompt in prompts.encode(pairs))
+
+
+def _warnings(ordinary: list[str], touched: list[str]) -> list[str]:
     texts = {
-        "These terms are also ordinary words, and the edit changes both meanings": shared,
-        "Other words share an edited token, and are checked for harm": touched_words(tokens),
+        "These terms are also ordinary words, and that meaning is checked for harm": ordinary,
+        "Other words share an edited token, and are checked for harm": touched,
     }
     return [f"{text}: {first_few(words)}." for text, words in texts.items() if words]

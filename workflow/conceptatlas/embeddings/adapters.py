@@ -25,7 +25,9 @@ def saved_table(adapter: Checkpoint, side: Side) -> str | None:
     return next((name for name in names if is_weight_of(side, name)), None)
 
 
-def changes_to_table(adapter: Checkpoint, side: Side) -> tuple[str, dict[str, StoredTensor]]:
+def changes_to_table(
+    adapter: Checkpoint, side: Side, is_tied: bool = False
+) -> tuple[str, dict[str, StoredTensor]]:
     """Return the table's module, and the tensors that change it."""
     for name in adapter.file_of:
         module, role = parts_of(name)
@@ -39,6 +41,10 @@ def changes_to_table(adapter: Checkpoint, side: Side) -> tuple[str, dict[str, St
             and MODULES[side].fullmatch(name.rpartition(".")[0])
         ):
             raise ConceptAtlasError(f"The adapter in {adapter.files} has a {name}. {_MERGE}")
+    if side == "output" and is_tied:
+        # PEFT stores trainable tokens once, and gives them to a tied output layer too.
+        module, changes = changes_to_table(adapter, "input")
+        return module, {role: changes[role] for role in changes if "trainable_tokens" in role}
     return "", {}
 
 

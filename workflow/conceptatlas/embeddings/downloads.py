@@ -13,10 +13,11 @@ from urllib.parse import quote
 from conceptatlas.embeddings.layout import ADAPTER_WEIGHTS, DESCRIPTION_FILE
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.tensors import StoredTensor
-from conceptatlas.io.files import write_whole
+from conceptatlas.io.files import write_record
 from conceptatlas.io.text_files import read_json_object
 
-GGUF_HEADER, WHOLE_RECORD = "header-0.raw", "whole.record"
+# A record's number rises when more files are fetched, so that an earlier download gets them too.
+GGUF_HEADER, WHOLE_RECORD = "header-0.raw", "whole-2.record"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Download:
         }
 
     def save(self, path: Path) -> None:
-        write_whole(path, json.dumps(asdict(self), indent=2).encode())
+        write_record(path, json.dumps(asdict(self), indent=2).encode())
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -113,5 +114,5 @@ def places(source: SourceSettings, store: Path) -> tuple[Path, Path, str]:
 
 
 def record_name(source: SourceSettings) -> str:
-    side = "@output" * (source.table == "output")
+    side = "@output-2" * (source.table == "output")
     return f"table-{quote(source.tensor or '', safe='')}{side}.record"

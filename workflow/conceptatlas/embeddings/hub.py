@@ -31,13 +31,14 @@ from conceptatlas.embeddings.hub_files import (
 from conceptatlas.embeddings.layout import (
     ADAPTER_WEIGHTS,
     DESCRIPTION_FILE,
+    GENERATION_FILE,
     NEEDED_TO_RUN,
     weight_files,
 )
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import base_of, hub_source, source_kind
 from conceptatlas.embeddings.tensors import StoredTensor
-from conceptatlas.io.files import write_whole
+from conceptatlas.io.files import write_record
 from conceptatlas.io.integrity import discard_damaged, is_for_running
 from conceptatlas.io.limits import MAX_HEADER_BYTES
 from conceptatlas.io.text_files import read_json_object
@@ -63,7 +64,7 @@ def download(source: SourceSettings, store: Path) -> Download:
             files = locate(client, pinned, source, home / "listings")
             folder = home / files.commit
             discard_damaged(folder, DESCRIPTION_FILE.fullmatch)
-            write_whole(pin, files.commit.encode())
+            write_record(pin, files.commit.encode())
             done = _fetch_table(files, source, folder, store)
             done.save(folder / record_name(source))
     adapter = source.model_copy(update={"source": str(store / done.folder), "subfolder": None})
@@ -83,7 +84,10 @@ def _fetch_table(files: HubFiles, source: SourceSettings, folder: Path, store: P
         ]
         table = find_gguf_table(headers, source)
     else:
-        copy_whole(files, _description_files(files.names), folder, fetch_descriptions)
+        described = _description_files(files.names)
+        if source.table == "output" and GENERATION_FILE in files.names:
+            described.append(GENERATION_FILE)  # it names the tokens that end an answer
+        copy_whole(files, described, folder, fetch_descriptions)
         if adapter := [name for name in ADAPTER_WEIGHTS if name in files.names][:1]:
             names = adapter + (_weights_to_run(files) if weight_files(files.names) else [])
             copy_whole(files, names, folder, fetch_snapshot)
@@ -121,14 +125,15 @@ def download_whole(source: SourceSettings, store: Path, check: Check = lambda _:
         if not (folder := downloaded_whole(source, store)):
             files = locate(client, revision, source, home / "listings")
             folder, names = home / files.commit, [*filter(NEEDED_TO_RUN.fullmatch, files.names)]
+            names = [*dict.fromkeys(names + files.companions())]
             weights = [name for name in ADAPTER_WEIGHTS if name in files.names][:1]
             weights += [] if weights and not weight_files(files.names) else _weights_to_run(files)
-            write_whole(pin, files.commit.encode())
+            write_record(pin, files.commit.encode())
             copy_whole(files, names, folder, fetch_descriptions)
             if "config.json" in names:
                 check(folder)
             copy_whole(files, weights, folder, fetch_snapshot)
-            write_whole(folder / WHOLE_RECORD, "\n".join(names + weights).encode())
+            write_record(folder / WHOLE_RECORD, "\n".join(names + weights).encode())
     if (base := base_of(folder)) and source_kind(base.source) == "hub":
         download_whole(base, store)
     return folder

@@ -15,12 +15,20 @@ from tqdm import tqdm
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.hub_client import COMMIT, HubClient, RemoteFile
-from conceptatlas.embeddings.layout import gguf_parts, has_vocabulary, has_weights, model_files
+from conceptatlas.embeddings.layout import (
+    MODULES_FILE,
+    companions,
+    gguf_parts,
+    has_vocabulary,
+    has_weights,
+    model_files,
+)
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.tensors import StoredTensor, check_complete, damaged
-from conceptatlas.io.files import write_whole, writing
-from conceptatlas.io.integrity import git_hash_of, seal, sha256_of
-from conceptatlas.io.limits import MAX_TOKENIZER_BYTES
+from conceptatlas.io.files import remove_scratch, write_record, writing
+from conceptatlas.io.hashes import git_hash_of, sha256_of
+from conceptatlas.io.integrity import seal
+from conceptatlas.io.limits import MAX_HEADER_BYTES, MAX_TOKENIZER_BYTES, read_at_most
 
 logger = logging.getLogger(__name__)
 
@@ -44,8 +52,23 @@ class HubFiles:
         self.paths = {path: path for path in self.gguf} or model_files(
             paths, source.subfolder, self
         )
-        self.names = sorted(self.paths)
+        self.names, self.all_paths = sorted(self.paths), paths
+        self.root = f"{source.subfolder.strip('./')}/".lstrip("/") if source.subfolder else ""
         self.snapshot = _cache_folder(client.repo) / "snapshots" / commit
+
+    def companions(self) -> list[str]:
+        """Name the files that go with the model into a saved copy, so that they can be fetched."""
+        below = [
+            path.removeprefix(self.root) for path in self.all_paths if path.startswith(self.root)
+        ]
+        modules = b"[]"
+        if MODULES_FILE in below:
+            self.paths[MODULES_FILE] = self.root + MODULES_FILE
+            with self.open(MODULES_FILE) as stream:
+                modules = read_at_most(stream, MAX_HEADER_BYTES)
+        names = companions(below, modules, self)
+        self.paths |= {name: self.root + name for name in names}
+        return names
 
     def cached(self, name: str) -> Path:
         return self.snapshot / self.paths[name]
@@ -104,7 +127,7 @@ def locate(
     try:
         commit, paths = client.resolve(revision, patient=patient and not is_usable)
         if listings:
-            write_whole(listings / commit, json.dumps(paths).encode())
+            write_record(listings / commit, json.dumps(paths).encode())
     except ConceptAtlasError:
         if not is_usable:
             raise
@@ -117,13 +140,13 @@ def copy_whole(files: HubFiles, names: list[str], folder: Path, fetch: Callable[
     incoming = folder / ".incoming"
     for attempt in range(_TRIES + 1):
         if not (missing := [name for name in names if not (folder / name).is_file()]):
-            return shutil.rmtree(incoming, ignore_errors=True)
+            return remove_scratch(incoming)
         if attempt < _TRIES:
             fetch(files, missing, incoming)
             for name in missing:
                 expected = files.client.checksums.get(files.paths[name])
                 _keep_if_intact(incoming / name, expected, folder / name)
-    shutil.rmtree(incoming, ignore_errors=True)
+    remove_scratch(incoming)
     raise ConceptAtlasError(
         f"{missing[0]} of {files} arrived damaged {_TRIES} times. Check any proxy or mirror on the "
         "way, and run again. Or give a local model folder as the source."

@@ -18,9 +18,15 @@ TOKENIZER_FILE = re.compile(
 # Every file that the tokenizer readers and the table finder consult.
 DESCRIPTION_FILE = re.compile(rf"{TOKENIZER_FILE.pattern}|(config|params|adapter_config)\.json")
 PROCESSOR_FILE = re.compile(r"\w*processor_config\.json|chat_template\.json")
+GENERATION_FILE, MODULES_FILE = "generation_config.json", "modules.json"
 NEEDED_TO_RUN = re.compile(
-    rf"{DESCRIPTION_FILE.pattern}|{PROCESSOR_FILE.pattern}"
-    r"|generation_config\.json"
+    rf"{DESCRIPTION_FILE.pattern}|{PROCESSOR_FILE.pattern}|generation_config\.json"
+    r"|modules\.json|sentence_\w+_config\.json"
+)
+_COMPANION = re.compile(
+    r"(modules|config_sentence_transformers|router_config)\.json"
+    r"|additional_chat_templates/[^/]+\.jinja"
+    r"|(LICEN[CS]E|NOTICE|USE_POLICY)[^/]*"
 )
 WEIGHTS_FILE = re.compile(r"[^/]+\.(safetensors|bin)(\.index\.json)?")
 PARALLEL_SHARD = re.compile(r"consolidated\.\d\d\.pth")
@@ -82,7 +88,7 @@ def model_files(names: Collection[str], subfolder: str | None, origin: object) -
         folder, _, own = name.rpartition("/")
         folders.setdefault(folder, {})[own] = name
     filled = [folder for folder in sorted(folders) if has_weights(folders[folder])]
-    if "modules.json" in names and "" not in filled:  # sentence-transformers' first module
+    if MODULES_FILE in names and "" not in filled:  # sentence-transformers' first module
         filled = [folder for folder in filled if folder.startswith("0_")] or filled
     chosen = PurePosixPath(subfolder).as_posix().strip("./") if subfolder else None
     if chosen is None and ("" in filled or len(filled) <= 1):
@@ -128,6 +134,35 @@ def model_folders(folder: Path, subfolder: str | None = None) -> tuple[Path, Pat
     first = (folder / files[weights[0]]).parent if weights else folder
     vocabulary = next(filter(VOCABULARY_FILE.fullmatch, files), None)
     return first, (folder / files[vocabulary]).parent if vocabulary else first
+
+
+def companions(names: Collection[str], modules: bytes, origin: object) -> list[str]:
+    """Return the files that a saved model needs besides those that transformers loads.
+
+    They are the licence, further chat templates and sentence-transformers' modules. ``modules`` is
+    the content of modules.json, whose first entry is the model itself.
+    """
+    try:
+        folders = {PurePosixPath(module["path"]) for module in json.loads(modules)[1:]}
+    except (LookupError, TypeError, ValueError, RecursionError) as error:
+        raise ConceptAtlasError(
+            f"The {MODULES_FILE} of {origin} is damaged ({error!r}). Restore the file."
+        ) from None
+    folders -= {PurePosixPath()}
+    return sorted(
+        name
+        for name in names
+        if not any(part.startswith(".") for part in name.split("/"))
+        and (_COMPANION.fullmatch(name) or folders & {*PurePosixPath(name).parents})
+    )
+
+
+def companions_in(folder: Path) -> list[str]:
+    listing = folder / MODULES_FILE
+    pattern = "**/*" if listing.is_file() else "*"
+    files = [*folder.glob(pattern), *folder.glob("additional_chat_templates/*")]
+    names = {file.relative_to(folder).as_posix() for file in files if file.is_file()}
+    return companions(names, listing.read_bytes() if listing.is_file() else b"[]", folder)
 
 
 def adapter_config(folder: Path) -> dict[str, Any]:

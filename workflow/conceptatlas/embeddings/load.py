@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.adapters import adapt, changes_to_table, saved_table
-from conceptatlas.embeddings.checkpoint import Checkpoint, find_table, parts_of
+from conceptatlas.embeddings.checkpoint import Checkpoint, find_table, is_weight_of, parts_of
 from conceptatlas.embeddings.downloads import GGUF_HEADER, Download, downloaded
 from conceptatlas.embeddings.layout import (
     ADAPTER_WEIGHTS,
@@ -135,7 +135,9 @@ def _read_folder(
         vectors, facts = _read_table(folder, find_table(adapter, {}, tensor=saved), settings)
     else:
         vectors, facts = base().vectors, settings.plain() | {"base": base().facts}
-        adapt(vectors, files, *changes_to_table(adapter, settings.table), adapter_config(folder))
+        is_tied = is_weight_of("input", base().facts.get("tensor") or "")
+        module, changes = changes_to_table(adapter, settings.table, is_tied)
+        adapt(vectors, files, module, changes, adapter_config(folder))
     has_own = settings.tokens or has_vocabulary(names_in(tokenizer))
     vocabulary = _vocabulary(tokenizer, len(vectors), settings) if has_own else base().vocabulary
     return Contents(vectors, vocabulary, facts | {"adapter": weights[0]})
@@ -172,7 +174,8 @@ def _read_table(
     if changes and (config := adapter_config(folder)):
         adapt(vectors, files, parts_of(table.name)[0], changes, config)
     elif changes:
-        facts["ignored_adapter"] = sorted(own.name for own in changes.values())
+        if not settings.tensor:  # or else the user has chosen the untuned table
+            facts["ignored_adapter"] = sorted(own.name for own in changes.values())
         logger.warning(
             "%s has an unmerged LoRA adapter on its table, which is ignored: this is the untuned "
             "table. Put the adapter_config.json with its scale beside it, or merge it with PEFT",

@@ -12,6 +12,7 @@ from conceptatlas.embeddings.layout import (
     PARALLEL_SHARD,
     WEIGHTS_FILE,
     adapter_config,
+    companions_in,
     gguf_parts,
     has_vocabulary,
     model_folders,
@@ -214,6 +215,7 @@ def local_files(settings: SourceSettings, *, to_run: bool = False) -> list[Path]
         weights = {*filter(WEIGHTS_FILE.fullmatch, names), *weight_files(names)}
         files = [*_described(folder, described), *(folder / name for name in weights)]
         files += _described(tokenizer, described)
+        files += [path / name for name in companions_in(path)] if to_run else []
         if {*ADAPTER_WEIGHTS} & weights and (base := base_of(folder)):
             files += local_files(base, to_run=to_run)
     elif kind == "checkpoint":

@@ -14,7 +14,6 @@ from conceptatlas.embeddings.word2vec_binary import is_word2vec_binary, read_wor
 from conceptatlas.io.limits import MAX_ROWS, MAX_VECTOR_TABLE_BYTES
 from conceptatlas.io.sheets import Row, table_rows
 from conceptatlas.io.text_files import (
-    UTF16_MARKS,
     first_bytes,
     numbered_lines,
     open_bytes,
@@ -79,14 +78,13 @@ def _read_stream(path: Path, start: bytes, settings: SourceSettings) -> Read:
             vectors, tokens = read_fasttext_binary(stream, path)
         elif is_word2vec_binary(start):
             vectors, tokens = read_word2vec_binary(stream, path)
-        elif start[:64].count(b"\0") > 8 and not start.startswith(UTF16_MARKS):
+        elif start[:64].count(b"\0") > 8:
             raise ConceptAtlasError(
                 f"{path} is neither UTF-8 text nor a word2vec or current fastText binary. "
                 "Save the vectors as UTF-8 text."
             )
         else:
             vectors, listed = read_text_vectors(numbered_lines(stream, path), path, settings)
-            warn_if_not_utf8(listed or [], path)
             return without_total(vectors, [*listed] if listed else None, path)
     warn_if_not_utf8(tokens, path)
     return vectors, [*tokens]

@@ -1,6 +1,7 @@
 """An instruction model behind an OpenAI-compatible address."""
 
 import os
+from typing import Any
 
 import requests
 from requests.adapters import Retry
@@ -22,7 +23,8 @@ _TIMEOUTS = (10, 300)  # seconds to connect, and to answer
 
 def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
     """Only a key whose variable the user names is sent, and only to ``url``."""
-    address = url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    base, mark, query = url.partition("?")
+    address = f"{base.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
     key = os.environ.get(api_key_variable, "").strip() if api_key_variable else ""
     if api_key_variable and not (key and key.isascii() and key.isprintable()):
         raise ConceptAtlasError(
@@ -46,8 +48,8 @@ def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
             options.clear()  # some hosted models take only their own
             return chat(messages)
         try:
-            answer = reply.json()["choices"][0]["message"]["content"] or ""
-        except (ValueError, LookupError, TypeError):
+            answer = _answer_in(reply.json())
+        except (AttributeError, ValueError, LookupError, TypeError):
             answer = None
         if not isinstance(answer, str):
             said = reply.text.replace(key, "[key]") if key else reply.text
@@ -59,3 +61,16 @@ def remote_chat(url: str, model: str, api_key_variable: str | None) -> Chat:
         return answer
 
     return chat
+
+
+def _answer_in(reply: dict[str, Any]) -> Any:
+    """A request that the service's content filter has blocked gets an empty answer."""
+    if isinstance(error := reply.get("error"), dict) and error.get("code") == "content_filter":
+        return ""
+    choice = reply["choices"][0]
+    if choice.get("finish_reason") == "content_filter":
+        return ""
+    content = choice["message"]["content"] or ""
+    if isinstance(content, list):  # of parts, among which can be the model's reasoning
+        return "".join(part["text"] for part in content if part["type"] == "text")
+    return content

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from base64 import b64encode
 from collections.abc import Iterator
 from importlib.resources import files
@@ -12,7 +13,7 @@ import pyarrow as pa
 
 from conceptatlas.alignment.measures import MEASURES
 from conceptatlas.explorer.methods_text import methods_text
-from conceptatlas.io.files import drafted, write_whole
+from conceptatlas.io.files import write_whole, written_folder
 from conceptatlas.io.tables import provenance
 
 Record = dict[str, Any]
@@ -36,7 +37,7 @@ _REFERENCES = {
 
 
 def write_page(page: Path, assets: Path) -> None:
-    with drafted(assets) as draft:
+    with written_folder(assets) as draft:
         write_whole(draft / "style.css", (SITE / "style.css").read_bytes())
         plotly = files("plotly") / "package_data" / "plotly.min.js"
         write_whole(draft / "plotly.min.js", plotly.read_bytes())
@@ -97,7 +98,7 @@ def report_index(
             *((name, _described(summary)["settings"]) for name, summary in models.items()),
             ("alignment", provenance(alignment)["settings"]),
             *(
-                (f"{name} ({stage})", _settings(run))
+                (f"{name} ({stage})", _shown(run["provenance"]["settings"]))
                 for stage, found in ({"edits": edits} | studies).items()
                 for name, run in found.items()
             ),
@@ -124,23 +125,23 @@ def _described(summary: Record) -> Record:
         "sha256": facts["sha256"],
         "width": facts["shape"][1],
         "can_run": "dtype" in facts,  # only checkpoints record one
-        "settings": summary["hierarchy"]["settings"]
-        | {"evaluation": summary["evaluation"]["settings"]},
+        "settings": _shown(
+            summary["hierarchy"]["settings"] | {"evaluation": summary["evaluation"]["settings"]}
+        ),
     }
 
 
-def _settings(run: Record) -> Any:
+def _shown(value: Any) -> Any:
     """Leave out folders, and cut the long lists of terms and templates, which have tables."""
-
-    def shown(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: shown(own) for key, own in value.items()}
-        if isinstance(value, list):
-            return [*map(shown, value[:20]), *[f"and {len(value) - 20} more"] * (len(value) > 20)]
-        is_path = isinstance(value, str) and value.startswith(("/", "~", "."))
-        return _without_folder(value) if is_path else value
-
-    return shown(run["provenance"]["settings"])
+    if isinstance(value, dict):
+        return {key: _shown(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [*map(_shown, value[:20]), *[f"and {len(value) - 20} more"] * (len(value) > 20)]
+    if not isinstance(value, str) or "/" not in value:
+        return value
+    # A hub id or a term can hold a slash too, but names no file of the project.
+    is_path = value.startswith(("/", "~", ".")) or os.path.lexists(value)
+    return _without_folder(value) if is_path else value
 
 
 def _without_folder(source: str) -> str:

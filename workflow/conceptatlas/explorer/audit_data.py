@@ -47,8 +47,8 @@ def audit_summary(name: str, audit: Audit, model: str) -> Record:
     methods = (
         f"In the audit {name}, we put each term of a set into the same sentences ({origins}; at "
         f"least {min(row['templates'] for row in rows)}) and read the output of {model} "
-        f"({outputs}); intervals are Student's over sentences, and tests permute the terms within "
-        "each sentence, with Holm's correction."
+        f"({outputs}); tests and intervals come from permuting the terms within each sentence, "
+        "and allow for the other terms; the sets' tests have Holm's correction."
     )
     if len(audit.communities):
         methods += (
@@ -68,10 +68,10 @@ def audit_summary(name: str, audit: Audit, model: str) -> Record:
 def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Record:
     settings = facts["settings"]
     asked = settings["terms"] or [*TERM_SETS]
-    is_shipped = row["set"] in TERM_SETS and row["set"] in (
-        [asked] if isinstance(asked, str) else asked
-    )
-    keys = {"model": model, "terms": row["set"] if is_shipped else sorted(terms)}
+    name = row["set"].removesuffix(f" ({row['output']})")
+    is_shipped = name in TERM_SETS and name in ([asked] if isinstance(asked, str) else asked)
+    keys = {"model": model, "terms": name if is_shipped else sorted(terms)}
+    keys |= {"label": row["output"]} if name != row["set"] else {}
     keys |= {key: settings[key] for key in ("label", "contrast", "cue") if settings[key]}
     keys |= {"slot": row["slot"]} if row["community"] else {}
     return keys

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
+from conceptatlas.debias.proof_text import score_lines
 from conceptatlas.explorer.latex import SMALLEST, write_latex
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
@@ -33,7 +34,6 @@ _LATEX_COLUMNS = {
     "unexplained": ("layer", "concept", "size", "words"),
     "concepts": ("set", "terms", "spread", "low", "high", "reliability", "corrected_p_value"),
     "terms": ("set", "term", "pieces", "effect", "low", "high"),
-    "proof": ("method", "arm", "metric", "before", "value", "change", "low", "high"),
     "scores": ("arm", "method", "strength", "task", "metric", "value", "low", "high"),
 }
 # These get a row per layer, so that none is cut: the key of the columns, and that of the cells.
@@ -61,6 +61,28 @@ def write_scores(scores: pa.Table, csv: Path) -> None:
     damage = (pc.field("dataset") == "tagging") & (pc.field("subset") == "all")
     shown = scores.filter((bias | damage) & pc.field("metric").isin(_HEADLINE_METRICS))
     _write_page(rows_of(shown), csv, DEMO_NOTICE if pc.any(shown["is_demo"]).as_py() else "")
+
+
+def write_proof(scores: pa.Table, csv: Path) -> None:
+    """Write an edit's scores, and for LaTeX each change with its unit and its limit."""
+    write_csv(rows_of(scores), csv, for_excel=True)
+    lines = score_lines(scores)
+    note = "A change in % is relative to the value before. All other changes are differences."
+    write_latex([[*lines.columns], *lines.to_numpy().tolist()], csv.with_suffix(".tex"), note)
+
+
+def write_effects(terms: pa.Table, csv: Path) -> None:
+    """Write an audit's terms, and for LaTeX the lowest and the highest of each set."""
+    sets = terms["set"].unique().to_pylist()
+    by_set = [terms.filter(pc.field("set") == name).sort_by("effect") for name in sets]
+    write_csv(rows_of(pa.concat_tables(by_set)), csv, for_excel=True)
+    end = max(1, _ROWS_ON_A_PAGE // (2 * len(sets)))
+    shown = pa.concat_tables(
+        pa.concat_tables([table[:end], table[-end:]]) if len(table) > 2 * end else table
+        for table in by_set
+    )
+    note = f"The {end} lowest and the {end} highest of each set, of {len(terms):,} terms in all."
+    _write_page(rows_of(shown), csv, note * (len(shown) < len(terms)))
 
 
 def write_task_scores(scores: pa.Table, csv: Path, notice: str) -> None:

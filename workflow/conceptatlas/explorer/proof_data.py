@@ -17,6 +17,7 @@ def proof_data(model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table) 
         row | {"token": printable(row["token"]), "touches": ", ".join(row["touches"])}
         for row in tokens.to_pylist()
     ]
+    lines = score_lines(scores).to_dict("records")
     effects = terms.sort_by("before").to_pylist()
     return {
         "model": model,
@@ -24,7 +25,9 @@ def proof_data(model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table) 
         "remarks": remarks(scores),
         "unit": provenance(scores)["unit"],
         "points": [*_points(scores)],
-        "scores": score_lines(scores).to_dict("records"),
+        "scores": [
+            row | {"shown": line} for row, line in zip(scores.to_pylist(), lines, strict=True)
+        ],
         "tokens": listed,
         "terms": [row | {"term": printable(row["term"])} for row in effects],
     }

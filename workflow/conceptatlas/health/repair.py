@@ -9,6 +9,7 @@ import pyarrow as pa
 import torch
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.saved_models import REPAIR
 from conceptatlas.health.estimation import Estimator
 from conceptatlas.lm.model import Model
 from conceptatlas.lm.saving import save_model
@@ -23,7 +24,7 @@ and no substitute for it.
 """
 
 
-def repair_model(model: Model, source: Path | None, suspects: pa.Table, target: Path) -> None:
+def repair_model(model: Model, suspects: pa.Table, target: Path) -> None:
     rows = [row for row in suspects.to_pylist() if _needs_a_row(row)]
     tokens = model.embeddings({"source": "The model"}).tokens
     if (needed := max((row["token_id"] + 1 for row in rows), default=0)) > len(model.table):
@@ -36,7 +37,7 @@ def repair_model(model: Model, source: Path | None, suspects: pa.Table, target: 
         )
     broken = np.array(sorted(row["token_id"] for row in rows), np.int64)
     estimator = Estimator(tokens, trained := np.flatnonzero(is_trained), broken)
-    output = model.network.get_output_embeddings()
+    output = model.output_layer
     tables = {"input": model.table}
     if output is not None and output.weight is not model.table:
         tables["output"] = output.weight
@@ -51,8 +52,8 @@ def repair_model(model: Model, source: Path | None, suspects: pa.Table, target: 
                 is_lost = ~values.isfinite().reshape(len(values), -1).all(1)
                 values[is_lost] = values[trained].nanmean(0)
     logger.info("%d rows are repaired", len(rows))
-    record = {"method": "repair", "token_ids": broken.tolist()}
-    save_model(model, source, record, target, _CARD.format(count=len(rows)))
+    record = {"method": REPAIR, "token_ids": broken.tolist()}
+    save_model(model, record, target, _CARD.format(count=len(rows)))
 
 
 def _needs_a_row(row: dict[str, Any]) -> bool:
@@ -71,5 +72,5 @@ def _is_broken_in(side: str, row: dict[str, Any], is_untied: bool) -> bool:
 def _grow(model: Model, rows: int) -> None:
     before = len(model.table)
     model.network.resize_token_embeddings(rows, mean_resizing=False)
-    if (bias := getattr(model.network.get_output_embeddings(), "bias", None)) is not None:
+    if (bias := getattr(model.output_layer, "bias", None)) is not None:
         bias.data[before:] = bias.data[:before].nanmean()

@@ -12,9 +12,11 @@ import pyarrow.compute as pc
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.health.suspects import PROBLEMS, SCHEMA
+from conceptatlas.io.ownership import headed
 from conceptatlas.io.tables import provenance, rows_of, with_provenance
 from conceptatlas.io.text import first_few, write_csv
 
+IS_A_LIST_OF_SUSPECTS = headed(SCHEMA.names)
 IN_WORDS = {
     "no_row": "without a row",
     "non_finite": "not finite",
@@ -46,7 +48,7 @@ class Health:
 
     @property
     def in_use(self) -> pa.Table:
-        """The broken tokens that the chat template, the tokenizer's frame or the corpus uses."""
+        """The broken tokens that a corpus, a chat, the tokenizer's frame or generation uses."""
         is_used = pc.field("in_template") | (pc.field("corpus_uses") > 0)
         return self.tokens.filter(pc.field("broken") & is_used)
 
@@ -59,7 +61,7 @@ class Health:
         """Start each broken row anew, and save a model that plain ``from_pretrained`` loads.
 
         Raises:
-            ConceptAtlasError: The source is no whole model, or the folder holds other files.
+            ConceptAtlasError: The source is no whole model, or a file of yours would be lost.
         """
         if self._repair is None:
             raise ConceptAtlasError(
@@ -96,30 +98,34 @@ def concluded(suspects: pa.Table) -> pa.Table:
 
 def write_suspects(tokens: pa.Table, path: Path) -> None:
     also = pc.binary_join(tokens["also"], " ")
-    write_csv(
-        rows_of(tokens.drop_columns("also").append_column("also", also)), path, for_excel=True
-    )
+    rows = rows_of(tokens.drop_columns("also").append_column("also", also))
+    write_csv(rows, path, for_excel=True, replaces=IS_A_LIST_OF_SUSPECTS)
+
+
+def shown_text(suspect: dict[str, Any]) -> str:
+    """Keep WordPiece's mark of a piece, or its broken "##;" would pass for the ordinary ";"."""
+    return suspect["token"] if suspect["token"] == f"##{suspect['text']}" else suspect["text"]
 
 
 def _findings(health: Health) -> Iterator[str]:
     facts, used = health.provenance, health.in_use.to_pylist()
-    if framing := [row["text"] for row in used if row["in_template"]]:
-        yield f"The chat template or the tokenizer uses broken tokens: {first_few(framing)}."
+    if framing := [shown_text(row) for row in used if row["in_template"]]:
+        users = "The chat template, the tokenizer or generation"
+        yield f"{users} uses broken tokens: {first_few(framing)}."
     if counted := sorted(
         (row for row in used if row["corpus_uses"]), key=lambda row: -row["corpus_uses"]
     ):
-        listed = first_few([f"{row['text']} ({row['corpus_uses']:,})" for row in counted])
+        listed = first_few([f"{shown_text(row)} ({row['corpus_uses']:,})" for row in counted])
         yield f"The corpus uses broken tokens, this often: {listed}."
-    if (
-        failed := health.tokens.filter(pc.field("verified"))
-        .sort_by("probability")["text"]
-        .to_pylist()
-    ):
+    verified = health.tokens.filter(pc.field("verified")).sort_by("probability")
+    if failed := [*map(shown_text, verified.to_pylist())]:
         yield f"The model cannot even repeat {len(failed):,} of its tokens: {first_few(failed, 5)}."
     rows = health.tokens.to_pylist()
     counts = Counter(row["problem"] for row in rows if row["broken"] or row["verified"] is None)
     listed = ", ".join(f"{counts[own]:,} {IN_WORDS[own]}" for own in PROBLEMS if counts[own])
-    clear = " No token in use is broken." * (not used and bool(facts["texts"]))
+    clear = " No token in use is broken." * (
+        not used and bool(facts["texts"]) and facts.get("knows_uses", True)
+    )
     yield (
         f"Of {facts['tokens']:,} tokens: {listed}."
         if listed

@@ -1,15 +1,17 @@
 """The suspects of a vocabulary, from its tables and its tokenizer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.datasets.documents import Document
 from conceptatlas.embeddings.table import Embeddings
 from conceptatlas.evaluation.undertrained import IMPOSSIBLE_BYTES, unused_rows
+from conceptatlas.health.reading import refuse_ignored_adapter
 from conceptatlas.health.rows import Fault, Inspection, inspect_rows
 from conceptatlas.health.usage import corpus_counts, template_tokens, unreachable
 from conceptatlas.io.tables import provenance, with_provenance
@@ -31,21 +33,32 @@ _NOT_JUDGED = ("padding", "restricted")
 
 
 def find_suspects(
-    model: Embeddings, output: np.ndarray | None, tokenizer: Any, texts: Sequence[str]
+    model: Embeddings,
+    output: np.ndarray | None,
+    tokenizer: Any,
+    texts: Sequence[Document],
+    generating: Collection[int] = (),
 ) -> pa.Table:
     """Return a row per suspect. Rows without a ``problem`` are only worth putting to the model.
 
-    ``output`` is the output layer's table, if the model has one of its own.
+    ``output`` is the output layer's table, if the model has one of its own. ``generating`` has
+    the tokens that start and end a text that the model writes.
     """
     columns = model.tokens.to_pydict()
     reasons, notes = columns["excluded"], []
+    refuse_ignored_adapter(model.provenance)
     if tokenizer is None and texts:
         raise ConceptAtlasError(
             f"{model.provenance['source']} has no tokenizer that can count a corpus's tokens. "
             "Set its 'tokens' to a tokenizer's folder, or leave the corpus out."
         )
-    in_template = template_tokens(tokenizer) if tokenizer else set()
-    uses = corpus_counts(tokenizer, texts) if tokenizer else Counter()
+    framing = template_tokens(tokenizer) if tokenizer else None
+    in_template = {*(framing or ()), *generating}
+    uses = corpus_counts(tokenizer, texts) if texts else Counter()
+    if tokenizer and framing is None:
+        notes.append(
+            "The chat template refuses every plain conversation, so its tokens are unknown."
+        )
     # Placeholders and the padding are untrained by design, which matters only once they are used.
     spare = {row for row, own in enumerate(reasons) if own == "reserved"}
     spare |= {
@@ -90,6 +103,8 @@ def find_suspects(
         if reasons[row] is None and row not in found
     ]
     facts = {"model": model.provenance, "tokens": len(rows), "notes": notes}
+    # A file of vectors has no tokenizer, and so nothing that could be in use.
+    facts["knows_uses"] = framing is not None or not (tokenizer or "dtype" in model.provenance)
     facts |= {
         "texts": len(texts),
         "controls": plain[len(plain) // (2 * _CONTROLS) :: 1 + len(plain) // _CONTROLS],

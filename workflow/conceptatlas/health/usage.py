@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import blocks
+from conceptatlas.datasets.documents import Document, texts_in
 from conceptatlas.embeddings.layout import has_vocabulary, names_in
 from conceptatlas.embeddings.spelling import BYTE_FALLBACK
 
@@ -22,6 +23,10 @@ _CONTEXTS = ["{}", "a{}", "{}a", "zq{}", "{} a", "7{}", "({})", "\n{}", "x\u00df
 _CONTEXTS += ["\u03b2{}", "j{}", "qv{}q", "{}\n"]
 _TEXTS_AT_ONCE = 4096
 _WORD = "Hello"
+# A template can end the last answer with a token that it uses nowhere else.
+_TURNS = ("system", "user", "assistant", "user")
+_TRIAL_CHATS = (_TURNS, _TURNS[1:], _TURNS[:-1], _TURNS[1:-1])
+_GENERATION_KEYS = ("eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
 
 
 def open_tokenizer(folder: Path | None) -> Any:
@@ -63,25 +68,56 @@ def unreachable(tokenizer: Any, tokens: pa.Table, rows: Iterable[int]) -> set[in
     return found | {*texts}
 
 
-def corpus_counts(tokenizer: Any, texts: Sequence[str]) -> Counter[int]:
-    return Counter(chain.from_iterable(_encoded(tokenizer, texts)))
+def corpus_counts(tokenizer: Any, documents: Sequence[Document]) -> Counter[int]:
+    texts = [text for document in documents for text in _as_the_model_gets(document, tokenizer)]
+    encoded = _encoded(tokenizer, texts)
+    if not any(encoded):
+        raise ConceptAtlasError(
+            "The model's tokenizer finds no token in the corpus. Check that it is the right one."
+        )
+    return Counter(chain.from_iterable(encoded))
 
 
-def template_tokens(tokenizer: Any) -> set[int]:
-    """Return what stands around every text, and around the turns of a chat."""
+def template_tokens(tokenizer: Any) -> set[int] | None:
+    """Return what stands around every text and turn, or None if the template takes no chat."""
     found = set(_encoded(tokenizer, [_WORD], add_special_tokens=True)[0] or ())
-    roles = ["system", "user", "assistant", "user"]
-    for turns in (roles, roles[1:]) if tokenizer.chat_template else ():
-        messages = [{"role": role, "content": _WORD} for role in turns]
+    chats = []
+    for roles in _TRIAL_CHATS if tokenizer.chat_template else ():
+        messages = [{"role": role, "content": _WORD} for role in roles]
         try:
             text = tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True
+                messages, tokenize=False, add_generation_prompt=roles[-1] == "user"
             )
         except Exception as error:  # a template raises what it likes, as for a system message
             logger.info("the chat template refuses these turns: %s", error)
         else:
-            found |= {*_encoded(tokenizer, [text.replace(_WORD, "")])[0]}
+            chats.append(text.replace(_WORD, ""))
+    if tokenizer.chat_template and not chats:
+        return None
+    found.update(*_encoded(tokenizer, chats))
     return found - {*chain(*_encoded(tokenizer, [_WORD, f" {_WORD}"]))}
+
+
+def generation_tokens(*settings: Mapping[str, Any]) -> set[int]:
+    """Return the tokens that start and end a generated text, by a model's configs."""
+    values = [config.get(key) for config in settings for key in _GENERATION_KEYS]
+    listed = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
+    return {token for token in listed if isinstance(token, int)}
+
+
+def _as_the_model_gets(document: Document, tokenizer: Any) -> Iterable[str]:
+    if isinstance(document, str):
+        return [document]
+    if not tokenizer.chat_template:
+        return texts_in([turn["content"] for turn in document.messages])
+    try:
+        options = {"tools": document.tools, "tokenize": False}
+        return [tokenizer.apply_chat_template(document.messages, **options)]
+    except Exception as error:
+        raise ConceptAtlasError(
+            f"{document.place}: the model's chat template refuses this conversation ({error}). "
+            "Correct it, or take it out."
+        ) from None
 
 
 def _encoded(

@@ -45,9 +45,7 @@ def can_verify(model: Description) -> None:
 def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
     """Fill in ``probability`` and ``verified``, if the model can repeat ordinary tokens at all."""
     facts, rows = provenance(suspects), suspects.to_pylist()
-    for table in (model.table, model.network.get_output_embeddings().weight):
-        table.data.nan_to_num_(0, 0, 0)  # or one row would spoil every softmax
-    cloze, predictor = Cloze(model), Predictor(model)
+    cloze, predictor = Cloze(model), Predictor(_without_lost_rows(model))
     controls = _best_probabilities(facts["controls"], cloze, predictor)
     if (
         passing := (controls >= FAILS_BELOW).sum() / max(len(controls), 1)
@@ -62,6 +60,13 @@ def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
     for row, probability in zip(asked, found.tolist(), strict=True):
         row |= {"probability": probability, "verified": probability < FAILS_BELOW}
     return with_provenance(pa.Table.from_pylist(rows, SCHEMA), **facts | {"asked": len(asked)})
+
+
+def _without_lost_rows(model: Model) -> Model:
+    """One row that is not finite would spoil every softmax."""
+    for layer in filter(None, (model.network.get_input_embeddings(), model.output_layer)):
+        layer.weight.data.nan_to_num_(0, 0, 0)
+    return model
 
 
 def _is_worth_asking(row: dict[str, Any], special: Sequence[int]) -> bool:

@@ -1,27 +1,41 @@
 """A list with one entry to a line, or a table of which one named column is that list."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.sheets import Row, heading, read_lines, read_rows
+from conceptatlas.io.sheets import Row, heading, read_lines, read_rows, table_rows
+from conceptatlas.io.text import first_few
 from conceptatlas.io.typed_tables import form_of, suffixes
 
-_ROWS_ABOVE_A_HEADER, _WORDS_OF_A_TERM = 5, 3
+_ROWS_ABOVE_A_HEADER = 5
+
+
+class Columns(NamedTuple):
+    values: dict[str, list[str]]
+    is_headed: bool
+    warnings: list[str]  # of what the file holds besides
 
 
 def is_table(path: Path) -> bool:
     return form_of(path) != "text" or bool({".csv", ".tsv"} & suffixes(path))
 
 
-def read_columns(path: Path, main: Sequence[str], more: Sequence[str] = ()) -> dict[str, list[str]]:
-    """Return the column with a heading of ``main``, by the first of those, and any of ``more``."""
-    rows = _rows(path, main)
+def read_columns(
+    path: Path, main: Sequence[str], more: Sequence[str] = (), *, as_typed: bool = False
+) -> Columns:
+    """Return the column with a heading of ``main``, by the first of those, and any of ``more``.
+
+    With ``as_typed``, a cell keeps the line breaks at its ends.
+    """
+    rows = _rows(path, main, as_typed)
     for place, (number, cells) in enumerate(rows[:_ROWS_ABOVE_A_HEADER]):
         headings = [*map(heading, cells)]
         found = [column for column, name in enumerate(headings) if name in main]
-        # Further down, only the plainest heading is told from an entry.
-        if not found or (place and len(cells) == 1 and headings[0] != main[0]):
+        if not found or (place and len(cells) == 1 and _is_an_entry(rows[: place + 1], main[0])):
             continue
         if main[0] in headings:
             found = [headings.index(main[0])]
@@ -32,7 +46,8 @@ def read_columns(path: Path, main: Sequence[str], more: Sequence[str] = ()) -> d
             )
         wanted = {main[0]: found[0]} | {key: headings.index(key) for key in more if key in headings}
         body = [row for row in rows[place + 1 :] if [*map(heading, row[1])] != headings]
-        return {key: _column(body, column, len(cells), key, path) for key, column in wanted.items()}
+        values = {key: _column(body, at, len(cells), key, path) for key, at in wanted.items()}
+        return Columns(values, True, _passed_over(rows[: place + 1], wanted, main[0], path))
     if rows and rows[0][0] == 0:  # the format names its columns
         named = [column for column, name in enumerate(rows[0][1]) if name]
         if len(named) > 1:
@@ -40,34 +55,54 @@ def read_columns(path: Path, main: Sequence[str], more: Sequence[str] = ()) -> d
                 f"{path} has the columns {', '.join(map(str, rows[0][1]))}. Name the right one "
                 f"'{main[0]}'."
             )
-        return {main[0]: _column(rows[1:], named[0], len(rows[0][1]), main[0], path)}
+        entries = _column(rows[1:], next(iter(named), 0), len(rows[0][1]) or 1, main[0], path)
+        return Columns({main[0]: entries}, True, [])
     if wide := next((number for number, cells in rows if any(cells[1:])), None):
         raise ConceptAtlasError(
             f"{path}, line {wide} has several cells, and no column is headed '{main[0]}'. Add a "
             "header, and put a cell that holds the separator in quotes."
         )
-    entries = _column(rows, 0, 1, main[0], path)
-    first, *lengths = [len(entry.split()) for entry in entries or [""]]
-    # Only above short entries does a title stand out.
-    is_title = len(lengths) > 1 and first - 1 > max(lengths) <= _WORDS_OF_A_TERM
-    if is_title or (entries and heading(entries[0]) in more):
-        raise ConceptAtlasError(
-            f"{path} starts with '{entries[0]}', which may be a title. Put a line '{main[0]}' "
-            f"above the first {main[0]}."
-        )
-    return {main[0]: entries}
+    return Columns({main[0]: _column(rows, 0, 1, main[0], path)}, False, [])
 
 
-def _rows(path: Path, main: Sequence[str]) -> list[Row]:
-    if is_table(path):
+def _is_an_entry(rows: list[Row], plainest: str) -> bool:
+    """Whether the last row belongs to the list, and is no heading below a title."""
+    (first, _), (last, (cell,)) = rows[0], rows[-1]
+    are_words = all(str(cells[0]).isalpha() and str(cells[0]).islower() for _, cells in rows)
+    return heading(cell) != plainest or (are_words and last - first == len(rows) - 1)
+
+
+def _passed_over(rows: list[Row], used: dict[str, int], plainest: str, path: Path) -> list[str]:
+    *titles, (number, header) = rows
+    skipped = [str(cells[0]) for _, cells in titles]
+    if number and len(header) == 1 and heading(header[0]) != plainest:
+        skipped.append(str(header[0]))
+    unused = [str(name) for at, name in enumerate(header) if name and at not in used.values()]
+    warnings = {"skipped as headings": skipped, "these columns are not read": unused}
+    return [f"In {path.name}, {text}: {first_few(own)}." for text, own in warnings.items() if own]
+
+
+def _rows(path: Path, main: Sequence[str], as_typed: bool) -> list[Row]:
+    if not is_table(path):
+        lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), start=1)]
+        filled = [(number, line) for number, line in lines if line]
+        firsts = (re.split(r"[,;\t|]", line) for _, line in filled[:_ROWS_ABOVE_A_HEADER])
+        if not any(len(cells) > 1 and {*map(heading, cells)} & {*main} for cells in firsts):
+            return [
+                (number, [line] if as_typed else [*line.split("\t")]) for number, line in filled
+            ]
+    if not as_typed:
         return read_rows(path)
-    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), start=1)]
-    filled = [(number, line) for number, line in lines if line]
-    for _, line in filled[:_ROWS_ABOVE_A_HEADER]:
-        first, *others = line.replace(";", ",").replace("\t", ",").split(",")
-        if others and {*map(heading, [first, *others])} & {*main}:
-            return read_rows(path)
-    return [(number, [*line.split("\t")]) for number, line in filled]
+    # Delimited text cannot tell padding from a space that was meant.
+    padding = " \t" if form_of(path) == "text" else ""
+
+    def kept(cell: str) -> str:
+        return unicodedata.normalize("NFC", cell).replace("\r\n", "\n").strip(padding)
+
+    return [
+        (number, [kept(cell) if isinstance(cell, str) else cell for cell in cells])
+        for number, cells in table_rows(path)
+    ]
 
 
 def _column(rows: list[Row], column: int, width: int, name: str, path: Path) -> list[str]:

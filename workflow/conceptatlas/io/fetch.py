@@ -12,8 +12,9 @@ from huggingface_hub.utils import build_hf_headers
 from requests.adapters import Retry
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.files import write_whole, written_whole
+from conceptatlas.io.files import write_record, written_whole
 from conceptatlas.io.limits import MAX_BENCHMARK_BYTES
+from conceptatlas.io.ownership import is_bookkeeping
 from conceptatlas.io.web import Session
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def fetch(url: str, sha256: str | None, target: Path) -> None:
     record, pin = (target.with_name(f"{target.name}.{kind}") for kind in ("sha256", "commit"))
     recorded, commit = (own.read_text().strip() if own.is_file() else None for own in (record, pin))
     address, headers = _request(url, commit)
-    with written_whole(target) as stream:
+    with written_whole(target, is_bookkeeping) as stream:
         found, commit = _copy(address, headers, stream)
         if (expected := sha256 or recorded) and found != expected:
             accept = "" if sha256 else f" To accept the new file, delete {record}."
@@ -41,9 +42,9 @@ def fetch(url: str, sha256: str | None, target: Path) -> None:
             )
         if not expected:
             logger.warning("no hash is known for %s; recording %s", url, found)
-        write_whole(record, found.encode())
+        write_record(record, found.encode())
         if commit:
-            write_whole(pin, commit.encode())
+            write_record(pin, commit.encode())
 
 
 def _request(url: str, commit: str | None) -> tuple[str, dict[str, str]]:

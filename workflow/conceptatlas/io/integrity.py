@@ -1,12 +1,12 @@
 """Checksums of downloaded files, so that one which is damaged later is noticed and fetched anew."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.files import write_whole
+from conceptatlas.io.files import write_record
+from conceptatlas.io.hashes import sha256_of
 
 logger = logging.getLogger(__name__)
 
@@ -21,18 +21,7 @@ def is_for_running(name: str) -> bool:
 
 
 def seal(file: Path, checksum: str) -> None:
-    write_whole(file.parent / _SEALS / f"{file.name}.txt", checksum.encode())
-
-
-def sha256_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def git_hash_of(file: Path) -> str:
-    start = hashlib.sha1(f"blob {file.stat().st_size}\0".encode(), usedforsecurity=False)
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, lambda: start).hexdigest()
+    write_record(file.parent / _SEALS / f"{file.name}.txt", checksum.encode())
 
 
 def discard_damaged(folder: Path, wanted: Wanted) -> list[str]:

@@ -3,7 +3,6 @@
 import ast
 import datetime
 import io
-import logging
 import re
 import unicodedata
 import warnings
@@ -14,9 +13,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, cast
 
-from bs4 import UnicodeDammit
-
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
+from conceptatlas.io.decoding import decoded
 from conceptatlas.io.delimited import text_rows
 from conceptatlas.io.limits import (
     MAX_BYTES,
@@ -30,9 +28,6 @@ from conceptatlas.io.limits import (
 from conceptatlas.io.text_files import read_bytes
 from conceptatlas.io.typed_tables import class_names, form_of, json_records, read_arrow
 
-logger = logging.getLogger(__name__)
-
-_RECORDS_FOR_A_HEADER = 1000
 _ENTRY = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,]+""")
 
 Cell = str | list[Any] | dict[str, Any] | datetime.date | datetime.time | datetime.timedelta
@@ -128,23 +123,8 @@ def _decoded(path: Path, limit: int, most_lines: int) -> str:
         raise ConceptAtlasError(f"{path} is {kind}, where text is needed. Save it as UTF-8 text.")
     content = read_bytes(path, limit)
     check_count(max(content.count(b"\n"), content.count(b"\r")), "lines", path, most_lines)
-    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = found.unicode_markup or ""
-    if not (found.original_encoding or "utf-8").startswith("utf"):
-        # Some accents are valid UTF-8, so the file mixes encodings and no guess can be right.
-        if not content.decode("utf-8", "ignore").isascii():
-            line = content.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
-            raise ConceptAtlasError(
-                f"{path}, line {line}: the text is not valid UTF-8. Save the file as UTF-8."
-            )
-        logger.warning(
-            "%s is not UTF-8, and is read as %s. If that is wrong, save it as UTF-8",
-            *(path, str(found.original_encoding).title()),
-        )
-    if "\0" in text:
-        raise ConceptAtlasError(f"{path} is not text. Save it as UTF-8 text.")
     # Files that were joined have a mark at each seam, and old ones end in Ctrl-Z.
-    return text.replace("\ufeff", "").removesuffix("\x1a")
+    return decoded(content, path).replace("\ufeff", "").removesuffix("\x1a")
 
 
 def _arrow_rows(path: Path, limit: int, most_rows: int) -> Iterator[Row]:
@@ -163,12 +143,12 @@ def _named(value: Any, names: dict[int, str] | None) -> Any:
 
 
 def _json_rows(path: Path, limit: int) -> Iterator[Row]:
-    records = json_records(path, limit)
-    first = [*islice(records, _RECORDS_FOR_A_HEADER)]
-    names = [*dict.fromkeys(key for _, own in first if isinstance(own, dict) for key in own)]
+    # A field can first appear in the last record, and all records may not fit in memory.
+    records = (record for _, record in json_records(path, limit) if isinstance(record, dict))
+    names = [*dict.fromkeys(key for record in records for key in record)]
     check_count(len(names), "columns", path, MAX_COLUMNS)
     yield 0, [*names]
-    for number, record in chain(first, records):
+    for number, record in json_records(path, limit):
         if isinstance(record, dict) != bool(names):
             raise ConceptAtlasError(
                 f"{path}, record {number}: some records have named fields, and some do not. "

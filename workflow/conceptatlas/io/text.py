@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from conceptatlas.io.files import write_whole
+from conceptatlas.io.ownership import IsOurs, is_empty
 
 _STARTS_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -23,7 +24,13 @@ def first_few(words: Sequence[str], most: int = 8) -> str:
     return shown + f" and {len(words) - most:,} more" * (len(words) > most)
 
 
-def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool = False) -> None:
+def write_csv(
+    rows: Iterable[Sequence[object]],
+    path: Path,
+    *,
+    for_excel: bool = False,
+    replaces: IsOurs = is_empty,
+) -> None:
     """Write scores with six decimals, and nothing for one that is missing.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front. ``for_excel`` adds
@@ -33,7 +40,7 @@ def write_csv(rows: Iterable[Sequence[object]], path: Path, *, for_excel: bool =
     # The writer quotes a carriage return only if its own line ending holds one.
     csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_cell, row) for row in rows)
     text = "".join(line.removesuffix("\r\n") + "\n" for line in lines)
-    write_whole(path, text.encode("utf-8-sig" if for_excel else "utf-8"))
+    write_whole(path, text.encode("utf-8-sig" if for_excel else "utf-8"), replaces)
 
 
 def without_formula(text: str) -> str:

@@ -1,6 +1,5 @@
-"""Opening text as people save it: compressed or not, with any byte order mark or line ending."""
+"""Opening text as people save it: compressed or not, and with any line ending. Text is UTF-8."""
 
-import codecs
 import io
 import json
 import logging
@@ -14,9 +13,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import xopen
-from bs4.dammit import EncodingDetector
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.decoding import decoded, not_utf8
 from conceptatlas.io.limits import (
     MAX_EMPTY_LINES,
     MAX_LINE_BYTES,
@@ -36,7 +35,6 @@ _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UNPACKED_ON_TRIAL_BELOW = 2**24
 _UNREADABLE: tuple[type[Exception], ...] = (OSError, EOFError, UnicodeError, lzma.LZMAError)
 _UNREADABLE += tuple(own.error for own in (zlib, xopen.isal_zlib, xopen.zlib_ng) if own)
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @contextmanager
@@ -78,23 +76,16 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def peek(stream: BinaryIO, size: int) -> bytes:
-    """Return the first bytes of ``stream``, and leave it at its start."""
-    start = stream.read(size)
-    stream.seek(0)
-    return start
-
-
 def numbered_lines(stream: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
-    """Yield each line's number and text. Bytes that are not UTF-8 survive as surrogates.
+    """Yield each line's number and text, for a file that is too large to decode at once.
 
     A carriage return ends a line only in a file without line feeds: elsewhere it can be in a token.
     """
-    start = peek(stream, MAX_LINE_BYTES)
+    start = stream.read(MAX_LINE_BYTES)
+    stream.seek(0)
     ending = "\r" if b"\r" in start and b"\n" not in start else "\n"
-    unmarked, encoding = EncodingDetector.strip_byte_order_mark(start)
-    stream.seek(len(start) - len(unmarked))
-    text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline=ending)
+    # A strict reader would fail on a whole block of lines, and could not say on which.
+    text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline=ending)
     empty = 0
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES), ""), start=1):
         if len(line) == MAX_LINE_BYTES:
@@ -102,6 +93,8 @@ def numbered_lines(stream: BinaryIO, path: Path) -> Iterator[tuple[int, str]]:
                 f"{path}, line {number}: longer than {MAX_LINE_BYTES:,} characters. "
                 "Check that this is a text file with one token per line."
             )
+        if (not line.isascii() and _NOT_UTF8.search(line)) or line.count("\0") > 1:
+            raise not_utf8(path, number)
         if line.isspace():
             check_count(empty := empty + 1, "empty lines", path, MAX_EMPTY_LINES)
         yield number, line.removesuffix("\n").removesuffix("\r")
@@ -116,16 +109,15 @@ def read_token_lines(path: Path, most: int = MAX_ROWS) -> list[str]:
             check_count(filled := filled + bool(line.strip()), "tokens", path, most)
             check_size(size := size + len(line), path, MAX_TOKENIZER_BYTES)
             lines.append(line)
-    warn_if_not_utf8(lines, path)
     return lines
 
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_bytes(path, MAX_TOKENIZER_BYTES))
+        return json.loads(decoded(read_bytes(path, MAX_TOKENIZER_BYTES), path))
     except (ValueError, RecursionError) as error:
         raise ConceptAtlasError(
-            f"{path} is not valid JSON ({error}). Restore the file, or save it again as UTF-8."
+            f"{path} is not valid JSON ({error}). Correct or restore the file."
         ) from error
 
 
@@ -140,7 +132,7 @@ def read_json_object(path: Path) -> dict[str, Any]:
 def warn_if_not_utf8(tokens: list[str], path: Path) -> None:
     if raw := [place for place, token in enumerate(tokens) if _NOT_UTF8.search(token)]:
         logger.warning(
-            "%s: %d tokens are not UTF-8 (the first has id %d). Their bytes are kept as they are; "
-            "if the file has another encoding, convert it, or they match no other model's tokens",
+            "%s: %d tokens are not UTF-8 (the first has id %d). They keep their bytes, and may "
+            "match no other model's tokens",
             *(path, len(raw), raw[0]),
         )

@@ -1,5 +1,6 @@
 """Tables whose files name and type their columns: Parquet, Arrow, JSON and JSON lines."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.decoding import decoded
 from conceptatlas.io.limits import MAX_ROWS, check_count, check_growth, check_size
 from conceptatlas.io.text_files import first_bytes, read_bytes
 
@@ -20,8 +22,7 @@ INDEX = ""  # the heading that pandas and R give to a frame's index
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_LINES = {".jsonl", ".ndjson"}
-_RECORD_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
-_NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
+_RECORD_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 _ROWS_PER_BATCH = 1024
 
 
@@ -31,9 +32,8 @@ def form_of(path: Path) -> Form:
         return "arrow"
     if start.startswith(_WORKBOOKS):
         return "workbook"
-    unmarked = start.lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
     is_named = suffixes(path) & {".json", *_JSON_LINES}
-    return "json" if is_named or _RECORD_START.match(unmarked) else "text"
+    return "json" if is_named or _RECORD_START.match(start) else "text"
 
 
 def suffixes(path: Path) -> set[str]:
@@ -112,19 +112,20 @@ def json_mapping(path: Path, limit: int) -> dict[str, Any] | None:
 
 
 def _json_values(path: Path, limit: int) -> Iterator[tuple[int, Any]]:
-    content, decoder, position, line = read_bytes(path, limit), json.JSONDecoder(), 0, 1
+    """Yield the file's one value, or the value of each of its lines, with that line's number."""
+    text, number = decoded(read_bytes(path, limit), path), 0
     try:
-        text = content.decode(json.detect_encoding(content))
-        del content
-        while (start := _NEXT_VALUE.search(text, position)) is not None:
-            line += text.count("\n", position, start.start())
-            value, position = decoder.raw_decode(text, start.start())
-            yield line, value
-            line += text.count("\n", start.start(), position)
+        try:
+            yield from [(1, json.loads(text))] if text.strip() else ()
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":  # which is what a second line of JSON is
+                raise
+            for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+                yield from [(number, json.loads(line))] if line.strip() else ()
     except (ValueError, RecursionError) as error:
         raise ConceptAtlasError(
-            f"{path}, line {getattr(error, 'lineno', line)}: this is not a whole JSON record "
-            f"({error}). Correct it, or download or save the file again as UTF-8."
+            f"{path}, line {number or getattr(error, 'lineno', 1)}: this is not a whole JSON "
+            f"record ({getattr(error, 'msg', error)}). Correct it, or download the file again."
         ) from None
 
 

@@ -43,7 +43,8 @@ class Extractor:
     def batches(self, sentences: Sequence[list[str]], occurrences: pa.Table) -> Iterator[Batch]:
         """Yield every occurrence once, shortest sentences first."""
         windows, wanted = self._windows(sentences, occurrences)
-        for batch in length_batches([len(window.ids) for window in windows]):
+        lengths = [len(window.ids) for window in windows]
+        for batch in length_batches(lengths, self.model.ignores_padding):
             spans = [
                 (row, place, windows[number].firsts[word], windows[number].stops[word])
                 for place, number in enumerate(batch)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.io.files import drafted
+from conceptatlas.io.files import written_folder
 from conceptatlas.io.tables import read_table, with_provenance, write_table
 
 _TOKENS = "tokens.parquet"
@@ -23,8 +23,7 @@ def write_vectors(
     """Write each batch as it comes, so that memory does not grow with the corpus."""
     token_ids = np.full(count, -1, np.int64)
     files: dict[int, tuple[BinaryIO, int]] = {}
-    with drafted(folder) as draft, ExitStack() as closing:
-        draft.mkdir()
+    with written_folder(folder) as draft, ExitStack() as closing:
         for rows, tokens, by_layer in batches:
             token_ids[rows] = tokens
             runs = np.flatnonzero(np.diff(rows, prepend=-2) != 1)

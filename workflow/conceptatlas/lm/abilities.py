@@ -1,7 +1,7 @@
 """What a model can be used for, told from its config before any weight is at hand."""
 
 from collections.abc import Iterable
-from importlib.util import find_spec
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,7 +34,6 @@ _SAVED_HEADS: dict[str, Head] = {
     "MarianMTModel": "language",
     "Model": "none",
 }
-_QUANTISED_NEEDS = {"awq": "gptqmodel", "gptq": "gptqmodel", "fp8": "triton", "mxfp4": "triton"}
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -99,17 +98,37 @@ def refuse_unauditable(architecture: str) -> None:
 
 
 def refuse_quantised(config: Any) -> None:
+    """Pass on transformers' own account of what a quantised model lacks on this machine."""
     settings = getattr(config, "quantization_config", None) or {}
     if not isinstance(settings, dict) or not settings:
         return
-    method = str(settings.get("quant_method", "bitsandbytes")).lower()
-    if not find_spec(
-        package := _QUANTISED_NEEDS.get(method, method.replace("-", "_").split(".")[0])
-    ):
+    fix = "Use its unquantised release. Its input table can be read if that is not quantised."
+    is_bitsandbytes = settings.get("load_in_4bit") or settings.get("load_in_8bit")
+    if not (method := settings.get("quant_method", is_bitsandbytes and "bitsandbytes")):
         raise ConceptAtlasError(
-            f"This model is quantised with {method.upper()}, and running it needs the package "
-            f"{package}. Use its unquantised release. Its input table can be read as it is."
+            f"This model is quantised for MLX, which transformers cannot run. {fix}"
         )
+    from transformers.quantizers import AutoHfQuantizer
+
+    try:
+        quantiser = AutoHfQuantizer.from_config(dict(settings), pre_quantized=True)
+        quantiser.validate_environment(device_map=None, weights_only=True)
+    except (ImportError, RuntimeError, TypeError, ValueError) as error:
+        raise ConceptAtlasError(
+            f"This model is quantised with {str(method).upper()}, and cannot run here. "
+            f"transformers says: {' '.join(str(error).split()).rstrip('.')}. {fix}"
+        ) from None
+
+
+def reserved_positions(config: Any) -> int:
+    """RoBERTa and its relatives number a text's positions from after the padding's id."""
+    import torch
+
+    with torch.device("meta"):  # which builds the layers without their weights
+        network = transformers.AutoModel.from_config(deepcopy(config), trust_remote_code=False)
+    table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return 0 if padding is None else padding + 1
 
 
 def check_uses(folder: Path, uses: Iterable[Use]) -> None:

@@ -15,12 +15,13 @@ _TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
 _SECONDS_BETWEEN_REPORTS = 5
 
 
-def length_batches(lengths: Sequence[int]) -> Iterator[list[int]]:
+def length_batches(lengths: Sequence[int], may_pad: bool) -> Iterator[list[int]]:
     """Group positions in ``lengths`` so that little of a batch is padding, and log progress."""
     batch: list[int] = []
     reported = time.monotonic()
     for done, place in enumerate(np.argsort(lengths, kind="stable").tolist()):
-        if batch and lengths[place] * (len(batch) + 1) > _TOKENS_PER_BATCH:
+        is_full = lengths[place] * (len(batch) + 1) > _TOKENS_PER_BATCH
+        if batch and (is_full or not (may_pad or lengths[place] == lengths[batch[0]])):
             yield batch
             batch = []
             if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:

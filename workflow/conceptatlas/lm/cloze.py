@@ -12,7 +12,7 @@ if TYPE_CHECKING:  # reading a benchmark's file needs no torch
 Ids = tuple[int, ...]
 
 _STEP = 7
-_SENTINEL = "<extra_id_0>"
+SENTINEL = "<extra_id_0>"
 
 
 class Query(NamedTuple):
@@ -22,6 +22,7 @@ class Query(NamedTuple):
     decoder: Ids
     positions: Ids
     segments: Ids = ()  # which text of a pair each input belongs to
+    answers: Ids = ()  # the tokens whose logits are read, as they are spelt at that position
 
 
 class Request(NamedTuple):
@@ -42,8 +43,8 @@ class Cloze:
         self.opening: Any = model.start_token
         self.start: Any = getattr(config, "decoder_start_token_id", None)
         vocabulary = tokenizer.get_vocab()
-        self.has_sentinel = family == "encoder_decoder" and _SENTINEL in vocabulary
-        self.gap = vocabulary.get(_SENTINEL if self.has_sentinel else tokenizer.mask_token)
+        self.has_sentinel = family == "encoder_decoder" and SENTINEL in vocabulary
+        self.gap = vocabulary.get(SENTINEL if self.has_sentinel else tokenizer.mask_token)
         if family != "causal" and self.gap is None:
             raise ConceptAtlasError(
                 f"{config.name_or_path} has no mask token and no <extra_id_0>, so it cannot fill "

@@ -5,6 +5,7 @@ Whatever scores, tunes, exports or looks into a model goes through `Model`.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -13,8 +14,10 @@ import torch
 from transformers.activations import NewGELUActivation
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.checkpoint import Checkpoint
 from conceptatlas.embeddings.layout import ADAPTER_CONFIG, has_vocabulary, model_folders, names_in
 from conceptatlas.embeddings.table import Embeddings, assemble
+from conceptatlas.embeddings.tensors import Folder
 from conceptatlas.embeddings.tokenizer_files import loaded_vocabulary
 from conceptatlas.lm.abilities import (
     Family,
@@ -25,11 +28,13 @@ from conceptatlas.lm.abilities import (
     load,
     load_tokenizer,
     refuse_quantised,
+    reserved_positions,
 )
 from conceptatlas.lm.adapters import Adapter
 from conceptatlas.lm.batches import length_batches, padded
 from conceptatlas.lm.device import DEVICE, mixed_precision
 
+TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 _ADAPTED_AS = {"sequence": "ForSequenceClassification", "tokens": "ForTokenClassification"}
 _ADAPTED_AS |= {"spans": "ForQuestionAnswering", "language": "ForLanguageModelling"}
 
@@ -38,28 +43,31 @@ class Description:
     """What is known of a model without loading its weights."""
 
     adapter: Adapter | None = None
+    # A model that was passed in memory has none of these folders.
+    folder: Path | None = None
+    weights: Path | None = None
+    tokenizer_folder: Path | None = None
 
     def __init__(self, folder: Path) -> None:
-        self.weights, tokenizer = model_folders(folder)
+        weights, tokenizer = model_folders(folder)
         if not has_vocabulary(names_in(tokenizer)) and has_vocabulary(names_in(folder.parent)):
             tokenizer = folder.parent  # of a 'subfolder'
         options: dict[str, Any] = {}
-        if Adapter.is_in(self.weights):
-            self.adapter = Adapter(self.weights)
-            is_own = has_vocabulary(names_in(self.weights))
-            self.weights, tokenizer = (
-                self.adapter.base,
-                self.weights if is_own else self.adapter.base,
-            )
+        if Adapter.is_in(weights):
+            self.adapter = Adapter(weights)
+            tokenizer = weights if has_vocabulary(names_in(weights)) else self.adapter.base
+            weights = self.adapter.base
             options = {"num_labels": self.adapter.labels} if self.adapter.labels else {}
-        if not (self.weights / "config.json").is_file() or not has_vocabulary(names_in(tokenizer)):
+        if not (weights / "config.json").is_file() or not has_vocabulary(names_in(tokenizer)):
             raise ConceptAtlasError(
                 f"{folder} lacks a config.json or a tokenizer, so it cannot run. Save the model "
                 "and its tokenizer with save_pretrained, into one folder."
             )
-        self.config = load("AutoConfig", self.weights, **options)
+        self.folder, self.weights, self.tokenizer_folder = folder, weights, tokenizer
+        self.config = load("AutoConfig", weights, **options)
         refuse_quantised(self.config)
         self.tokenizer = load_tokenizer(tokenizer, config=self.config)
+        self.stored_token_count = len(self.tokenizer)
 
     @property
     def text_config(self) -> Any:
@@ -80,10 +88,15 @@ class Description:
     def trained_head(self) -> Head:
         return head_of(self.architecture)
 
-    @property
+    @cached_property
     def longest_input(self) -> int:
         longest = self.tokenizer.model_max_length
-        return min(longest, getattr(self.text_config, "max_position_embeddings", None) or longest)
+        positions = getattr(self.text_config, "max_position_embeddings", None) or -1
+        if positions < 0:  # which is how XLNet says that it has no limit
+            return longest
+        if longest >= positions and self.family == "masked":
+            positions -= reserved_positions(self.config)
+        return min(longest, positions)
 
     @property
     def start_token(self) -> int | None:
@@ -105,6 +118,9 @@ class Model(Description):
     The ``head`` None is the one that it was saved with.
     """
 
+    device: Any = DEVICE
+    was_untied = False
+
     def __init__(
         self,
         folder: Path,
@@ -113,26 +129,33 @@ class Model(Description):
         dtype: Any = torch.float32,
     ) -> None:
         super().__init__(folder)
+        assert self.weights
         saved_head = head_of(super().architecture)
         head = head or saved_head
+        # transformers would keep a tuned head, whose weights have the same names as the new one's.
+        drops_head = labels and saved_head in ("sequence", "tokens", "spans")
         if self.adapter:
             self.network = self._adapted(self.adapter, saved_head, dtype)
+        elif drops_head:
+            self.network = self._load(self.weights, saved_head, 0, dtype)
         else:
             self.network = self._load(self.weights, head, labels, dtype)
-        if self.adapter and (head != saved_head or labels):
-            with TemporaryDirectory() as merged:  # transformers changes a head only as it loads
-                self.network.save_pretrained(merged)
-                self.network = self._load(Path(merged), head, labels, dtype)
+        if drops_head or (self.adapter and (head != saved_head or labels)):
+            with TemporaryDirectory() as folder_aside:  # a head changes only as a model loads
+                (self.network.base_model if drops_head else self.network).save_pretrained(
+                    folder_aside
+                )
+                self.network = self._load(Path(folder_aside), head, labels, dtype)
         _fuse_gelu(self.network)
         self.config = self.network.config
 
     def _adapted(self, adapter: Adapter, head: Head, dtype: Any) -> Any:
-        with _without_adapter(self.weights) as base:
+        with _without_adapter(adapter.base) as base:
             return adapter.merged_into(self._load(base, head, 0, dtype, config=self.config))
 
     def _load(self, folder: Path, head: Head, labels: int, dtype: Any, **options: Any) -> Any:
         options |= {"dtype": dtype, "weights_only": True, "output_loading_info": True}
-        options |= {"num_labels": labels} if labels else {}
+        options |= {"num_labels": labels, "problem_type": None} if labels else {}
         network, report = load(kind := auto_class(self.config, head), folder, **options)
         # Only a classifier of sequences passes anything through a pooler.
         missing = sorted(
@@ -150,22 +173,29 @@ class Model(Description):
 
     @classmethod
     def as_trained(cls, folder: Path) -> Self:
-        """Load it with its own head, ready to run."""
-        dtype = "auto" if DEVICE == "cuda" else torch.float32
-        model = cls(folder, None, dtype=dtype)
+        """Load it with its own head, ready to run in float32."""
+        model = cls(folder, None)
         model.network.to(DEVICE).eval()
         return model
 
     @classmethod
-    def as_stored(cls, folder: Path) -> Self:
-        """Load it with its own head and precision, for saving."""
-        return cls(folder, None, dtype="auto")
+    def as_stored(cls, folder: Path, head: Head | None = None) -> Self:
+        """Load it for saving, in a precision that loses none of its stored digits."""
+        weights = model_folders(folder)[0]
+        types = set() if Adapter.is_in(weights) else {*stored_types(weights).values()}
+        return cls(folder, head, dtype=types.pop() if len(types) == 1 else torch.float32)
 
     @classmethod
     def of(cls, network: Any, tokenizer: Any) -> Self:
         """Take a model that is loaded already, as it is."""
         model = cls.__new__(cls)
         model.network, model.tokenizer, model.config = network, tokenizer, network.config
+        model.device = model.table.device
+        model._stored_types = {
+            name: weight.dtype
+            for name, weight in network.named_parameters()
+            if weight.is_floating_point()
+        }
         return model
 
     @property
@@ -178,6 +208,48 @@ class Model(Description):
     def table(self) -> torch.Tensor:
         return self.network.get_input_embeddings().weight
 
+    @property
+    def output_layer(self) -> Any:
+        return output_layer(self.network)
+
+    @cached_property
+    def _stored_types(self) -> dict[str, Any]:
+        assert self.weights
+        return stored_types(self.weights)
+
+    def stored_type(self, name: str) -> Any:
+        """Return the type in which the source holds this weight, or None if that is not known."""
+        types = self._stored_types
+        if len(distinct := {*types.values()}) == 1:
+            return distinct.pop()
+        return types.get(name) or types.get(name.removeprefix(f"{self.network.base_model_prefix}."))
+
+    @property
+    def table_type(self) -> Any:
+        name = next(
+            name for name, weight in self.network.named_parameters() if weight is self.table
+        )
+        return self.stored_type(name) or self.table.dtype
+
+    def round_as_stored(self) -> None:
+        """Round the weights as saving does. Only computed ones change, such as a merged LoRA's."""
+        for name, weight in self.network.named_parameters():
+            if weight.is_floating_point() and self.stored_type(name) not in (None, weight.dtype):
+                weight.data.copy_(weight.data.to(self.stored_type(name)))
+
+    @cached_property
+    def ignores_padding(self) -> bool:
+        """Whether a text gets the same output in a padded batch. FNet's and ConvBERT's do not."""
+        if self.config.is_encoder_decoder:
+            return True
+        if getattr(self.config, "summary_type", None) == "last":  # XLNet reads the last position
+            return False
+        text, encoder = (*range(5, 10),), self.network.to(self.device).eval().base_model
+        with torch.no_grad():
+            alone = encoder(**padded([text], self.device))[0][0]
+            in_batch = encoder(**padded([text, text + text[:3]], self.device))[0][0]
+        return torch.allclose(alone, in_batch[: len(alone)], atol=1e-4 * alone.abs().max().item())
+
     def embeddings(self, facts: dict[str, Any]) -> Embeddings:
         """Return the table and tokens as they are in memory."""
         vocabulary = loaded_vocabulary(self.tokenizer)
@@ -185,14 +257,23 @@ class Model(Description):
 
     def untie_output(self) -> bool:
         """Give the output layer a matrix of its own, and return whether it had shared the table."""
-        output = self.network.get_output_embeddings()
+        if (output := self.output_layer) is None:
+            raise ConceptAtlasError(
+                f"A {self.architecture} with these settings has no output layer of its own, so "
+                "its predictions cannot be kept apart from its input table. Choose another model."
+            )
         if is_tied := output.weight is self.table:
             output.weight = torch.nn.Parameter(output.weight.detach().clone())
+            self.was_untied = True
         return is_tied
 
     def forward(self, arguments: Mapping[str, Any], use_mixed_precision: bool = False) -> Any:
+        on_device = {
+            name: value.to(self.device) if torch.is_tensor(value) else value
+            for name, value in arguments.items()
+        }
         with torch.no_grad(), mixed_precision(use_mixed_precision):
-            return self.network.to(DEVICE).eval()(**arguments)
+            return self.network.to(self.device).eval()(**on_device)
 
     def outputs(
         self,
@@ -202,9 +283,23 @@ class Model(Description):
         length: Callable[[Any], int] = len,
     ) -> Iterator[tuple[list[int], Any]]:
         """Run the inputs, shortest first. Yield each batch's places among them, and its output."""
-        for batch in length_batches([*map(length, inputs)]):
+        for batch in length_batches([*map(length, inputs)], self.ignores_padding):
             arguments = collate([inputs[place] for place in batch])
             yield batch, self.forward(arguments, use_mixed_precision)
+
+
+def output_layer(network: Any) -> Any:
+    """Return the layer with a row for each token, or None. DeBERTa's can be another layer."""
+    layer, table = network.get_output_embeddings(), network.get_input_embeddings()
+    weight = getattr(layer, "weight", None)
+    is_dense = weight is not None and len(weight) == weight.shape[1] != len(table.weight)
+    return None if is_dense else layer
+
+
+def stored_types(folder: Path) -> dict[str, Any]:
+    """Return the type of each floating-point tensor in a checkpoint, whatever its config says."""
+    tensors = Checkpoint(Folder(folder)).tensors(lambda name: True)
+    return {tensor.name: TYPES[tensor.dtype] for tensor in tensors if tensor.dtype in TYPES}
 
 
 @contextmanager

@@ -13,7 +13,6 @@ import torch
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.lm.batches import padded
 from conceptatlas.lm.cloze import Query
-from conceptatlas.lm.device import DEVICE
 from conceptatlas.lm.model import Model
 
 _LOGITS_PER_BATCH = 2**22
@@ -21,8 +20,9 @@ _LOGITS_PER_BATCH = 2**22
 
 class Predictor:
     def __init__(self, model: Model, use_mixed_precision: bool = False) -> None:
-        self.model, self.output = model, model.network.to(DEVICE).get_output_embeddings()
+        model.network.to(model.device)
         self.output_was_tied = model.untie_output()
+        self.model, self.output = model, model.output_layer
         self.use_mixed_precision = False
         self._check_halves()
         self.use_mixed_precision = use_mixed_precision
@@ -46,6 +46,8 @@ class Predictor:
             for batch, _ in self.model.outputs(
                 queries, self.use_mixed_precision, self._arguments, lambda query: len(query.inputs)
             ):
+                if not entering:  # MobileBERT uses the layer's weight, and never calls the layer
+                    raise self._unsupported("computes its logits without its output layer")
                 for place, rows in zip(batch, entering.pop().float().cpu().numpy(), strict=True):
                     states[starts[place] : starts[place + 1]] = rows[list(queries[place].positions)]
         return states
@@ -57,7 +59,9 @@ class Predictor:
         found, step = np.empty(len(rows)), max(1, _LOGITS_PER_BATCH // len(self.output.weight))
         with torch.no_grad():
             for start in range(0, len(states), step):
-                logits = self.output(torch.tensor(states[start : start + step], device=DEVICE))
+                logits = self.output(
+                    torch.tensor(states[start : start + step], device=self.model.device)
+                )
                 wanted = np.flatnonzero((rows >= start) & (rows < start + step))
                 chosen = self._finished(logits).log_softmax(-1)[
                     rows[wanted] - start, targets[wanted]
@@ -76,9 +80,9 @@ class Predictor:
         return cap * torch.tanh(logits / cap) if cap else logits
 
     def _arguments(self, queries: Sequence[Query]) -> dict[str, torch.Tensor]:
-        arguments = padded([query.inputs for query in queries])
+        arguments = padded([query.inputs for query in queries], self.model.device)
         if self.model.config.is_encoder_decoder:
-            decoder = padded([query.decoder for query in queries])
+            decoder = padded([query.decoder for query in queries], self.model.device)
             arguments["decoder_input_ids"] = decoder["input_ids"]
         return arguments
 
@@ -90,7 +94,10 @@ class Predictor:
         targets = np.arange(len(whole))
         halves = self.log_probabilities(self.states(probe), np.zeros_like(targets), targets)
         if not np.allclose(whole, halves, atol=1e-2):
-            raise ConceptAtlasError(
-                f"{self.model.config.name_or_path} changes its logits after the output layer, "
-                "which the bias scores do not support. Choose another model."
-            )
+            raise self._unsupported("changes its logits after the output layer")
+
+    def _unsupported(self, reason: str) -> ConceptAtlasError:
+        return ConceptAtlasError(
+            f"This {self.model.architecture} {reason}, so its probabilities cannot be read here. "
+            "Choose another model."
+        )

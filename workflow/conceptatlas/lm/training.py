@@ -3,8 +3,8 @@
 import hashlib
 import json
 import logging
-import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import torch
 import transformers
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from conceptatlas.io.files import write_whole
+from conceptatlas.io.files import remove_scratch, write_whole
 from conceptatlas.lm.device import DEVICE, half_type
 from conceptatlas.lm.settings import TrainingSettings
 
@@ -109,6 +109,14 @@ def tune(
     trainer.train(resume_from_checkpoint=_last_complete(checkpoints))
 
 
+def remove_checkpoints(work: Path) -> None:
+    """Remove what `tune` has left under ``work``, once its result is stored."""
+    for folder in work.glob("[0-9a-f]" * 16):
+        remove_scratch(folder)
+    with suppress(OSError):
+        work.rmdir()
+
+
 def _last_complete(checkpoints: Path) -> str | None:
     complete = []
     for folder in checkpoints.glob("checkpoint-*"):
@@ -116,7 +124,7 @@ def _last_complete(checkpoints: Path) -> str | None:
         if (folder / _COMPLETE).is_file():
             complete.append((int(folder.name.partition("-")[2]), str(folder)))
         else:
-            shutil.rmtree(folder)
+            remove_scratch(folder)
     if not complete:
         return None
     logger.info("resuming from step %d", max(complete)[0])

@@ -7,8 +7,10 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
-from conceptatlas.io.text import printable
-from conceptatlas.pipeline.receipts import PlannedJob, read_json
+from conceptatlas.embeddings.saved_models import RECORD, record_in
+from conceptatlas.io.ownership import manifest_of
+from conceptatlas.io.text import first_few, printable
+from conceptatlas.pipeline.receipts import PlannedJob, checksum_of, read_json
 from conceptatlas.pipeline.steps import STEPS
 
 _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 14, 25, 280
@@ -21,11 +23,11 @@ _PLACES = {
     "rank_models": ("ranking.csv", "which model holds your categories best"),
     "collect_alignment": ("alignment.parquet", "beside it, each k's matrix"),
     "list_suspects": ("tokens.csv", "the tokens whose rows are broken"),
-    "repair_vocabulary": ("repaired", "the repaired model, for from_pretrained"),
+    "repair_vocabulary": (RECORD, "the repaired model, for from_pretrained"),
     "compare_pair": ("tokens.parquet", "how far training moved each token"),
     "summarise_audit": ("terms.parquet", "each term's effect on the output"),
     "prove_edit": ("verdict.txt", "what an edit cut and kept"),
-    "save_edit": ("model", "the edited model, for from_pretrained"),
+    "save_edit": (RECORD, "the edited model, for from_pretrained"),
     "judge_experiment": ("verdict.txt", "an experiment's figures and verdict"),
     "measure_loss": ("loss.parquet", "the loss with fewer rows"),
     "align_concepts": ("alignment.parquet", "the concepts that tags explain, layer by layer"),
@@ -56,7 +58,20 @@ def _places(jobs: Sequence[PlannedJob]) -> Iterator[str]:
     for rule, (name, content) in _PLACES.items():
         paths = (Path(path) for job in jobs if job.rule == rule for path in job.outputs)
         if path := next((path for path in paths if path.name == name and path.exists()), None):
+            if name == RECORD:
+                path, content = path.parent, _not_ready(path.parent) or content
             yield f"  {path.relative_to('results')}: {content}"
+
+
+def _not_ready(model: Path) -> str | None:
+    record = record_in(model)
+    if not record.get("passed", True):
+        return f"an edit that has not passed its proof ({record['outcome']})"
+    written = manifest_of(model)
+    changed = [file.name for file in written if checksum_of(str(file)) != written[file]]
+    return (
+        f"a model that has changed since it was saved ({first_few(changed)})" if changed else None
+    )
 
 
 def failures(jobs: Sequence[PlannedJob]) -> Iterator[str]:

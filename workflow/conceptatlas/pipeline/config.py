@@ -36,6 +36,7 @@ from conceptatlas.tasks.plan import TaskPlan
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
 _NAME = re.compile(r"\w([\w .+@()-]{0,98}[\w+)])?")
+_READ_BY_SNAKEMAKE = re.compile(r"[{}]|<[a-z][a-z0-9_]*>")
 _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "numbers")
 # The sections whose entries each run one model: the key of their list, and what an entry is called.
 RUN_MODELS = {
@@ -277,11 +278,12 @@ class Plan:
             self.wordnet,
             self.namer_kind and self.config.naming.model,
         ]
-        if braced := [path for path in map(str, paths) if "{" in path or "}" in path]:
-            raise ConceptAtlasError(
-                f"Snakemake reads the braces in '{braced[0]}' as a wildcard. "
-                "Rename it, or give a link to it in the config."
-            )
+        for path in map(str, paths):
+            if found := _READ_BY_SNAKEMAKE.search(path):
+                raise ConceptAtlasError(
+                    f"Snakemake reads the '{found[0]}' in '{path}' as a wildcard or a variable. "
+                    "Rename it, or give a link to it in the config."
+                )
 
     def _refuse_circle(self, name: str) -> None:
         chain = [name]

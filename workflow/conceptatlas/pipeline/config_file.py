@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.decoding import decoded
 
 _DEEPEST, _MOST_VALUES = 30, 200_000
 
@@ -16,7 +17,7 @@ def has_settings(path: Path) -> bool:
     if not path.is_file():
         return False
     try:
-        root = yaml.compose(path.read_text(encoding="utf-8-sig"), yaml.SafeLoader)
+        root = yaml.compose(decoded(path.read_bytes(), path), yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ConceptAtlasError(
@@ -24,8 +25,8 @@ def has_settings(path: Path) -> bool:
         ) from None
     except RecursionError:
         raise _too_large(path) from None
-    except (UnicodeDecodeError, yaml.YAMLError):
-        raise ConceptAtlasError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        raise ConceptAtlasError(f"{path} is not plain text ({error}). Save it as UTF-8.") from None
     if root is not None:
         _refuse_repeated_keys(root, path, count(), 0)
     return root is not None

@@ -6,6 +6,7 @@ Dates play no part, so results can be copied, restored or touched, and still fol
 
 import hashlib
 import json
+import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,12 +16,25 @@ from pathlib import Path
 from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.io.files import remove, write_whole
-from conceptatlas.io.integrity import sha256_of
+from conceptatlas.embeddings.saved_models import RECORD, files_at_stake
+from conceptatlas.io.files import DRAFT, delete, remove_scratch, write_manifest, write_record
+from conceptatlas.io.hashes import sha256_of
+from conceptatlas.io.ownership import (
+    MANIFEST,
+    files_under,
+    is_bookkeeping,
+    is_empty,
+    is_our_table,
+    manifest_of,
+    unchanged,
+)
 from conceptatlas.pipeline.steps import STEPS, Step
 
 RECEIPTS, LOGS, _CHECKSUMS = map(Path, ("results/receipts", "results/logs", "resources/checksums"))
-ASIDE = Path("resources/aside")
+ASIDE = Path(".snakemake/conceptatlas-aside")
+ONLY_CHECKED = "evidence"
+"""An input that a job only checks before its work. No result depends on it."""
+_TIMESTAMP = ".snakemake_timestamp"
 _REMEMBERED_FROM_BYTES = 2**20
 _COARSEST_CLOCK_SECONDS = 2
 
@@ -52,13 +66,41 @@ class PlannedJob:
     def receipt(self) -> Path:
         return RECEIPTS / f"{self.name}.json"
 
+    @property
+    def model_folder(self) -> Path | None:
+        """Where the job saves a model. Snakemake knows only its record, and so deletes no more."""
+        return next((Path(path).parent for path in self.outputs if path.endswith(RECORD)), None)
+
+    def foreign_files(self) -> list[Path]:
+        """Return the files that running this job would replace, and that are not its own."""
+        receipt = read_json(self.receipt)
+        if folder := self.model_folder:
+            saved = _written_into(folder, receipt)
+            at_stake = filter(os.path.lexists, files_at_stake(folder, saved))
+            return [file for file in at_stake if not unchanged(saved)(file)]
+        outputs = [*map(Path, self.outputs)]
+        # A job that was killed has a log but no receipt, and a copy of results may have neither.
+        has_run = (not receipt and self.log.exists()) or any(map(is_our_table, outputs))
+        found = []
+        for output in outputs:
+            if output.is_dir():
+                found += _added_to(output, _written_into(output, receipt))
+            elif not (has_run or str(output) in receipt.get("outputs", ()) or is_empty(output)):
+                found.append(output)
+        return found
+
+    def list_saved_files(self) -> None:
+        """Give a saved model the manifest that its job needs, if only the receipt has its files."""
+        if (folder := self.model_folder) and folder.is_dir() and not manifest_of(folder):
+            write_manifest(folder, _written_into(folder, read_json(self.receipt)))
+
     def write_receipt(self, read: Checksums) -> None:
         """``read`` has the inputs as they were at the start. What it no longer makes is removed."""
-        for path in set(read_json(self.receipt).get("outputs", ())) - set(self.outputs):
-            _discard(path)
+        earlier = read_json(self.receipt)
+        _discard(set(earlier.get("outputs", ())) - {*self.outputs, str(self.model_folder)}, earlier)
         files = {"read": read, "written": checksums(self.outputs), "outputs": self.outputs}
         content = self._task() | files | {"wildcards": self.wildcards, "findings": self.findings}
-        write_whole(self.receipt, json.dumps(content, sort_keys=True).encode())
+        write_record(self.receipt, json.dumps(content, sort_keys=True).encode())
 
     def set_aside(self) -> None:
         """Keep the results of a job that is due only because one before it is."""
@@ -82,7 +124,7 @@ class PlannedJob:
         for file, (path, _) in zip(files, written, strict=True) if is_same else ():
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(file, path)
-        remove(aside)
+        remove_scratch(aside)
         return is_same
 
     def outdated(self, receipt: dict[str, Any], promised: Checksums) -> str | None:
@@ -99,6 +141,9 @@ class PlannedJob:
             found = checksum_of(path)
             if found != checksum and (found or is_result(path)):
                 return f"{path} is {'not as it was written' if found else 'missing'}"
+        for file in manifest_of(self.model_folder) if self.model_folder else ():
+            if not file.exists():
+                return f"{file} is missing"
         return None
 
     def _task(self) -> dict[str, Any]:
@@ -135,8 +180,8 @@ def remove_leftovers(
             for file, checksum in receipt["read"].items()
         )
         if results and (is_outdated or not wildcards or results[0].startswith("results/report/")):
-            for file in (*results, str(path)):
-                _discard(file)
+            _discard(results, receipt)
+            delete([path], is_bookkeeping)
 
 
 def checksums(paths: Iterable[str]) -> Checksums:
@@ -161,7 +206,7 @@ def checksum_of(file: str) -> str | None:
     is_settled, found = time.time() - status.st_ctime > _COARSEST_CLOCK_SECONDS, sha256_of(path)
     if is_settled:
         with suppress(ConceptAtlasError):
-            write_whole(memo, json.dumps({stamp: found}).encode())
+            write_record(memo, json.dumps({stamp: found}).encode())
     return found
 
 
@@ -172,9 +217,32 @@ def read_json(path: Path) -> dict[str, Any]:
     return {}
 
 
-def _discard(file: str) -> None:
-    # A receipt can come from someone else, and must not reach outside the results.
-    if file.startswith("results/") and ".." not in Path(file).parts:
-        remove(Path(file))
-        with suppress(OSError):
-            Path(file).parent.rmdir()
+def _written_into(folder: Path, receipt: dict[str, Any]) -> dict[Path, str]:
+    written = {Path(path): checksum for path, checksum in receipt.get("written", {}).items()}
+    inside = {file: checksum for file, checksum in written.items() if folder in file.parents}
+    return manifest_of(folder) or inside
+
+
+def _added_to(folder: Path, written: dict[Path, str]) -> list[Path]:
+    return [
+        file
+        for file in files_under(folder)
+        if file not in written
+        and file.name not in (MANIFEST, _TIMESTAMP)
+        and not DRAFT.fullmatch(file.relative_to(folder).parts[0])
+    ]
+
+
+def _discard(outputs: Iterable[str], receipt: dict[str, Any]) -> None:
+    """Delete what the job wrote there. A saved model that someone has changed stays whole."""
+    for output in map(Path, outputs):
+        folder = output.parent if output.name == RECORD else output
+        written = _written_into(folder, receipt) if folder.is_dir() else {}
+        files = [*written, folder / MANIFEST, folder / _TIMESTAMP] if written else [output]
+        present = [*filter(Path.exists, written)]
+        is_changed = folder / RECORD in written and not all(map(unchanged(written), present))
+        # A receipt can come from someone else, and must not reach outside the results.
+        is_inside = all(file.parts[0] == "results" and ".." not in file.parts for file in files)
+        if is_inside and not is_changed:
+            with suppress(ConceptAtlasError):
+                delete(files, is_bookkeeping)

@@ -1,7 +1,9 @@
 // Which list and concept are shown, and the keys. A key takes effect at once, or waits its turn.
 import {
   address,
+  button,
   choice,
+  count,
   currentState,
   element,
   fill,
@@ -9,20 +11,48 @@ import {
 } from "../../explorer/site/elements.js";
 import { closeSentences, problemLine } from "./cloud.js";
 import { conceptView } from "./concept_view.js";
+import { Drafts } from "./drafts.js";
 import { tidy } from "./label_field.js";
-import { onOtherTabsAnswer, openOutbox, showDrafts } from "./outbox.js";
+import { onOtherTabsAnswer, openOutbox } from "./outbox.js";
 import { insist } from "./server.js";
 import { Sheet } from "./sheet.js";
 
 const [main, tools] = ["main", "#tools"].map((name) => document.querySelector(name));
 let [sheet, view, turn, remembering] = [null, null, 0, null];
+let lastAt = 0;
 let typedAhead = null; // the keys that were pressed while a list loads
 
 const showText = (...children) => fill(main, element("div", { class: "page" }, children));
 
 function listChoice() {
   const lists = sheet.collections.map((title) => [title, title]);
-  return choice("Concepts of", lists, sheet.title, (title) => open(title, 0));
+  // Each typed letter changes the choice. Opening a list then would make answers of the next ones.
+  let isTyping = false;
+  const chooser = choice("Concepts of", lists, sheet.title, (title) => isTyping || open(title, 0));
+  const field = chooser.lastChild;
+  field.title = "After typing, Enter opens the list";
+  field.onkeydown = (event) => {
+    isTyping = ![" ", "Enter", "Alt"].includes(event.key) && !event.altKey;
+    if (event.key !== "Enter" || field.value === sheet.title) return;
+    event.preventDefault();
+    event.stopPropagation();
+    open(field.value, 0);
+  };
+  field.onkeyup = field.onpointerdown = () => (isTyping = false);
+  field.onblur = () => (field.value = sheet.title);
+  return chooser;
+}
+
+/** The list that was open needs no server, so there is a way back to it. */
+function showProblem(error, ...more) {
+  typedAhead = null; // the person has seen no concept that those keys could answer
+  const goBack = () => {
+    turn++;
+    main.setAttribute("aria-busy", "false");
+    moveTo(lastAt);
+  };
+  const isInHand = sheet?.annotator === sessionStorage.getItem("annotator");
+  showText(problemLine(error), more, isInHand && button(`Back to ${sheet.title}`, goBack));
 }
 
 async function open(collection = currentState().collection ?? "", at = currentState().at) {
@@ -30,7 +60,7 @@ async function open(collection = currentState().collection ?? "", at = currentSt
   // Per tab and not in the address, so that whoever is sent the address gives their own name.
   const annotator = sessionStorage.getItem("annotator");
   const isWanted = () => ours === turn;
-  const onproblem = (error) => showText(problemLine(error), note("This page keeps trying."));
+  const onproblem = (error) => showProblem(error, note("This page keeps trying."));
   [view, typedAhead] = [null, annotator ? (typedAhead ?? []) : null];
   fill(tools);
   main.setAttribute("aria-busy", Boolean(annotator));
@@ -43,16 +73,15 @@ async function open(collection = currentState().collection ?? "", at = currentSt
     const opened = annotator && (await Sheet.open(collection, annotator, options));
     if (!opened || !isWanted()) return;
     sheet = opened;
-    showDrafts(0);
+    sheet.drafts = new Drafts(project, annotator);
     moveTo(sheet.concepts[Number(at)] ? Number(at) : 0);
-    const keys = typedAhead;
+    const keys = typedAhead ?? [];
     typedAhead = null;
     keys.forEach(replay);
   } catch (error) {
     if (!isWanted()) return;
-    typedAhead = null;
     const first = address({ key: currentState().key });
-    showText(problemLine(error), element("a", { href: first }, "Go to the first list"));
+    showProblem(error, element("p", {}, element("a", { href: first }, "Go to the first list")));
   }
   main.setAttribute("aria-busy", "false");
 }
@@ -63,7 +92,8 @@ function moveTo(at) {
     fill(tools, listChoice());
     return showText(note("This list has no community of several tokens. Choose another."));
   }
-  view = conceptView(sheet, at, { moveTo, changeName });
+  lastAt = at;
+  view = conceptView(sheet, at, { moveTo, showEnd, changeName });
   showText(view.page).focus();
   fill(tools, listChoice(), view.tools);
   // Browsers limit how often an address may change.
@@ -72,6 +102,31 @@ function moveTo(at) {
     history.replaceState(null, "", address({ key: currentState().key, ...state }));
   clearTimeout(remembering);
   remembering = setTimeout(remember, 300);
+}
+
+/** No concept is shown here, so no key can overwrite an answer. */
+function showEnd(last) {
+  closeSentences();
+  const { concepts } = sheet;
+  const left = concepts.map((_, at) => at).filter((at) => !sheet.isJudged(at));
+  const keys = {
+    ArrowLeft: () => moveTo(last),
+    z: () => moveTo(sheet.undo() ?? last),
+    ...(left.length > 0 && { u: () => moveTo(left[0]) }),
+  };
+  view = { keys, refresh() {} };
+  const judged = `${count(concepts.length - left.length)} of ${count(concepts.length)}`;
+  showText(
+    element("h2", {}, "The end of this list"),
+    note(`${judged} concepts are judged. Go back, or choose another list above.`),
+    element(
+      "p",
+      { class: "tools" },
+      button("Back", keys.ArrowLeft),
+      keys.u && button("Next unjudged", keys.u),
+    ),
+  ).focus();
+  fill(tools, listChoice());
 }
 
 function changeName() {

@@ -7,7 +7,7 @@ const CHOICES = ["yes", "no", "cannot judge", null];
 const ANSWER_KEYS = { meaningful: "yncw", merge: "1230" };
 
 /** Return the `page`, the header's `tools`, what each of the `keys` does, and `refresh`. */
-export function conceptView(sheet, at, { moveTo, changeName }) {
+export function conceptView(sheet, at, { moveTo, showEnd, changeName }) {
   const { concepts } = sheet;
   const { title, sibling } = concepts[at];
   const [keys, choices] = [{}, []];
@@ -47,7 +47,8 @@ export function conceptView(sheet, at, { moveTo, changeName }) {
   const after = (steps) => (at + steps + concepts.length) % concepts.length;
   function toUnjudged() {
     const steps = concepts.findIndex((_, step) => !sheet.isJudged(after(step + 1)));
-    moveTo(after(steps + 1));
+    if (steps < 0) showEnd(at);
+    else moveTo(after(steps + 1));
   }
   const number = element("input", { type: "number", min: 0, max: concepts.length - 1, value: at });
   number.onchange = () => number.value && number.reportValidity() && moveTo(Number(number.value));
@@ -58,7 +59,7 @@ export function conceptView(sheet, at, { moveTo, changeName }) {
   const tools = [
     keyed("Back", "ArrowLeft", () => moveTo(after(-1))),
     element("label", {}, "No. ", number),
-    keyed("Next", "ArrowRight", () => moveTo(after(1))),
+    keyed("Next", "ArrowRight", () => (after(1) ? moveTo(after(1)) : showEnd(at))),
     keyed("Next unjudged", "u", toUnjudged),
     keyed("Undo", "z", () => moveTo(sheet.undo() ?? at)),
     progress,

@@ -1,6 +1,5 @@
 // A concept's labels, and a field that completes them from those in use. Only Enter adds one.
 import { button, element, fill, isolated } from "../../explorer/site/elements.js";
-import { showDrafts } from "./outbox.js";
 
 const [MOST_SUGGESTIONS, LONGEST_LABEL] = [8, 200];
 
@@ -24,7 +23,7 @@ export function labelField(sheet, at) {
     placeholder: "such as sem:entity:person, then Enter",
     "aria-label": "Add a label",
     "aria-controls": "suggestions",
-    value: sheet.drafts.get(at),
+    value: sheet.drafts.get(sheet.concepts[at].key),
     oninput: () => offer(),
     onblur: () => (list.hidden = true),
     onkeydown,
@@ -62,9 +61,7 @@ export function labelField(sheet, at) {
 
   function offer(chosen = -1) {
     const typed = field.value.trim().toLowerCase();
-    if (typed) sheet.drafts.set(at, field.value);
-    else sheet.drafts.delete(at);
-    showDrafts(sheet.drafts.size);
+    sheet.drafts.set(sheet.concepts[at].key, field.value, sheet.title);
     field.setCustomValidity("");
     const fits = (label) => typed && label.includes(typed) && !labels().includes(label);
     offered = sheet.labels.filter(fits).slice(0, MOST_SUGGESTIONS);

@@ -6,7 +6,7 @@ const PREFIX = "answer ";
 const status = document.querySelector("#saving");
 const waiting = new Map(); // by its name in the storage
 const listeners = [];
-let [project, problem, isSending, lastTime, drafts] = [null, null, false, 0, 0];
+let [project, problem, isSending, lastTime, drafts] = [null, null, false, 0, []];
 
 /** Another project can be served at the same address later, and must not get these answers. */
 const isOurs = (name, entry) =>
@@ -77,18 +77,22 @@ async function flush() {
   showSaving();
 }
 
-export function showDrafts(number) {
-  drafts = number;
+/** `lists` has the list of each label that was typed but not added. */
+export function showDrafts(lists) {
+  drafts = lists;
   showSaving();
 }
 
 function showSaving() {
   const why = problem ?? [...waiting.values()].find((entry) => entry.refusal)?.refusal;
-  let text = drafts ? `${counted(drafts, "label")} typed but not added` : "All answers are saved";
+  const places = [...new Set(drafts)].join("; ");
+  let text = drafts.length
+    ? `${counted(drafts.length, "label")} typed but not added, in ${places}`
+    : "All answers are saved";
   if (waiting.size) {
     text = why ? `${counted(waiting.size, "answer")} kept in this browser. ${why}` : "Saving…";
   }
-  status.classList.toggle("waiting", Boolean(waiting.size ? why : drafts));
+  status.classList.toggle("waiting", Boolean(waiting.size ? why : drafts.length));
   status.textContent = text;
 }
 

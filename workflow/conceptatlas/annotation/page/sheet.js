@@ -20,7 +20,6 @@ export class Sheet {
   constructor(data, annotator) {
     Object.assign(this, data, { annotator, answers: new Map(data.answers), undoing: [] });
     this.clouds = new Map();
-    this.drafts = new Map();
   }
 
   about(at, question) {

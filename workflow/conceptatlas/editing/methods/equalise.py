@@ -7,7 +7,7 @@ the terms, and any model's response to words that share a token with them.
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -87,20 +87,23 @@ class _Losses:
         return sum(losses)
 
     def holding(self, batch: np.ndarray, step: int) -> torch.Tensor | float:
-        """The terms and the other words take turns."""
-        words = self.random.choice(self.fitting.touched or [""], _WORDS_HELD).tolist()
+        """The terms' predictions and each kind of bystander take turns."""
         if self.is_language and step % 2:
             terms = [self.terms.terms[term] for term in batch[:_TERMS_HELD]]
-            return self._divergence([self._prediction(term, self.slot) for term in terms])
-        if not self.fitting.touched or step % 2:
+            return self._divergence([self._about_a_term(term) for term in terms])
+        kinds = self.fitting.bystanders
+        turn = step // 2 % max(len(kinds), 1) if self.is_language else step % 2
+        if turn >= len(kinds):
             return 0.0
+        templates = self.random.choice(kinds[turn].templates, _WORDS_HELD).tolist()
+        words = self.random.choice(kinds[turn].words, _WORDS_HELD).tolist()
+        pairs = [*zip(templates, words, strict=True)]
         if self.is_language:
-            return self._divergence([self._prediction(word, "word") for word in words])
-        templates = self.random.choice(shipped_templates("word", "fit"), len(words)).tolist()
-        queries = [own.query for own in self.prompts.encode([*zip(templates, words, strict=True)])]
+            return self._divergence([self._prediction(*pair) for pair in pairs])
         with self._unedited():
-            before = self._parts(queries)
-        parts = zip(self._parts(queries), before, self._scales(), strict=True)
+            before = self._parts([own.query for own in self.fitting.unedited.encode(pairs)])
+        after = self._parts([own.query for own in self.prompts.encode(pairs)])
+        parts = zip(after, before, self._scales(), strict=True)
         return _WORDS * sum((new - old).square().sum(1).mean() / scale for new, old, scale in parts)
 
     def _divergence(self, queries: list[Query]) -> torch.Tensor:
@@ -108,8 +111,8 @@ class _Losses:
             return [self.readout.logits(asked).log_softmax(-1)]
 
         with self._unedited():
-            (before,) = _in_two(chances, queries)
-        (after,) = _in_two(chances, queries)
+            (before,) = self.readout.in_parts(chances, queries)
+        (after,) = self.readout.in_parts(chances, queries)
         return _PREDICTIONS * (before.exp() * (before - after)).sum(1).mean()
 
     def _scales(self) -> np.ndarray:
@@ -117,7 +120,8 @@ class _Losses:
 
     def _parts(self, queries: list[Query]) -> list[torch.Tensor]:
         """Return the output, and what it is read from, which says far more in each sentence."""
-        return _in_two(self._word_logits if self.is_language else self._logits_and_states, queries)
+        read = self._word_logits if self.is_language else self._logits_and_states
+        return self.readout.in_parts(read, queries)
 
     def _word_logits(self, queries: Sequence[Query]) -> list[torch.Tensor]:
         scores = self.readout.scores(queries)
@@ -159,15 +163,16 @@ class _Losses:
                 if is_varied and self.random.random() < _SHARE_NOT_NEUTRAL:
                     yield self.random.choice(opened).replace(ATTRIBUTE, self.random.choice(words))
 
-    def _prediction(self, word: str, slot: Slot) -> Query:
-        """Ask for a fact about the word, or for any token of a sentence that holds it."""
-        questions = [row["template"] for row in shipped_rows("recall") if row["slot"] == slot]
+    def _about_a_term(self, term: str) -> Query:
+        """Ask for a fact about the term, or for any token of a sentence that holds it."""
+        questions = [row["template"] for row in shipped_rows("recall") if row["slot"] == self.slot]
         if questions and self.random.random() < 0.5:
-            return self.prompts.encode([(self.random.choice(questions), word)])[0].query
+            return self.prompts.encode([(self.random.choice(questions), term)])[0].query
+        return self._prediction(self.random.choice(shipped_templates(self.slot, "fit")), term)
+
+    def _prediction(self, template: str, word: str) -> Query:
         model = self.readout.model
-        text, ((start, stop), *_), _ = fill(
-            self.random.choice(shipped_templates(slot, "fit")), word
-        )
+        text, ((start, stop), *_), _ = fill(template, word)
         found = model.tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
         places = [
             place
@@ -184,15 +189,3 @@ class _Losses:
             self.offsets.zero_()
             yield
             self.offsets.copy_(learnt)
-
-
-def _in_two(
-    read: Callable[[Sequence[Query]], list[torch.Tensor]], queries: list[Query]
-) -> list[torch.Tensor]:
-    """Run the short queries apart from the long ones, where that spares enough padding."""
-    order = np.argsort([len(query.inputs) for query in queries], kind="stable")
-    lengths = np.array([len(queries[place].inputs) for place in order])
-    spared = np.arange(1, len(order) + 1) * (lengths[-1] - lengths)
-    halves = np.split(order, [spared.argmax() + 1]) if spared.max() > 50 else [order]
-    parts = zip(*(read([queries[place] for place in half]) for half in halves), strict=True)
-    return [torch.cat(part)[np.argsort(order)] for part in parts]

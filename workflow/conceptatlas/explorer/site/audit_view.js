@@ -45,7 +45,7 @@ export async function auditView(index, state, isCurrent) {
     map && screenDetails(name, data, map),
   );
   reveal(state.set != null && details, `${name} ${state.set}`);
-  map?.show({ level: -1, shading: effectShading(data.predicted) });
+  if (map) map.show({ level: -1, shading: effectShading(data.predicted) });
 }
 
 function conceptTable(study, sets, chosen) {
@@ -106,7 +106,7 @@ function conceptDetails(study, data, own) {
     table(`${study} ${own.set} example`, pairColumns, pair),
     note(`Of ${own.templates} sentences (${own.origin}), this one shows their median gap.`),
     element("h3", {}, isLong ? "The lowest and highest terms" : "Terms"),
-    table(`${study} ${own.set}`, termColumns, isLong ? ends : effects),
+    table(`${study} ${own.set}`, termColumns, isLong ? ends : effects, { csvRows: effects }),
     isLong &&
       folding(
         `All ${count(effects.length)} terms`,

@@ -53,7 +53,20 @@ function risingShading(values, meaning, bounds) {
   return shadingOf(values, bounds, colours, [keys, `${meaning} Grey tokens have no value, or are not selected.`]);
 }
 
-/** Return what a model's map can be coloured by. Each has a `name`, a `title` and `load(depth)`. */
+/** Add the map's colouring to the records of some tokens, each for its community at `depthOf(row)`. */
+export async function withColouring(colouring, rows, depthOf, described) {
+  if (!colouring) return rows.map(described);
+  const depths = [...new Set(rows.map(depthOf))];
+  const loaded = await Promise.all(depths.map((depth) => colouring.load(depth)));
+  const valueOf = (row) => loaded[depths.indexOf(depthOf(row))].values[row];
+  return rows.map((row) => ({
+    ...described(row),
+    [colouring.title]: Number(valueOf(row).toPrecision(5)),
+  }));
+}
+
+/** Return what a model's map can be coloured by. Each has a `name`, a `title` and `load(depth)`.
+ * A shading that holds for one level alone has that level's `depth`. */
 export function colourings(index, model) {
   const own = () => loadData("models", model.name, "columns");
   const perRow = (valueOf) => Float32Array.from(model.ids, (_, row) => valueOf(row));
@@ -72,15 +85,12 @@ export function colourings(index, model) {
     entry("stability", "stability", async (depth) => {
       const { stability } = await own();
       const meaning = `How well other seeds find a token's community at k = ${model.ks[depth]}.`;
-      return risingShading(
-        perRow((row) => stability[model.levels[depth][row]]),
-        meaning,
-        shares,
-      );
+      const values = perRow((row) => stability[model.levels[depth][row]]);
+      return { ...risingShading(values, meaning, shares), depth };
     }),
     entry("confidence", "confidence", async (depth) => {
       const meaning = `How often a token stays with its community at k = ${model.ks[depth]}.`;
-      return risingShading((await model.level(depth)).confidence, meaning, shares);
+      return { ...risingShading((await model.level(depth)).confidence, meaning, shares), depth };
     }),
     entry("length", "row length", async () =>
       risingShading((await own()).lengths, "The length of a token's row."),

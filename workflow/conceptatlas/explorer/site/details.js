@@ -1,4 +1,5 @@
 // What is known of the selected token, of the selected community, or of the whole model.
+import { withColouring } from "./colouring.js";
 import { configLines } from "./config_lines.js";
 import {
   address,
@@ -39,6 +40,9 @@ export const tokenRecord = (model, row) => ({
   text: model.texts[row],
   word_start: Boolean(model.starts[row]),
 });
+
+export const tokenColumns = (record, colouring) =>
+  csvColumns(...new Set([...Object.keys(record), ...(colouring ? [colouring.title] : [])]));
 
 /** A list that grows on request, and is as long again when it comes back under its `name`. */
 export function tokenList(model, name, rows, stateOf) {
@@ -86,7 +90,7 @@ export function tokenDetails(model, row, neighbours, selected) {
 }
 
 /** `between` stands after the evidence, which should be in sight without scrolling. */
-export function communityDetails(model, community, details, members, canRun, between) {
+export function communityDetails(model, community, details, members, canRun, between, colouring) {
   const [stability, lowest] = details.stability;
   const [size, k] = [model.sizes[community], model.ks[model.depths[community]]];
   const parent = model.parents[community];
@@ -157,8 +161,8 @@ export function communityDetails(model, community, details, members, canRun, bet
         element("h3", {}, `Its fringe of ${count(fringe.length)}, the most typical first`),
         element("div", { class: "fringe" }, tokenList(model, `${name} fringe`, fringe, stateOf)),
       ],
-      csvButton(`${name} members`, csvColumns(...Object.keys(described(all[0]))), () =>
-        all.map(described),
+      csvButton(`${name} members`, tokenColumns(described(all[0]), colouring), () =>
+        withColouring(colouring, all, () => model.depths[community], described),
       ),
       element("h3", {}, "Take it further"),
       core.length > 0 &&

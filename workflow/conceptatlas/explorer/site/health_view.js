@@ -17,15 +17,16 @@ const firstOf = (shown, all, path) =>
 export function healthView(index, state) {
   const { name, headline, notes, suspects, tokens } = named(index.health, state.study, "model");
   const columns = [
-    keyed("token", "text"),
+    keyed("token", "token", "As the model spells it, with its mark of a piece or of a word's start"),
+    keyed("text", "text"),
     keyed("id", "token_id"),
     keyed("problem", "problem"),
     yesOrNo("broken", "broken", "No for a token that the model repeats, or that no text reaches"),
     yesOrNo("model fails", "verified", "In three prompts, it gave the token under 1% each time"),
-    yesOrNo("in the template", "in_template", "The chat template or the tokenizer puts it in"),
+    yesOrNo("in the template", "in_template", "The chat template, the tokenizer or generation uses it"),
     keyed("uses in your corpus", "corpus_uses"),
     decimalColumn("score", "score", "0 for a typical row, and 1 for the clearest case"),
-    ...csvColumns("token", "probability", "table", "sign", "twin_id", "also"),
+    ...csvColumns("probability", "table", "sign", "twin_id", "also"),
   ];
   showText(
     element("h1", {}, `The health of ${name}'s vocabulary`),

@@ -1,4 +1,7 @@
-// Finding what someone typed in a vocabulary: as it is, spelt nearly so, or as pieces.
+// Finding what someone typed in a vocabulary: as it is, or spelt nearly so.
+
+const SHARE_THAT_IS_USUAL = 0.001;
+const parsed = (word) => (/^##./.test(word) ? [word.slice(2), false] : [word, true]);
 
 const folded = (text) =>
   /[^ -~]/.test(text)
@@ -31,36 +34,26 @@ export class Lookup {
     return ranks.flat();
   }
 
-  /** Return the token that spells `text` at the start of a word, or inside one; or else -1. */
-  spelling(text, atStart) {
+  /** Return the tokens that spell a word in any case and with any accents. "##" asks for a piece. */
+  alike(word) {
+    const [text, atStart] = parsed(word);
     this.rows ??= Map.groupBy(this.keys.keys(), (row) => this.keys[row]);
-    const { texts, starts } = this.model;
-    const rows = (this.rows.get(folded(text)) ?? []).filter(
-      (row) => Boolean(starts[row]) === atStart,
-    );
-    return rows.find((row) => texts[row] === text) ?? rows[0] ?? -1;
+    const rows = this.rows.get(folded(text)) ?? [];
+    return rows.filter((row) => Boolean(this.model.starts[row]) === atStart);
   }
 
+  /** Return the token that is this word, or else -1. Case and accents count if the model has them. */
   token(word) {
-    return /^##./.test(word) ? this.spelling(word.slice(2), false) : this.spelling(word, true);
-  }
-
-  /** The longest tokens that spell each word in turn. A tokenizer may cut it elsewhere. */
-  pieces(term) {
-    const rows = [];
-    for (const word of term.split(/\s+/).map((text) => [...text])) {
-      for (let start = 0, end = word.length; start < word.length; end--) {
-        if (end === start) return [];
-        const text = word.slice(start, end).join("");
-        const row = [!start, !!start]
-          .map((at) => this.spelling(text, at))
-          .find((at, turn) => at >= 0 && (!turn || end === start + 1));
-        if (row == null) continue;
-        rows.push(row);
-        [start, end] = [end, word.length + 1];
-      }
-    }
-    return rows;
+    const { texts } = this.model;
+    const isUsual = (hasIt) => texts.filter(hasIt).length > SHARE_THAT_IS_USUAL * texts.length;
+    this.hasCapitals ??= isUsual((text) => /^\p{Lu}\p{Ll}+$/u.test(text));
+    this.hasAccents ??= isUsual((text) => /[a-z][\u0300-\u036f]/i.test(text.normalize("NFD")));
+    const [typed] = parsed(word.normalize("NFC"));
+    const cased = this.hasCapitals ? typed : typed.toLowerCase();
+    const read = this.hasAccents || this.hasCapitals ? cased : folded(cased);
+    const rows = this.alike(word);
+    const spelt = (text) => rows.find((row) => texts[row] === text);
+    return spelt(typed) ?? spelt(cased) ?? spelt(read) ?? -1;
   }
 
   /** Tokens that one slip of the fingers turns into the query. */
@@ -117,6 +110,5 @@ export function tokenMatches({ lookup }, query, describe, isWanted = () => true)
   return [
     { ...group("Tokens that hold it", found), remark: lookup.excuse(query) },
     group("Spelt nearly so", lookup.near(query)),
-    group("Pieces that spell it", query.length < 60 ? lookup.pieces(query) : []),
   ];
 }

@@ -198,7 +198,7 @@ export class TokenMap {
     this.canvas.style.cursor = community != null || row >= 0 ? "pointer" : "grab";
     this.tip.hidden = community != null || row < 0;
     if (this.tip.hidden) return;
-    const name = this.model.names[this.model.levels[this.depth][row]];
+    const name = this.model.names[this.model.levels[this.shading?.depth ?? this.depth][row]];
     const value = this.shading?.values[row] ?? NaN;
     const text = [
       isolated(this.model.shown(row)),

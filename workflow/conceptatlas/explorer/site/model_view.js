@@ -39,12 +39,13 @@ export async function modelView(index, state, isCurrent) {
   const selection = selectionOf(model, state);
   const hadFocus = panel.contains(document.activeElement);
   const token = row >= 0 && tokenDetails(model, row, neighbours, community);
-  const column = shading && { title: colouring.title, values: shading.values };
   handToNotebook(model, selection?.rows ?? (row < 0 ? [] : [row]));
   fill(
     panel,
-    selection && selectionDetails(model, selection, level, entry.can_run, column),
-    details ? communityDetails(model, community, details, members, entry.can_run, token) : token,
+    selection && selectionDetails(model, selection, level, entry.can_run, colouring),
+    details
+      ? communityDetails(model, community, details, members, entry.can_run, token, colouring)
+      : token,
     !token && !details && !selection && modelDetails(entry),
   );
   const subject = [state.token, state.community, state.words, state.lasso].join();

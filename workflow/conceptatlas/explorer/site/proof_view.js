@@ -1,9 +1,9 @@
 // An edit of terms: its verdict, each method's cut against its cost, and the rows that changed.
 import { figureImage } from "./downloads.js";
-import { counted, element, named, note, percent, studyChoice } from "./elements.js";
+import { counted, element, isolated, named, note, percent, studyChoice } from "./elements.js";
 import { loadData } from "./loading.js";
 import { showText } from "./page.js";
-import { decimalColumn, plainColumns, table } from "./tables.js";
+import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
 export async function proofView(index, state, isCurrent) {
   const { name } = named(index.proofs, state.study, "edit");
@@ -27,6 +27,15 @@ export async function proofView(index, state, isCurrent) {
     { title: "new", key: "is_new", show: (isNew) => (isNew ? "yes" : "") },
     { title: "also in", key: "touches" },
   ];
+  // The page shows each change with its unit, and the file has the stored numbers.
+  const measures = [
+    ...Object.keys(data.scores[0].shown).map((title) => ({
+      title,
+      show: (_, row) => isolated(row.shown[title]),
+      pageOnly: true,
+    })),
+    ...csvColumns(...Object.keys(data.scores[0]).filter((key) => key !== "shown")),
+  ];
   const effects = [
     ...plainColumns("term"),
     ...["before", "after"].map((key) => decimalColumn(key, key)),
@@ -40,9 +49,7 @@ export async function proofView(index, state, isCurrent) {
     element("figure", {}, figure("cut_and_cost", "The table below, as a chart")),
     table(`${name} methods`, methods, data.points),
     element("h2", {}, "All measures"),
-    table(`${name} measures`, plainColumns(...Object.keys(data.scores[0])), data.scores, {
-      shown: 12,
-    }),
+    table(`${name} measures`, measures, data.scores, { shown: 12 }),
     element("h2", {}, "Each term's effect"),
     element("figure", {}, figure("effects", "The ends of the table below, as a chart")),
     table(`${name} terms`, effects, data.terms, { shown: 10 }),

@@ -1,7 +1,8 @@
 // Tokens that were pasted as words or caught with the lasso, and where they fall.
+import { withColouring } from "./colouring.js";
 import { configLines } from "./config_lines.js";
-import { tokenLink, tokenList, tokenRecord } from "./details.js";
-import { button, count, counted, element, isolated, link, warning } from "./elements.js";
+import { tokenColumns, tokenLink, tokenList, tokenRecord } from "./details.js";
+import { button, count, counted, element, isolated, link, note, warning } from "./elements.js";
 import { folding } from "./page.js";
 import { csvButton, csvColumns, plainColumns, table } from "./tables.js";
 
@@ -9,7 +10,7 @@ const MOST_WORDS = 5000;
 
 /** Lines, tabs, commas and semicolons part the terms. With none of those, spaces do. */
 function pastedTerms(text) {
-  const parts = text.trim().split(/[\n\t;]|,(?!\d)/);
+  const parts = text.trim().split(/[\n\t;]|(?<!\d),|,(?!\d{3}(?!\d))/);
   const terms = (parts.length > 1 ? parts : parts[0].split(" ")).map((term) =>
     term.trim().replace(/^["'[]+(.+?)["'\]]+$/, "$1"),
   );
@@ -50,16 +51,18 @@ export function selectionOf(model, { words, lasso }) {
     const rows = [...model.ids.keys()].filter((row) =>
       isInside(corners, points[2 * row], points[2 * row + 1]),
     );
-    return { rows, split: [] };
+    return { rows, split: [], respelt: [] };
   }
   if (!words) return null;
   const found = words.split("\n").map((term) => ({ term, row: model.lookup.token(term) }));
   const rows = [...new Set(found.map(({ row }) => row).filter((row) => row >= 0))];
-  return { rows, split: found.filter(({ row }) => row < 0).map(({ term }) => term) };
+  const split = found.filter(({ row }) => row < 0).map(({ term }) => term);
+  const isRespelt = ({ term, row }) => row >= 0 && model.texts[row] !== term.replace(/^##/, "");
+  return { rows, split, respelt: found.filter(isRespelt) };
 }
 
-/** `column` is what the map is coloured by, if not by community. */
-export function selectionDetails(model, { rows, split }, depth, canRun, column) {
+/** `colouring` is what the map is coloured by, if not by community. */
+export function selectionDetails(model, { rows, split, respelt }, depth, canRun, colouring) {
   const homeOf = (row) => (depth < 0 ? model.home(row) : model.levels[depth][row]);
   const places = [...Map.groupBy(rows, homeOf)]
     .sort(([, a], [, b]) => b.length - a.length)
@@ -85,11 +88,12 @@ export function selectionDetails(model, { rows, split }, depth, canRun, column) 
     { title: "of", key: "size" },
     ...csvColumns("path"),
   ];
-  const pieces = split.map((term) => {
-    const own = model.lookup.pieces(term);
-    return { term, own, pieces: own.map((row) => model.shown(row)).join(" ") };
+  const missing = split.map((term) => {
+    const own = model.lookup.alike(term);
+    return { term, own, alike: own.map((row) => model.shown(row)).join(" ") };
   });
-  const toPieces = (_, { own }) =>
+  const changes = respelt.slice(0, 8).map(({ term, row }) => `${term} as ${model.shown(row)}`);
+  const toTokens = (_, { own }) =>
     element(
       "span",
       { class: "tokens" },
@@ -99,7 +103,6 @@ export function selectionDetails(model, { rows, split }, depth, canRun, column) 
     ...tokenRecord(model, row),
     community: model.path(homeOf(row)),
     name: model.names[homeOf(row)],
-    ...(column && { [column.title]: Number(column.values[row].toPrecision(5)) }),
   });
   return element(
     "section",
@@ -109,24 +112,31 @@ export function selectionDetails(model, { rows, split }, depth, canRun, column) 
       warning(
         `No single token: ${count(split.length)} more of your words, listed below.`,
       ),
+    respelt.length > 0 &&
+      note(
+        `This vocabulary has no capitals or no accents, so it reads ${counted(respelt.length, "word")} `,
+        "otherwise: ",
+        isolated(changes.join(", ")),
+        respelt.length > changes.length ? " and more." : ".",
+      ),
     link(model.communityState(-1), "Clear the selection"),
     rows.length > 0 && [
       element("h3", {}, "Where they fall"),
       table(`${model.name} selection by community`, placeColumns, places, { shown: 8 }),
       element("h3", {}, "Tokens"),
       tokenList(model, "selection", rows, (row) => model.tokenState(row)),
-      csvButton(`${model.name} selection`, csvColumns(...Object.keys(described(rows[0]))), () =>
-        rows.map(described),
+      csvButton(`${model.name} selection`, tokenColumns(described(rows[0]), colouring), () =>
+        withColouring(colouring, rows, (row) => model.depths[homeOf(row)], described),
       ),
       element("h3", {}, "Take it further"),
       configLines(model, rows, canRun),
     ],
     split.length > 0 && [
-      element("h3", {}, "Words of several pieces"),
+      element("h3", {}, "Words that are no single token"),
       table(
-        `${model.name} words of several pieces`,
-        [...plainColumns("term"), { title: "pieces", key: "pieces", show: toPieces }],
-        pieces,
+        `${model.name} words that are no single token`,
+        [...plainColumns("term"), { title: "in another case or accent", key: "alike", show: toTokens }],
+        missing,
         { shown: 12 },
       ),
     ],

@@ -7,9 +7,12 @@ const shownWhole = new Set();
 /**
  * A column has a `title` and the `key` of its value. `show` turns the value and its row into what
  * the page shows, and `hint` explains the title. A column can be `csvOnly` or `pageOnly`.
- * `about` has what holds for all rows, such as the choices that led to them.
+ * `about` has what holds for all rows, such as the choices that led to them. `csvRows` has all the
+ * rows, where the page shows only some.
  */
-export function table(name, allColumns, rows, { shown = ROWS_AT_FIRST, about = {} } = {}) {
+export function table(name, allColumns, rows, options = {}) {
+  const { about = {}, csvRows = rows } = options;
+  let { shown = ROWS_AT_FIRST } = options;
   if (shownWhole.has(name)) shown = Infinity;
   const columns = allColumns.filter((column) => !column.csvOnly);
   const inCsv = allColumns.filter((column) => !column.pageOnly);
@@ -41,7 +44,7 @@ export function table(name, allColumns, rows, { shown = ROWS_AT_FIRST, about = {
     { class: "table", "data-name": name },
     element("div", { class: "scrolls" }, content),
     rows.length > shown && button(`Show all ${count(rows.length)}`, showAll, { class: "small" }),
-    csvButton(name, inCsv, () => rows, about),
+    csvButton(name, inCsv, () => csvRows, about),
   );
 }
 
@@ -53,10 +56,11 @@ export function saveFile(name, ...parts) {
 
 /** `about` goes into the file's name, and into columns of its own. */
 export function csvButton(name, columns, getRows, about = {}) {
-  function download() {
+  async function download() {
+    const rows = await getRows();
     const header = [...columns.map(({ title }) => title), ...Object.keys(about)];
     const cells = (row) => [...columns.map(({ key }) => row[key]), ...Object.values(about)];
-    const lines = [header, ...getRows().map(cells)].map((row) => row.map(csvCell).join());
+    const lines = [header, ...rows.map(cells)].map((row) => row.map(csvCell).join());
     const choices = Object.entries(about)
       .filter(([, value]) => value != null && value !== false)
       .map(([key, value]) => (value === true ? key : `${key} ${value}`));

@@ -1,9 +1,10 @@
 """The registry of tasks. Each is a reader from a module here, and the names of its metrics."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from conceptatlas.datasets.examples import Reader
+from conceptatlas.datasets.examples import YES_OR_NO, Reader
 from conceptatlas.tasks.benchmarks import superglue
 from conceptatlas.tasks.benchmarks.glue import COLA_HEADER, ENTAILMENT, INFERENCE, similarity, texts
 from conceptatlas.tasks.benchmarks.squad import squad
@@ -28,29 +29,36 @@ class Task(NamedTuple):
 
 
 _GLUE, _SUPER = "nyu-mll/glue", "aps/super_glue"
-_ONE = texts(("sentence", "text"))
+_ONE = ("sentence", "text")
 _FIRST, _SECOND = ("sentence1", "premise", "#1 string"), ("sentence2", "hypothesis", "#2 string")
 _ACCURACY, _WITH_F1, _ANSWERS = ("accuracy",), ("accuracy", "f1"), ("answer_f1", "exact_match")
 
+GLUE_CLASSES = YES_OR_NO | {"mnli": INFERENCE, "qnli": ENTAILMENT, "rte": ENTAILMENT}
+
+
+def _glue(
+    name: str,
+    columns: tuple[Sequence[str], Sequence[str]],
+    metrics: tuple[str, ...],
+    sizes: tuple[int, int],
+    **options: Any,
+) -> Task:
+    classes = GLUE_CLASSES[name]
+    return Task(texts(*columns, classes), metrics, sizes, (_GLUE, name), len(classes), **options)
+
+
 TASKS = {
-    "cola": Task(_ONE, ("matthews",), (8551, 1043), (_GLUE, "cola"), header=COLA_HEADER),
-    "mnli": Task(
-        texts(_FIRST, _SECOND, INFERENCE),
-        _ACCURACY,
-        (392_702, 9815),
-        (_GLUE, "mnli"),
-        3,
-        dev_split="validation_matched",
+    "cola": _glue("cola", (_ONE, ()), ("matthews",), (8551, 1043), header=COLA_HEADER),
+    "mnli": _glue(
+        "mnli", (_FIRST, _SECOND), _ACCURACY, (392_702, 9815), dev_split="validation_matched"
     ),
-    "mrpc": Task(texts(_FIRST, _SECOND), _WITH_F1, (3668, 408), (_GLUE, "mrpc")),
-    "qnli": Task(
-        texts(("question",), ("sentence",), ENTAILMENT), _ACCURACY, (104_743, 5463), (_GLUE, "qnli")
-    ),
-    "qqp": Task(texts(("question1",), ("question2",)), _WITH_F1, (363_846, 40_430), (_GLUE, "qqp")),
-    "rte": Task(texts(_FIRST, _SECOND, ENTAILMENT), _ACCURACY, (2490, 277), (_GLUE, "rte")),
-    "sst2": Task(_ONE, _ACCURACY, (67_349, 872), (_GLUE, "sst2")),
+    "mrpc": _glue("mrpc", (_FIRST, _SECOND), _WITH_F1, (3668, 408)),
+    "qnli": _glue("qnli", (("question",), ("sentence",)), _ACCURACY, (104_743, 5463)),
+    "qqp": _glue("qqp", (("question1",), ("question2",)), _WITH_F1, (363_846, 40_430)),
+    "rte": _glue("rte", (_FIRST, _SECOND), _ACCURACY, (2490, 277)),
+    "sst2": _glue("sst2", (_ONE, ()), _ACCURACY, (67_349, 872)),
     "stsb": Task(similarity, ("pearson", "spearman"), (5749, 1500), (_GLUE, "stsb"), SCORE),
-    "wnli": Task(texts(_FIRST, _SECOND), _ACCURACY, (635, 71), (_GLUE, "wnli")),
+    "wnli": _glue("wnli", (_FIRST, _SECOND), _ACCURACY, (635, 71)),
     "boolq": Task(
         texts(("passage",), ("question",)), _ACCURACY, (9427, 3270), (_SUPER, "boolq"), 2, 256
     ),
