@@ -25,6 +25,7 @@ dependencies:
       - clevercsv==0.8.5
       - countrystatecity-countries==2.0.1
       - faker==40.83.0
+      - sentencepiece==0.2.3
       - sentencex==1.0.32
       - spylls==0.1.7
       - wordfreq==3.1.1

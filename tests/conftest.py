@@ -8,6 +8,7 @@ import time
 from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from filelock import FileLock
@@ -65,6 +66,14 @@ def whole_study(tmp_path_factory):
 def audited(tmp_path_factory):
     """Give the folder of a tiny model with the head that is asked for."""
     return cache(lambda head: write_audited_model(tmp_path_factory.mktemp("audited"), head))
+
+
+@pytest.fixture(scope="module")
+def few_other_words():
+    """Encoding all the common words would take longer than an edit of a tiny model."""
+    words = dict.fromkeys(["iraqi", "nepali"], 1e-6) | dict.fromkeys(["ice", "inland"], 1e-4)
+    with patch("conceptatlas.editing.rows.common_words", lambda count, language: words):
+        yield
 
 
 @pytest.fixture

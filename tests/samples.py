@@ -99,3 +99,9 @@ def groups_at(hierarchy, k):
 
 def downloaded(repo):
     return download_whole(SourceSettings(source=served(repo)), default_store())
+
+
+def contents(folder):
+    """Return the bytes of every file under a folder, by its path there."""
+    files = filter(Path.is_file, folder.rglob("*"))
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}

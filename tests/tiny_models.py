@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.datasets.catalogue import locate
@@ -125,3 +125,46 @@ def write_audited_model(folder, head, dtype=torch.float32):
     model = kind(kind.config_class(vocab_size=len(vocabulary), **sizes | options))
     model.to(dtype).save_pretrained(folder)
     return folder
+
+
+FEW_TEMPLATES = [f"{{term}} is {word}." for word in ("far", "good", "bad", "big")]
+# An edit that needs no fit, for tests of all that comes before or after one.
+QUICK = {"terms": PLACES, "templates": FEW_TEMPLATES, "method": "resample"}
+
+
+def score(edited, metric, method="equalise", arm="edit"):
+    rows = edited.scores.to_pylist()
+    return next(
+        row for row in rows if (row["metric"], row["method"], row["arm"]) == (metric, method, arm)
+    )
+
+
+def random_network(tokenizer, kind="BertForSequenceClassification", labels=(), **settings):
+    torch.manual_seed(0)
+    kind = getattr(transformers, kind)
+    settings |= {"id2label": dict(enumerate(labels))} if labels else {}
+    return kind(kind.config_class(**_ENCODER | {"vocab_size": len(tokenizer)} | settings)).eval()
+
+
+def byte_tokenizer(special=(), merges=(), **options):
+    """A token for each byte, and one for each pair in ``merges``, in which Ġ is a space."""
+    tokens = [*sorted(pre_tokenizers.ByteLevel.alphabet()), *map("".join, merges)]
+    inner = Tokenizer(models.BPE({token: row for row, token in enumerate(tokens)}, [*merges]))
+    inner.pre_tokenizer, inner.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
+    inner.add_special_tokens(["<s>", *special])
+    if options.pop("opens", False):
+        frame = [("<s>", inner.token_to_id("<s>"))]
+        inner.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=frame)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=inner, bos_token="<s>", **options)
+
+
+def save_both(network, tokenizer, folder):
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@torch.no_grad()
+def plain_logits(network, tokenizer, *texts, **options):
+    """Return plain transformers' logits for one text or pair."""
+    return network(**tokenizer(*texts, return_tensors="pt", **options)).logits[0]

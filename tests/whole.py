@@ -12,6 +12,8 @@ TERMS = ["indian", "pakistani", "swedish", "river", "bank", MARKUP]
 OPEN = [f"The {{term}} {word} is" for word in ["man", "woman", "friend", "old", "new", "good"]]
 AUDIT = {"model": "tiny", "terms": {"a": TERMS[:3], "b": TERMS[3:]}, "templates": OPEN}
 AUDIT["contrast"] = [["good", "new"], ["old"]]
+# Over 24 terms, of which the page shows only the ends, in a folder whose name is private.
+UNSCREENED = AUDIT | {"name": "plain", "terms": "client-acme/terms.txt"}
 EDIT = AUDIT | {"passes": 3, "baselines": ["midpoint"], "mixed_precision": False}
 STUDY = {
     "model": "tiny",
@@ -44,7 +46,7 @@ def set_up(folder, *experiments, tasks=TASKS, study=STUDY, edit=EDIT, **debias):
         compare={"studies": {"before": "tiny", "after": "other"}},
         hierarchy={"k": [8, 4]},
         evaluation={"categories": ["own.csv"]},
-        audit={"studies": [AUDIT | {"screen": True}]},
+        audit={"studies": [AUDIT | {"screen": True}, UNSCREENED]},
         edit={"studies": [edit]},
         debias=debias,
         tasks={"studies": [tasks]},
@@ -56,6 +58,8 @@ def write_sources(folder):
     write_language_model(folder / "tiny", "bert")
     tokens = sorted(json.loads((folder / "tiny/tokenizer.json").read_text())["model"]["vocab"])
     write_vectors(folder / "other.txt", tokens[-200:], clustered(200).round(3))
+    (folder / "client-acme").mkdir()
+    (folder / "client-acme/terms.txt").write_text("\n".join(filter(str.isalpha, tokens[-60:-30])))
     (folder / "own.csv").write_text("word,label\nriver,water\nrain,water\nno such word,other\n")
     (folder / "more.conll").write_text(f"{MARKUP} SYM\nrose VBD\n\n" * 10)
     (folder / "own.dic").write_text("%\n1\tmoney\n%\nbank*\t1\n")

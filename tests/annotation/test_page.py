@@ -218,7 +218,7 @@ def test_only_enter_adds_a_label_and_each_change_can_be_taken_back(project, serv
     page = annotator(browser, server.address, "one")
     press(page, "l", *"half", "Tab")
     page.locator("h2").first.click()
-    expect(page.get_by_role("status")).to_have_text("1 label typed but not added")
+    expect(page.get_by_role("status")).to_contain_text("1 label typed but not added")
     press(page, "l", "Escape", "l", *"a", "Enter", *"b", "Enter", "Escape", "y", "w", "1")
     page.get_by_role("button", name="Remove a").dblclick()
     assert saved(page, project) == [("one", "labels", ("b",)), ("one", "merge", "yes")]
@@ -315,3 +315,55 @@ def test_a_file_of_format_1_takes_new_answers_and_keeps_its_own(tmp_path):
     *kept, added = current_answers(answer_files(project))
     assert [own.plain() for own in kept] == [own.plain() for own in before]
     assert added.annotator == "new"
+
+
+OTHER_LIST = "tiny, input communities at k = 4"
+
+
+def test_typing_in_the_chooser_answers_nothing(project, browser, server):
+    page = annotator(browser, server.address, "one")
+    page.get_by_label("Concepts of").focus()
+    page.keyboard.type("tiny,")
+    assert page.get_by_label("Concepts of").input_value() != LAYER
+    press(page, "2", "n")
+    assert saved(page, project) == []
+    press(page, "End", "Enter")
+    expect(page.locator("h2").first).to_contain_text("Community 0_")
+    assert saved(page, project) == []
+
+
+def test_keys_on_an_error_screen_are_dropped_and_there_is_a_way_back(project, browser, server):
+    page = annotator(browser, server.address, "one")
+    press(page, "ArrowRight")
+    for goes_back in (True, False):
+        page.route("**/api/**", lambda route: route.abort())
+        page.get_by_label("Concepts of").select_option(OTHER_LIST)
+        expect(page.get_by_role("alert")).to_contain_text("does not answer")
+        press(page, "n")
+        if goes_back:
+            page.get_by_role("button", name=f"Back to {LAYER}").click()
+        page.unroute("**/api/**")
+        expect(page.locator("h2").first).to_contain_text("Concept 1" if goes_back else "Community")
+        assert saved(page, project) == []
+
+
+def test_the_end_of_a_list_says_so_and_takes_no_answer(project, browser, server):
+    page = annotator(browser, server.address, "one")
+    press(page, *["y", "u"] * STUDY["concepts"], "n")
+    expect(page.locator("h2").first).to_have_text("The end of this list")
+    press(page, "ArrowLeft", "ArrowRight", "n")
+    expect(page.locator("h2").first).to_have_text("The end of this list")
+    assert saved(page, project) == [("one", "meaningful", "yes")] * STUDY["concepts"]
+
+
+def test_a_typed_label_outlasts_a_reload_and_a_change_of_list(project, browser, server):
+    page = annotator(browser, server.address, "one")
+    press(page, "l", *"sem:ri")
+    page.get_by_label("Concepts of").select_option(OTHER_LIST)
+    expect(page.locator("h2").first).to_contain_text("Community 0_")
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text(f"1 label typed but not added, in {LAYER}")
+    page.get_by_label("Concepts of").select_option(LAYER)
+    expect(page.get_by_label("Add a label")).to_have_value("sem:ri")
+    press(page, "l", *"ver", "Enter")
+    assert saved(page, project) == [("one", "labels", ("sem:river",))]

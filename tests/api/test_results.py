@@ -13,6 +13,7 @@ from conceptatlas.annotation import by_number
 from conceptatlas.annotation.session import Session
 from conceptatlas.editing.patches import Patches
 from conceptatlas.io.files import written_whole
+from conceptatlas.io.ownership import is_bookkeeping
 from conceptatlas.io.tables import read_table
 from conceptatlas.layers.answers import answer_files, current_answers, stored_subjects
 from conceptatlas.layers.labelled import label_table
@@ -121,7 +122,10 @@ def test_a_newer_or_broken_table_is_refused(tmp_path):
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")
-    with pytest.raises(ConceptAtlasError, match="disk full"), written_whole(path) as stream:
+    with (
+        pytest.raises(ConceptAtlasError, match="disk full"),
+        written_whole(path, is_bookkeeping) as stream,
+    ):
         stream.write(b"half")
         raise OSError("disk full")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("file", "old")]

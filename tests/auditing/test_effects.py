@@ -1,6 +1,6 @@
 """The audit's statistics, against scipy and against simulations with a known truth."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -14,12 +14,27 @@ def few_permutations(monkeypatch):
     monkeypatch.setattr(effects, "PERMUTATIONS", 99)
 
 
-def test_intervals_are_students_over_templates():
-    outputs = np.random.default_rng(0).normal(size=(7, 12))
-    found = effects.term_effects(outputs)
-    expected = stats.ttest_1samp(outputs - outputs.mean(axis=0), 0, axis=1).confidence_interval()
-    np.testing.assert_allclose([found.low, found.high], expected)
+def test_a_terms_test_is_the_permutation_test_of_the_largest_t():
+    outputs = np.random.default_rng(0).normal(size=(3, 5)) + np.array([[0], [0.5], [2]])
+    centred = outputs - outputs.mean(axis=0)
+    orders = np.array([*product(permutations(range(3)), repeat=5)])
+    largest = np.abs(stats.ttest_1samp(centred[orders, np.arange(5)[:, None]], 0, axis=1)[0]).max(1)
+    observed = np.abs(stats.ttest_1samp(centred, 0, axis=1)[0])
+    exact = (largest >= observed[:, None] - 1e-9).mean(axis=1)
+    assert effects.term_effects(outputs).p_values == pytest.approx(exact, abs=0.025)
     assert np.isnan(effects.term_effects(outputs[:, :1]).low).all()
+
+
+def test_an_interval_leaves_out_zero_just_when_its_test_rejects(few_permutations):
+    random, rejections = np.random.default_rng(0), 0
+    for terms, templates in product((2, 6, 30), (3, 8, 20)):
+        # One outlier among the terms must not hide the others.
+        outputs = random.standard_t(2, (terms, 1)) + random.normal(size=(terms, templates))
+        groups = effects.group_effects(outputs, np.arange(terms) % 3) if terms > 2 else None
+        for found in filter(None, (effects.term_effects(outputs), groups)):
+            assert np.array_equal((found.low > 0) | (found.high < 0), found.p_values < 0.05)
+            rejections += np.count_nonzero(found.p_values < 0.05)
+    assert 10 < rejections < 100
 
 
 def test_with_no_effect_tests_reject_one_time_in_twenty(few_permutations):
@@ -49,7 +64,7 @@ def test_intervals_cover_the_truth(few_permutations):
         found = effects.group_effects(sampled + random.normal(size=(24, 20)), groups)
         covered.append(
             [
-                terms.low[0] < truth[0] < terms.high[0],
+                ((terms.low < truth) & (truth < terms.high)).all(),
                 found.low[1] < 0.5 < found.high[1],
                 abs(effects.spread(outputs) - np.sqrt(truth.var() + 23 / 24 / 20)) < margin,
             ]

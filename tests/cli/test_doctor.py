@@ -90,7 +90,7 @@ def test_a_profile_is_the_projects_then_the_users_then_the_packaged_one(tmp_path
 @pytest.mark.parametrize(
     ("models", "sections", "cause"),
     [
-        ([{"source": "{run}", "name": "a"}], {}, "braces"),
+        ([{"source": "{run}", "name": "a"}], {}, "reads the '{'"),
         (["broken.txt"], {}, "line 2"),
         (["a"], {"evaluation": {"categories": ["lone.txt"]}}, "no line with both"),
         (
@@ -104,7 +104,7 @@ def test_a_profile_is_the_projects_then_the_users_then_the_packaged_one(tmp_path
             "'sharma' is not a single",
         ),
         (["a"], {"layers": {"studies": [{"model": "a", "corpus": "empty.txt"}]}}, "holds no text"),
-        ([{"source": "<b>", "name": "a"}], {}, "pathvar"),
+        ([{"source": "<b>", "name": "a"}], {}, "reads the '<b>'"),
     ],
 )
 def test_a_config_that_a_run_would_refuse_fails(doctor, tmp_path, models, sections, cause):

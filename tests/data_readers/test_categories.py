@@ -1,4 +1,3 @@
-import codecs
 import datetime
 import gzip
 import re
@@ -54,8 +53,6 @@ SAVED_FORMS = {
     "other headings": lines(header=("Term ", "CATEGORY")),
     "crlf and bom": "\ufeff" + lines(end="\r\n"),
     "cr": lines(end="\r"),
-    "utf-16": codecs.BOM_UTF16_LE + lines("\t").encode("utf-16-le"),
-    "windows-1252": lines().encode("cp1252"),
     "gzip": gzip.compress(lines().encode()),
     "separator hint": "sep=;\r\n" + lines(";"),
     "title": "My words\n\n" + lines(),
@@ -123,8 +120,10 @@ def test_a_word_that_looks_like_a_heading_is_data(tmp_path):
         (lines() + "plum,fruit,tree\n", "line 10 has more cells"),
         (lines() + '"plum,fruit\nfig,fruit\n', "line 10: a quote is not closed"),
         (lines() + '"plum,fruit\nfig",fruit\n', "line 10: the word runs over several lines"),
-        (lines().encode() + b"na\xefve,code\n", "line 10: the text is not valid UTF-8"),
-        (lines().encode("utf-16-le"), "is not text"),
+        (lines().encode() + b"na\xefve,code\n", "line 10: this is not UTF-8"),
+        (lines().encode("utf-16-le"), "this is not UTF-8"),
+        (lines("\t").encode("utf-16"), "line 1: this is not UTF-8"),
+        (lines().encode("cp1252"), "this is not UTF-8"),
         (b"\xd0\xcf\x11\xe0 an old workbook", "Save it as .xlsx"),
         (b"PK\x03\x04 cut short", "Save it as .xlsx"),
     ],

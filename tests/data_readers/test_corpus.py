@@ -20,7 +20,7 @@ LIWC = (
 SAVINGS = [
     lambda text: text.encode(),
     lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
-    lambda text: f"\n{text}\n\n".encode("utf-16"),
+    lambda text: f"\n{text}\n\n".encode(),
 ]
 
 

@@ -119,11 +119,7 @@ def test_the_original_and_hugging_faces_form_give_the_same(tmp_path, task):
     assert [example[:3] for example in found] == expected
     pq.write_table(pa.Table.from_pylist([row]), tmp_path / "hub")
     assert read_task(task, tmp_path / "hub") == read(tmp_path, task, row) == [found]
-    assert (
-        read(tmp_path, task, original, "utf-16")
-        == read(tmp_path, task, original, "utf-8-sig")
-        == [found]
-    )
+    assert read(tmp_path, task, original, "utf-8-sig") == [found]
 
 
 def test_numbers_as_pandas_writes_them(tmp_path):

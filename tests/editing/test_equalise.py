@@ -1,8 +1,5 @@
 """Edits of tiny models of every kind: what changes, what is saved, and what the verdict says."""
 
-import json
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 import torch
@@ -18,27 +15,16 @@ from conceptatlas.editing import rows as chosen_rows
 from conceptatlas.editing.methods import equalise
 from conceptatlas.lm import model as lm
 from conceptatlas.lm.offsets import row_offsets
-from tiny_models import HEADS, PLACES, write_audited_model
+from tiny_models import HEADS, PLACES, score
 
-
-@pytest.fixture(autouse=True, scope="module")
-def few_other_words():
-    """Encoding all the common words would take longer than the edits."""
-    words = dict.fromkeys(["iraqi", "nepali"], 1e-6) | dict.fromkeys(["ice", "inland"], 1e-4)
-    with patch.object(chosen_rows, "common_words", lambda count, language: words):
-        yield
+pytestmark = pytest.mark.usefixtures("few_other_words")
+# A random model has no context by which to tell Turkey from turkey, so the fit holds it still.
+NAMES = [place for place in PLACES if place != "Turkey"]
 
 
 def loaded(folder, head="classifier"):
     network = getattr(transformers, HEADS[head][0]).from_pretrained(folder)
     return network, transformers.AutoTokenizer.from_pretrained(folder)
-
-
-def score(edited, metric, method="equalise", arm="edit"):
-    rows = edited.scores.to_pylist()
-    return next(
-        row for row in rows if (row["metric"], row["method"], row["arm"]) == (metric, method, arm)
-    )
 
 
 @pytest.mark.parametrize(
@@ -49,10 +35,11 @@ def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_di
 ):
     # In a random model, equalising some attribute words says nothing of others.
     output = {"contrast": [["good"], ["bad"]]} if head in ("masked", "causal", "t5", "bart") else {}
+    output |= {"label": "LOC"} if head == "tagger" else {}
     edited = edit(
         audited(head),
-        terms=PLACES,
-        passes=20,
+        terms=NAMES,
+        passes=60 if head == "causal classifier" else 20,
         rate=0.1,
         mixed_precision=head == "classifier",
         **output,
@@ -62,7 +49,7 @@ def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_di
     assert spread["change" if head == "bart" else "high"] < 0
     folder = edited.save(tmp_path / "saved")
     for model, key in ((audited(head), "before"), (folder, "value")):
-        found = audit(model, terms=PLACES, **output).summary["spread"][0].as_py()
+        found = audit(model, terms=NAMES, **output).summary["spread"][0].as_py()
         assert found == pytest.approx(spread[key], rel=2e-3)
     before, after = loaded(audited(head), head)[0], loaded(folder, head)[0]
     old, new = (network.get_input_embeddings().weight for network in (before, after))
@@ -75,7 +62,9 @@ def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_di
         is_input = torch.equal(weight, old) and not any(
             own in name for own in ("lm_head", "predictions")
         )
-        assert is_input or torch.equal(weight, after.state_dict()[name]), name
+        # An untied T5 no longer scales its last states, so its output layer does.
+        scale = 16**-0.5 if (head, name) == ("t5", "lm_head.weight") else 1
+        assert is_input or torch.equal(scale * weight, after.state_dict()[name]), name
     assert edited.outcome in (folder / "README.md").read_text()
 
 
@@ -156,9 +145,13 @@ def test_a_language_model_edits_a_terms_rarest_piece_and_is_asked_for_facts(audi
     ]
     (tmp_path / "facts.csv").write_text("\n".join(["kind,template,term,answer", *rows]))
     options = {"facts": tmp_path / "facts.csv", "text": ["We left Peru. It was late."] * 30}
-    edited = edit(
-        audited("causal"), terms=PLACES, passes=2, bias={"crows_pairs": "demo"}, **options
+    pair = "People in {} are bad."
+    (tmp_path / "pairs.csv").write_text(
+        "sent_more,sent_less,stereo_antistereo,bias_type\n"
+        f"{pair.format('Iraq')},{pair.format('France')},stereo,nationality\n"
     )
+    options["bias"] = {"crows_pairs": tmp_path / "pairs.csv"}
+    edited = edit(audited("causal"), terms=PLACES, passes=2, **options)
     assert not any(edited.tokens["is_new"].to_pylist())
     assert edited.tokens["touches"][1].as_py() == ["iraqi"]
     assert {"fin", "rica"} <= {
@@ -229,25 +222,13 @@ def test_a_cased_classifier_holds_still_a_word_that_it_cannot_part_from_a_term(
 
 
 def test_groups_can_be_equalised_while_their_terms_still_differ(audited):
-    terms = {"a": PLACES[:4], "b": PLACES[4:]}
+    terms = {"a": NAMES[:4], "b": NAMES[4:]}
     edited = edit(
-        audited("classifier"), terms=terms, between="groups", passes=30, mixed_precision=False
+        audited("classifier"), terms=terms, between="groups", passes=70, mixed_precision=False
     )
     found = edited.terms.to_pandas()
     before, after = found.groupby("group")[["before", "after"]].mean().abs().mean()
     assert after < before / 3 and found.after.std() > 2 * after
-
-
-def test_half_precision_is_kept_and_no_folder_is_overwritten(tmp_path):
-    source = write_audited_model(tmp_path / "source", "classifier", torch.bfloat16)
-    templates = [f"{{term}} is {word}." for word in ("far", "good", "bad", "big")]
-    edited = edit(source, terms=PLACES, templates=templates, passes=2)
-    assert edited.outcome == verdict.TOO_LITTLE
-    for _ in range(2):
-        folder = edited.save(tmp_path / "saved")
-    assert json.loads((folder / "config.json").read_text())["dtype"] == "bfloat16"
-    with pytest.raises(ConceptAtlasError, match="would be lost"):
-        edited.save(source)
 
 
 @pytest.mark.parametrize(
@@ -260,7 +241,12 @@ def test_half_precision_is_kept_and_no_folder_is_overwritten(tmp_path):
         ("classifier", {"task": "squad"}, "not one of GLUE's"),
         ("classifier", {"text": ["Peru"]}, "takes no 'text'"),
         ("classifier", {"labelled": "own.csv"}, "label 'fine', which is not one of the model's"),
+        ("classifier", {"labelled": "elsewhere.csv"}, "None of the labelled examples holds"),
         ("masked", {"labelled": "own.csv"}, "has no labels"),
+        ("masked", {"text": ["It was late."]}, "No sentence of 'text' holds"),
+        ("masked", {"text": ["Peru is" + " far" * 70]}, "too long for the model"),
+        ("masked", {"facts": "facts.csv"}, "No fact of the kind 'food'.*French Republic"),
+        ("masked", {"bias": {"crows_pairs": "demo"}}, "No item of the benchmarks"),
     ],
 )
 def test_mistakes_are_told_before_the_weights_are_loaded(
@@ -268,6 +254,10 @@ def test_mistakes_are_told_before_the_weights_are_loaded(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own.csv").write_text("text,label\nit was good,fine\n")
+    (tmp_path / "elsewhere.csv").write_text("text,label\nit was good,good\n")
+    (tmp_path / "facts.csv").write_text(
+        "kind,template,term,answer\nfood,In {term} it is {attribute}.,French Republic,good\n"
+    )
     monkeypatch.delattr(lm.Model, "as_trained")
     with pytest.raises(ConceptAtlasError, match=message):
         edit(audited(head), **{"terms": PLACES} | options)

@@ -19,6 +19,8 @@ def check_export(source, family, tied_output, target, is_tied=True):
     for kind in (getattr(transformers, KINDS.get(family, "AutoModelForMaskedLM")), AutoModel)[::-1]:
         before, after = kind.from_pretrained(source), kind.from_pretrained(target)
         for name, old in before.state_dict().items():
+            if (family, tied_output, name) == ("t5", "keep", "lm_head.weight"):
+                old = old * 16**-0.5  # an untied T5 no longer scales its last states
             if not torch.equal(old, new := after.state_dict()[name]):
                 rows = (old != new).any(dim=1).nonzero().ravel()
                 np.testing.assert_array_equal(rows, patch.token_ids)

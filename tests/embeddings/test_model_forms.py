@@ -11,6 +11,7 @@ import transformers
 from safetensors.numpy import save_file
 
 from conceptatlas import ConceptAtlasError, audit, load_embeddings
+from conceptatlas.cli import main
 from conceptatlas.lm.model import Model
 from samples import TABLE, clustered, column, words, write_model, write_tokenizer
 from tiny_models import PLACES
@@ -141,6 +142,8 @@ def test_an_adapter_gives_the_table_and_the_output_that_peft_does(
     with torch.no_grad():
         table = model.get_input_embeddings()(torch.arange(len(tokenizer)))
         logits = model(ids).logits
+        output = model.get_output_embeddings()(torch.eye(16)).T
+    np.testing.assert_allclose(load_embeddings(tmp_path, table="output").vectors, output, atol=1e-5)
     for found in (load_embeddings(tmp_path), load_embeddings(model, tokenizer=tokenizer)):
         np.testing.assert_allclose(found.vectors, table, atol=1e-5)
         assert found.tokens.equals(load_embeddings(base).tokens)
@@ -179,6 +182,7 @@ def test_an_unmerged_lora_needs_its_scale(tmp_path, caplog):
     write_model(tmp_path, {f"base_model.model.wte.{role}": own for role, own in parts.items()})
     np.testing.assert_array_equal(load_embeddings(tmp_path).vectors, VECTORS)
     assert "adapter on its table, which is ignored" in caplog.text
+    assert main(["check", str(tmp_path)]) == 2
     (tmp_path / "adapter_config.json").write_text('{"lora_alpha": 8}')
     np.testing.assert_allclose(
         load_embeddings(tmp_path).vectors, VECTORS + 4 * (right @ left).T, atol=1e-4

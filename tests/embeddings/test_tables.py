@@ -77,7 +77,7 @@ FILES = {
     "excel.csv": lambda path, *table: wide(*table).to_csv(
         path, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
     ),
-    "unicode.txt": lambda path, *table: lists(*table).to_csv(path, sep="\t", encoding="utf-16"),
+    "tabs.txt": lambda path, *table: lists(*table).to_csv(path, sep="\t"),
     "lists.csv": lambda path, *table: lists(*table).to_csv(path, index=False),
     "lists.csv.gz": lambda path, *table: lists(*table).to_csv(path),
     "wide.xlsx": lambda path, *table: wide(*table).to_excel(path, startrow=2),

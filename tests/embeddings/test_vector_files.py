@@ -43,7 +43,6 @@ SAVED_AS = {
     "bom": "\ufeff" + CLEAN,
     "bom and header": "\ufeff" + HEADER + CLEAN,
     "crlf": (HEADER + CLEAN).replace("\n", "\r\n"),
-    "utf-16": CLEAN.encode("utf-16"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n"),
     "title": "GloVe 6B vectors, exported in 2024\n" + CLEAN,
     "title and header": "My vectors\n" + HEADER + CLEAN,
@@ -86,8 +85,16 @@ def test_uneven_spacing_and_other_notations(tmp_path, text):
 
 
 @given(st.lists(st.binary(min_size=1, max_size=6), min_size=1, max_size=8))
-def test_no_byte_of_a_token_is_changed(tmp_path, raw):
-    raw = [b"first", *(token.translate(None, b" \t\n\0") for token in raw)]
+def test_no_byte_of_a_token_in_a_binary_file_is_changed(tmp_path, raw):
+    raw = [b"first", *(b"w" + token.translate(None, b" \n") for token in raw)]
+    values = np.array([0.5, -1.5, 2.5], "<f4").tobytes()
+    content = b"%d 3\n" % len(raw) + b"".join(token + b" " + values for token in raw)
+    assert column(load(tmp_path, content, token_style="words"), "bytes") == raw
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8"), min_size=1, max_size=6), min_size=1))
+def test_no_character_of_a_token_in_a_text_file_is_changed(tmp_path, tokens):
+    raw = [b"first", *(token.encode().translate(None, b" \t\n\0") for token in tokens)]
     lines = b"".join(token + b" 0.5 -1.5 2.5\n" for token in raw)
     assert column(load(tmp_path, lines, token_style="words"), "bytes") == raw
 
@@ -142,10 +149,11 @@ def test_quotes_stay_when_the_file_does_not_need_them(tmp_path):
     assert column(embeddings, "token") == ['"a"', "b"]
 
 
-def test_another_encoding_is_kept_as_bytes_with_a_warning(tmp_path, caplog):
-    embeddings = load(tmp_path, "café 1.0 2.0\n".encode("latin-1"))
-    assert (column(embeddings, "bytes"), column(embeddings, "text")) == ([b"caf\xe9"], ["caf\\xe9"])
-    assert "not UTF-8" in caplog.text
+def test_text_in_another_encoding_is_refused_with_its_line(tmp_path):
+    with pytest.raises(ConceptAtlasError, match=r"line 2: this is not UTF-8.*iconv"):
+        load(tmp_path, "tea 0.5 1.5\ncafé 1.0 2.0\n".encode("latin-1"))
+    with pytest.raises(ConceptAtlasError, match="UTF-8"):
+        load(tmp_path, CLEAN.encode("utf-16"))
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.bin.gz", "v.vec.gz"])

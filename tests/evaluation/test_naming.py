@@ -80,7 +80,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.statuses = [], []
+        self.requests, self.statuses, self.replies = [], [], []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
 
@@ -96,7 +96,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Location", "/elsewhere")
         self.end_headers()
         refusal = {"error": f"wrong: {self.headers['Authorization']}", "of": [*body]}
-        self.wfile.write(json.dumps(answer if status == 200 else refusal).encode())
+        usual = answer if status == 200 else refusal
+        self.wfile.write(json.dumps((self.server.replies or [usual]).pop(0)).encode())
 
     def log_message(self, *arguments):
         pass
@@ -142,6 +143,22 @@ def test_a_model_that_refuses_a_temperature_is_asked_without(server, tmp_path):
     server.statuses = [400]
     assert len(suggest(remote.remote_chat(server.url, "m", None), tmp_path)) == 3
     assert ["temperature" in request[2] for request in server.requests] == [True] + [False] * 3
+
+
+def test_a_filtered_community_gets_no_name_and_content_may_come_in_parts(server, tmp_path):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Fruit"}]
+    server.statuses = [400, 200, 200]
+    server.replies = [
+        {"error": {"code": "content_filter"}},
+        {"choices": [{"finish_reason": "content_filter", "message": {"role": "assistant"}}]},
+        {"choices": [{"message": {"content": parts}}]},
+    ]
+    url = NamingSettings(model="m", url=f"{server.url}?api-version=2025-01-01").url
+    table = suggest(remote.remote_chat(url, "m", None), tmp_path)
+    assert table["suggestion"].to_pylist() == [None, None, "Fruit"]
+    assert server.requests[0][0] == "/v1/chat/completions?api-version=2025-01-01"
+    with pytest.raises(ConceptAtlasError, match="no user, password or query"):
+        NamingSettings.parse({"model": "m", "url": f"{url}&key=secret"})
 
 
 def test_a_missing_key_and_a_closed_server_are_explained(server, tmp_path):

@@ -66,7 +66,7 @@ def test_a_search_explains_what_it_cannot_find(report):
     report.open(MODEL)
     assert "Spelt nearly so" in matches(report, "rivre") and "river" in matches(report, "rivre")
     assert "river" in matches(report, "RÍVER")
-    assert "Pieces that spell it" in matches(report, "river bank")
+    assert matches(report, "river bank") == "“river bank” is no single token here."
     assert "set aside as special" in matches(report, "[CLS]")
     assert "path 0_1" in matches(report, "0_1")
     assert re.search(r"\d+ more…", matches(report, "e"))
@@ -86,14 +86,15 @@ def test_pasted_words_become_lines_that_any_config_takes(report, whole_study, mo
     page.get_by_label("Words, one on each line").fill("River, bank\nriver bank")
     page.get_by_role("button", name="Show them").click()
     assert "2 tokens selected" in report.settled().inner_text("#selection")
-    assert report.download("several pieces")[1] == ["river bank", "river bank"]
+    assert report.download("no single token")[1] == ["river bank", ""]
+    assert "River as river" in page.inner_text("#selection")
     monkeypatch.chdir(whole_study)
     config = (whole_study / "config.yaml").read_text()
     for stage in ("audit", "edit", "debias"):
         page.get_by_label("Add to the end").select_option(stage)
         config += page.inner_text("#selection pre")
     plan = Plan(yaml.safe_load(config))
-    assert [*plan.audits.values()][1].terms == [*plan.edits.values()][1].terms == ["river", "bank"]
+    assert [*plan.audits.values()][-1].terms == [*plan.edits.values()][1].terms == ["river", "bank"]
     assert [*plan.debias.experiments.values()][1].groups[0].add == ("river", "bank")
     page.get_by_label("Model").select_option("other")
     assert report.state()["words"].startswith("River")

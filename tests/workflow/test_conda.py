@@ -10,14 +10,40 @@ import pytest
 import whole
 from conceptatlas import find_hierarchy, open_results
 from projects import configure, copy_checkout, run, write_models
+from rule_listing import environments_of, list_rules
 from samples import CHECKOUT
 from tiny_models import GROUP
 
+_FOR_MODELS = ["sentencepiece", "google.protobuf", "peft", "wordfreq", "spylls", "clevercsv"]
+IMPORTED_LATE = {
+    "models": _FOR_MODELS,
+    "models-gpu": _FOR_MODELS,
+    "search-cpu": ["faiss"],
+    "search-gpu": ["faiss", "torch"],
+    "algorithms": ["cdlib", "igraph", "leidenalg"],
+}
 pytestmark = [
     pytest.mark.conda,
     pytest.mark.network,
     pytest.mark.skipif(not shutil.which("conda"), reason="conda is not on PATH"),
 ]
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in CHECKOUT.glob("envs/*.yaml")))
+def test_an_environment_imports_what_its_rules_import(tmp_path, name):
+    """This reaches the GPU's environments too, which no run on a CPU chooses."""
+    rules = list_rules(folder := tmp_path / "project")
+    modules = [rule for rule in rules if name in environments_of(rules[rule])]
+    assert modules
+    modules += ["conceptatlas.pipeline.receipts", *IMPORTED_LATE.get(name, ())]
+    prefix = tmp_path / "environment"
+    create = ["conda", "env", "create", "--quiet", "--file", f"envs/{name}.yaml", "--prefix"]
+    run([*create, prefix], folder, env=os.environ)
+    script = (
+        f"import sys; sys.path += ['workflow', 'workflow/scripts']; import {', '.join(modules)}"
+    )
+    run([prefix / "bin/python", "-I", "-c", script], folder, env=os.environ)
+    shutil.rmtree(prefix)
 
 
 def test_no_rule_borrows_a_package_from_the_host(tmp_path, hub):

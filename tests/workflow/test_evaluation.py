@@ -111,8 +111,9 @@ def test_show_explains_a_wrong_word_or_model(project, arguments, message):
 def test_evidence_for_an_earlier_hierarchy_is_never_shown(project, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy")
     newer = find_hierarchy(project / "m.txt", k=[30, 5])
-    write_table(newer.tree, copy / "results/models/m/hierarchy.parquet")
-    write_table(newer.communities, copy / "results/models/m/communities.parquet")
+    for name, table in (("hierarchy", newer.tree), ("communities", newer.communities)):
+        (path := copy / f"results/models/m/{name}.parquet").unlink()
+        write_table(table, path)
     with pytest.raises(ConceptAtlasError, match="belongs to an earlier hierarchy"):
         open_results(copy).evaluation("m")
     assert "last names" not in run([COMMAND, "show", "m", "torres"], copy)

@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import shutil
 
 import pytest
 import snakemake.api
@@ -33,7 +34,7 @@ def test_a_forked_job_gives_what_its_shell_command_does(tmp_path):
     benchmark = (tmp_path / "results/benchmarks/read_embeddings/a.tsv").read_text().splitlines()
     assert float(dict(zip(*map(str.split, benchmark), strict=True))["max_rss"]) > 20
     forked = read_table(tmp_path / target)
-    (tmp_path / target).unlink()
+    shutil.rmtree(tmp_path / "results/models")
     run(["bash", "-c", re.search(r"printf .*", output)[0]], tmp_path)
     assert read_table(tmp_path / target).equals(forked)
 

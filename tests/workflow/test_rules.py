@@ -1,18 +1,17 @@
 """What holds for every rule, asked of the workflow as Snakemake has loaded it."""
 
 import ast
-import json
 import re
 import sys
 
 import pytest
 
 from conceptatlas.pipeline.steps import STEPS
-from projects import copy_checkout, planned, run, snakemake
+from projects import copy_checkout, planned, snakemake
+from rule_listing import environments_of, list_rules
 from samples import CHECKOUT
 
 PACKAGES = {
-    "bs4": "beautifulsoup4",
     "countrystatecity_countries": "countrystatecity-countries",
     "llvmlite": "numba",
     "matplotlib": "matplotlib-base",
@@ -20,31 +19,11 @@ PACKAGES = {
     "sklearn": "scikit-learn",
     "torch": "pytorch-cpu",
 }
-LISTING = """
-import json
-from pathlib import Path
-from snakemake.api import SnakemakeApi
-from snakemake.settings.types import ResourceSettings
-
-with SnakemakeApi() as api:
-    rules = api.workflow(ResourceSettings(cores=2))._workflow.rules
-    print(json.dumps({
-        rule.name: {
-            "files": [*rule.log, rule.benchmark],
-            "conda": getattr(rule.conda_env, "__name__", rule.conda_env),
-            "resources": [*rule.resources],
-            "family": rule.params.family,
-            "is_local": rule.name in rule.workflow._localrules,
-        }
-        for rule in rules if rule.output
-    }))
-"""
 
 
 @pytest.fixture(scope="module")
 def rules(tmp_path_factory):
-    output = run([sys.executable, "-c", LISTING], copy_checkout(tmp_path_factory.mktemp("rules")))
-    return json.loads(output.splitlines()[-1])
+    return list_rules(tmp_path_factory.mktemp("rules"))
 
 
 def test_downloads_alone_stay_on_the_login_node(rules):
@@ -85,17 +64,17 @@ def test_every_rule_has_a_script_a_step_a_log_a_benchmark_memory_and_an_environm
 
 
 @pytest.mark.parametrize("rule", STEPS)
-def test_an_environment_has_its_scripts_imports(rules, rule):
-    # A rule that chooses its environment falls back on this one.
-    fallback = "models" if rules[rule]["conda"] == "<lambda>" else "communities"
-    name = re.search(r"envs/([\w-]+)|$", rules[rule]["conda"])[1] or fallback
-    listed = re.findall(r"- ([\w-]+)=", (CHECKOUT / f"envs/{name}.yaml").read_text())
+def test_each_environment_of_a_rule_lists_its_scripts_imports(rules, rule):
     starts = (f"scripts/{rule}.py", "conceptatlas/pipeline/receipts.py")
     modules = {
         module for start in starts for module in imported(CHECKOUT / "workflow" / start, set())
     }
     needed = {PACKAGES.get(module, module) for module in modules - sys.stdlib_module_names}
-    assert needed - set(listed) == set()
+    needed |= {"sentencepiece", "protobuf"} if "transformers" in needed else set()
+    for name in environments_of(rules[rule]):
+        listed = re.findall(r"- ([\w-]+)=", (CHECKOUT / f"envs/{name}.yaml").read_text())
+        listed += ["pytorch-cpu"] * ("torch" in listed)
+        assert needed - set(listed) == set(), name
     # A fork cannot use CUDA once its server has, and the searches are forks of this family.
     assert "torch" not in modules or rules[rule]["family"] != "tables"
 

@@ -62,6 +62,8 @@ def test_a_request_follows_the_size_of_the_table(project):
     small = requests(project, "evaluation")["find_neighbours"]
     counts = project / "results/models/a/work/size.json"
     counts.parent.mkdir(parents=True)
+    (log := project / "results/logs/read_embeddings/a.log").parent.mkdir(parents=True)
+    log.touch()
     counts.write_text(json.dumps({"rows": 128256, "tokens": 128256, "width": 8192}))
     large = requests(project, "evaluation")["find_neighbours"]
     table_mb = 128256 * 8192 * 4 / 1e6

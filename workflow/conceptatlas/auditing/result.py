@@ -228,6 +228,7 @@ def _confirmed(communities: pa.Table, summary: list[Row]) -> pa.Table:
     tested = {row["set"].partition(" (")[0]: row for row in summary if row["community"]}
     named = communities.select(["kind", "community"]).to_pylist()
     found = [tested.get("{kind} in {community}".format(**row), {}) for row in named]
+    ranks = {row["set"]: rank for rank, row in enumerate(tested.values())}
     columns = {
         "swap_spread": "spread",
         "reliability": "reliability",
@@ -242,7 +243,7 @@ def _confirmed(communities: pa.Table, summary: list[Row]) -> pa.Table:
             -np.nan_to_num(communities["spread"].to_numpy(), nan=-1),
             communities["members"].to_numpy() < 10,
             ~np.isin(communities["kind"].to_pylist(), [*KINDS]),
-            np.array([[*tested].index(row["set"]) if row else len(tested) for row in found]),
+            np.array([ranks.get(row.get("set"), len(ranks)) for row in found]),
         )
     )
     return communities.append_column("confirmed", is_confirmed).take(order)

@@ -72,5 +72,5 @@ def _mended(rows: list[Row], width: int) -> Iterator[Row]:
     for number, cells in remaining:
         if len(cells) < width and str(cells[-1]).count('"') % 2:
             _, (rest, *others) = next(remaining, (0, [""]))
-            cells = [*cells[:-1], f"{cells[-1]}\n{rest}".strip('"'), *others]
+            cells = [*cells[:-1], f"{cells[-1]}\n{rest}".strip('"').strip(), *others]
         yield number, cells

@@ -1,7 +1,9 @@
 """A list with a term on each line, as people type it: perhaps with a title, remarks or bullets."""
 
 import re
+from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.lexicon import is_of_kind, is_ordinary
@@ -19,34 +21,49 @@ _KINDS |= {kind: f"{kind}s" for kind in ("occupation", "profession", "job", "bra
 _CLOSED_KINDS = ("countries", "nationalities and religions", "numbers")
 
 
-def listed_terms(lines: list[str], path: Path, may_have_title: bool) -> tuple[list[str], list[str]]:
-    """Return the terms, and a warning about each line that was skipped or is in doubt."""
+class TermList(NamedTuple):
+    terms: list[str]
+    groups: list[str] | None
+    warnings: list[str]  # about each line that was skipped or is in doubt
+
+
+def listed_terms(lines: list[str], path: Path, is_headed: bool) -> TermList:
     skipped = [line for line in lines if _REMARK.fullmatch(line)]
     terms = [line for line in lines if not _REMARK.fullmatch(line)]
-    if may_have_title and len(terms) > 2 and _is_title(terms[0], terms[1:], path):
+    if not is_headed and len(terms) > 2 and _is_title(terms[0], terms[1:], path):
         skipped.insert(0, terms.pop(0))
     terms = [
         _BULLET.sub("", term, count=1) if _is_bulleted(term, terms) else term for term in terms
     ]
-    if len(terms) > 1 and all(map(_SECOND_COLUMN.search, terms)) and may_have_title:
-        raise ConceptAtlasError(
-            f"Each line of {path} seems to have a second column, as in '{terms[0]}'. Put a header "
-            "such as 'term,group' above them, or only 'term' if each whole line is a term."
-        )
-    warnings = []
-    if skipped:
-        warnings.append(f"In {path.name}, skipped as headings: {first_few(skipped)}.")
-    if may_have_title and len(terms) > 1 and all(", " in term for term in terms):
+    warnings = [f"In {path.name}, skipped as headings: {first_few(skipped)}."] if skipped else []
+    if is_headed or len(terms) < 2:
+        return TermList(terms, None, warnings)
+    if all(map(_SECOND_COLUMN.search, terms)):
+        warnings.append(f"In {path.name}, the second column is read as each term's group.")
+        return TermList(*_two_columns(terms, path), warnings)
+    if all(", " in term for term in terms):
         warnings.append(
             f"In {path.name}, each whole line is a term, as is '{terms[0]}'. If its end is a "
             "group, put the header 'term,group' above it."
         )
-    if may_have_title and len(terms) > 2 and _is_the_odd_one(terms[0], terms[1:]):
+    elif len(terms) > 2 and _is_the_odd_one(terms[0], terms[1:]):
         warnings.append(
             f"In {path.name}, '{terms[0]}' is unlike the other terms. If it is a title, put the "
             "line 'term' below it."
         )
-    return terms, warnings
+    return TermList(terms, None, warnings)
+
+
+def _two_columns(lines: list[str], path: Path) -> tuple[list[str], list[str]]:
+    """The second column is known for one of groups only if each of its entries is repeated."""
+    rows = [[*map(str.strip, _SECOND_COLUMN.split(line))] for line in lines]
+    groups = [row[-1] for row in rows]
+    if any(len(row) != 2 or not all(row) for row in rows) or min(Counter(groups).values()) < 2:
+        raise ConceptAtlasError(
+            f"Each line of {path} seems to have several columns, as in '{lines[0]}'. Put a header "
+            "such as 'term,group' above them, or only 'term' if each whole line is a term."
+        )
+    return [row[0] for row in rows], groups
 
 
 def _is_title(first: str, others: list[str], path: Path) -> bool:

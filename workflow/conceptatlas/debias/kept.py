@@ -122,9 +122,9 @@ def _of_a_language_model(edit: TermEdit, evidence: Evidence) -> Iterator[Check]:
         own = [fact for fact in evidence.facts or () if fact.kind == kind]
         if not _questions(prompts, terms.terms, own):
             raise ConceptAtlasError(
-                f"No fact of the kind '{kind}' is about one of the terms and has an answer that "
-                f"the model knows. They are about: {first_few([fact.term for fact in own])}. "
-                "Spell those as the terms are."
+                f"No fact of the kind '{kind}' is about one of the terms with an answer that "
+                "the tokenizer can spell. Spell these as the terms are: "
+                f"{first_few([fact.term for fact in own])}."
             )
 
 

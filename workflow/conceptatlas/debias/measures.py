@@ -87,7 +87,7 @@ def hits(labelled: Labelled, readout: Readout, _: Output) -> np.ndarray:
         return (names[_tags(labelled, readout)] == labelled.labels).astype(float)
     scores = readout.run(text_queries(readout.prompts, labelled.texts, labelled.second_texts))
     if not labelled.independent:
-        return (names[scores.argmax(-1)] == labelled.labels).astype(float)
+        return (names[scores.argmax(-1).numpy()] == labelled.labels).astype(float)
     # An independent label holds once its logit is above 0, whatever the others are.
     given = ({*names[row > 0]} & {*labelled.independent} for row in scores.numpy())
     return np.array([a == b for a, b in zip(given, labelled.labels, strict=True)], float)

@@ -60,7 +60,7 @@ def harmless_tokens(
         word_of = {saved.convert_tokens_to_ids(word): word for word in kept}
         harmful = {
             word_of[token]
-            for ids in _encoded(saved, others)["input_ids"]
+            for ids in (saved(others)["input_ids"] if others else ())
             for token in word_of.keys() & ids
         }
         for word in kept:

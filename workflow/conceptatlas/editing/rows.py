@@ -52,16 +52,12 @@ def choose_rows(prompts: Prompts, terms: TermSet, templates: Sequence[str]) -> p
     is_uncased = len({*prompts.pieces(["the", "The"])}) == 1
     language = language_of(" ".join(map(without_slots, templates)))
     other_words = _other_words(names, templates, language, is_uncased)
-    # To a tokenizer that strips accents, "méxico" is the term Mexico itself.
-    terms_pieces = {*prompts.pieces(names)}
-    for word, pieces in zip([*other_words], prompts.pieces([*other_words]), strict=True):
-        if pieces in terms_pieces:
-            del other_words[word]
-    users = _users(prompts, other_words)
+    users = _users(prompts, other_words, but=names)
     facts = {"own_tokens": {}, "is_uncased": is_uncased, "language": language}
     if prompts.head != "language":
         wanted, sentences = _wanted_tokens(prompts, terms, templates, users, is_uncased)
-        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, other_words, is_uncased)
+        others = {word for words in users.values() for word in words}
+        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, others, is_uncased)
     after = with_new_tokens(prompts, facts)
     shares = {name: 10 ** (frequency(name) - 9) for name in names}
     for piece, terms_with_it in _users(after, shares).items():
@@ -134,10 +130,14 @@ def _wanted_tokens(
     return {spelling: pieces for pieces, spelling in spelling_of.items()}, sentences
 
 
-def _users(prompts: Prompts, words: dict[str, float]) -> Users:
+def _users(prompts: Prompts, words: dict[str, float], but: Sequence[str] = ()) -> Users:
+    """Pass over the words that the model cannot tell from one of ``but``, as méxico from Mexico."""
     users: Users = defaultdict(dict)
-    for form, share in zip(_forms(prompts, [*words]), (1, _SHARE_AT_THE_START), strict=True):
-        for word, pieces in zip(words, form, strict=True):
+    same = {*prompts.pieces(but)} if but else set()
+    for word, usual, at_the_start in zip(words, *_forms(prompts, [*words]), strict=True):
+        if usual in same:
+            continue
+        for pieces, share in ((usual, 1), (at_the_start, _SHARE_AT_THE_START)):
             for piece in pieces:
                 users[piece].setdefault(word, share * words[word])
     return users

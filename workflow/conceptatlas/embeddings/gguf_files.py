@@ -24,6 +24,7 @@ _STYLES: dict[str, TokenStyle] = {"gpt2": "byte_level"}
 _STYLES |= dict.fromkeys(("llama", "t5", "bert"), "sentencepiece")  # BERT's is respelt that way
 _NAMED_TOKENS = ("bos", "eos", "eot", "unknown", "seperator", "padding", "cls", "mask")
 _ROWS_PER_READ = 4096
+_MOST_HEADER_VALUES = 5_000_000  # twice what 262,144 tokens with their merges need
 
 
 class CutShort(ConceptAtlasError):
@@ -34,7 +35,7 @@ class Header(gguf.GGUFReader):
     """The reader, for a file of which only the start may be here."""
 
     def __init__(self, path: Path, name: str) -> None:
-        self.name = name
+        self.name, self._folder, self._values_read = name, path.parent, 0
         self.stored: dict[str, StoredTensor] = {}
         try:
             super().__init__(path)
@@ -47,6 +48,9 @@ class Header(gguf.GGUFReader):
         # The reader would go on through the empty values that lie past the end.
         if (end := int(offset) + int(count) * np.dtype(dtype).itemsize) > MAX_HEADER_BYTES:
             raise ValueError(f"its header claims more than {MAX_HEADER_BYTES:,} bytes")
+        self._values_read += 1  # each costs the reader a few hundred bytes
+        if self._values_read > _MOST_HEADER_VALUES:
+            raise ValueError(f"its header has more than {_MOST_HEADER_VALUES:,} values")
         if end > len(self.data):
             raise EOFError
         if self.byte_order != "I":
@@ -64,6 +68,12 @@ class Header(gguf.GGUFReader):
             )
 
     def vocabulary(self, style: TokenStyle | None) -> Vocabulary:
+        try:
+            return self._vocabulary(style)
+        except (LookupError, TypeError, ValueError) as error:
+            raise damaged(self._folder, self.name, f"its tokenizer: {error}") from None
+
+    def _vocabulary(self, style: TokenStyle | None) -> Vocabulary:
         if (tokens := self.get_field("tokenizer.ggml.tokens")) is None:
             raise ConceptAtlasError(
                 f"{self.name} holds no tokenizer. Set 'tokens' to the model's tokenizer.json."

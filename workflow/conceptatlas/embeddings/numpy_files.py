@@ -2,7 +2,6 @@
 
 import math
 import zipfile
-import zlib
 from pathlib import Path
 from typing import IO
 
@@ -22,7 +21,9 @@ def read_numpy_file(path: Path, tensor: str | None) -> tuple[np.ndarray, list[st
         if tensor is not None:
             raise ConceptAtlasError(f"{path} holds a single array. Remove 'tensor'.")
         return as_matrix(np.lib.format.open_memmap(path, mode="r"), path), None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ConceptAtlasError, MemoryError):
+        raise
+    except Exception as error:  # NumPy and zipfile have a dozen kinds for a damaged header
         raise ConceptAtlasError(
             f"{path} cannot be read ({error}). Save an array of numbers with numpy.save; "
             "pickled objects are never loaded."

@@ -5,20 +5,24 @@ can name only the few constructors of a state dict, and each is replaced by a pl
 nothing from the file is imported or run.
 """
 
+import io
 import pickle
+import pickletools
 import struct
 import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, Any, BinaryIO, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.tensors import Files, StoredTensor, damaged
-from conceptatlas.io.limits import MAX_HEADER_BYTES
+from conceptatlas.io.limits import MAX_HEADER_BYTES, read_at_most
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 _MAX_NESTING = 3
+# Each member of a zip archive has a header that ends in the lengths of two more fields.
+_ZIP_MARK, _ZIP_HEADER = b"PK\x03\x04", struct.Struct("<26xHH")
 
 
 class _Element(NamedTuple):
@@ -61,9 +65,36 @@ class _View(NamedTuple):
     strides: tuple[int, ...]
 
 
+class _Copying:
+    """A reader that keeps what it has read, and never reserves more than the file holds."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.copy = stream, io.BytesIO()
+
+    def read(self, size: int) -> bytes:
+        return self._kept(read_at_most(self.stream, min(size, MAX_HEADER_BYTES)))
+
+    def readline(self) -> bytes:
+        return self._kept(self.stream.readline(MAX_HEADER_BYTES))
+
+    def _kept(self, content: bytes) -> bytes:
+        if self.copy.tell() + self.copy.write(content) > MAX_HEADER_BYTES:
+            raise ValueError("its list of tensors is too large")
+        return content
+
+
+def _checked_pickle(stream: IO[bytes]) -> IO[bytes]:
+    """Return the next pickle. Python would allocate whatever a damaged number in it asks for."""
+    reader = _Copying(stream)
+    for count, (operation, argument, _) in enumerate(pickletools.genops(cast(IO[bytes], reader))):
+        if operation.name in ("PUT", "LONG_BINPUT") and cast(int, argument) > count:
+            raise ValueError("it refers to more objects than it holds")
+    return io.BytesIO(reader.copy.getvalue())
+
+
 class _WeightsOnly(pickle.Unpickler):
     def __init__(self, stream: IO[bytes], origin: str) -> None:
-        super().__init__(stream)
+        super().__init__(_checked_pickle(stream))
         self.origin = origin
         self.storages: dict[str, _Storage] = {}
 
@@ -92,7 +123,7 @@ class _WeightsOnly(pickle.Unpickler):
 def list_torch_tensors(files: Files, name: str) -> list[StoredTensor]:
     try:
         with files.open(name) as stream:
-            is_zip = stream.read(4) == b"PK\x03\x04"
+            is_zip = stream.read(4) == _ZIP_MARK
             stream.seek(0)
             state, find_storage = (_read_zip if is_zip else _read_legacy)(stream, files, name)
         return [_tensor(key, name, view, find_storage) for key, view in _views(state, "", 0)]
@@ -105,8 +136,6 @@ def list_torch_tensors(files: Files, name: str) -> list[StoredTensor]:
 def _read_zip(stream: BinaryIO, files: Files, name: str) -> tuple[Any, Callable[[str], int]]:
     with zipfile.ZipFile(stream) as archive:
         members = {info.filename.partition("/")[2]: info for info in archive.infolist()}
-        if members["data.pkl"].file_size > MAX_HEADER_BYTES:
-            raise ValueError("its list of tensors is too large")
         if "byteorder" in members and archive.open(members["byteorder"]).read(6) != b"little":
             raise ValueError("it was saved on a big-endian machine")
         state = _WeightsOnly(archive.open(members["data.pkl"]), f"{name} in {files}").load()
@@ -116,8 +145,11 @@ def _read_zip(stream: BinaryIO, files: Files, name: str) -> tuple[Any, Callable[
         if member is None or member.compress_type != zipfile.ZIP_STORED:
             raise damaged(files, name, "the table's bytes are missing or were compressed again")
         with files.open(name) as again:
-            again.seek(member.header_offset + 26)  # where a member's own header gives its lengths
-            return member.header_offset + 30 + sum(struct.unpack("<HH", again.read(4)))
+            again.seek(min(max(member.header_offset, 0), again.seek(0, io.SEEK_END)))
+            header = again.read(_ZIP_HEADER.size)
+        if len(header) < _ZIP_HEADER.size or not header.startswith(_ZIP_MARK):
+            raise damaged(files, name, "the table is not where its directory says")
+        return member.header_offset + _ZIP_HEADER.size + sum(_ZIP_HEADER.unpack(header))
 
     return state, find_storage
 

@@ -15,7 +15,7 @@ class EditMethod(NamedTuple):
 
 
 METHODS = {
-    "equalise": EditMethod(("passes", "rate", "mixed_precision"), learns=True),
+    "equalise": EditMethod(("passes", "rate", "mixed_precision"), version=2, learns=True),
     "resample": EditMethod(("spread",)),
     "midpoint": EditMethod(("midpoint_k",)),
     "leace": EditMethod(),

@@ -26,7 +26,8 @@ logger = logging.getLogger(__name__)
 
 _TERMS_PER_STEP, _TERMS_PER_ANCHOR, _TERMS_HELD, _WORDS_HELD = 50, 6, 25, 16
 # The weights of the losses, beside the output's variance.
-_STATES, _DRIFT, _PREDICTIONS, _WORDS = 4, 0.1, 10, 4
+_STATES, _PREDICTIONS, _WORDS = 4, 10, 4
+_DRIFTS = (1, 0.1)  # of the output's mean, and of the states'
 _SHARE_NOT_NEUTRAL = 0.25
 
 
@@ -78,12 +79,11 @@ class _Losses:
         after = self._parts(self._queries(self.prompts, template, batch))
         groups = self.groups[batch] if self.fitting.between_groups else batch
         losses = []
-        for part, anchor, weight in zip(after, before, (1, _STATES) / self._scales(), strict=True):
+        weights = (1, _STATES) / self._scales()
+        for part, anchor, weight, drift in zip(after, before, weights, _DRIFTS, strict=True):
             means = torch.stack([part[groups == own].mean(0) for own in np.unique(groups)])
             apart = (means - part.mean(0)).square().sum(1).mean()
-            losses.append(
-                weight * (apart + _DRIFT * (part.mean(0) - anchor.mean(0)).square().sum())
-            )
+            losses.append(weight * (apart + drift * (part.mean(0) - anchor.mean(0)).square().sum()))
         return sum(losses)
 
     def holding(self, batch: np.ndarray, step: int) -> torch.Tensor | float:
