@@ -176,6 +176,11 @@ def test_terms_in_another_encoding_are_refused(tmp_path):
         term_sets(str(tmp_path / "a.txt"))
 
 
+def test_a_stray_semicolon_in_a_table_of_one_column_is_no_separator(tmp_path):
+    (tmp_path / "a.csv").write_text('template\n"So, {term}."\n{term} is far; go.\nIs {term} far?\n')
+    assert own_templates(str(tmp_path / "a.csv"))[:2] == ["So, {term}.", "{term} is far; go."]
+
+
 def test_a_template_in_a_file_keeps_its_line_breaks(tmp_path):
     typed = "Is  {term} far?\n\nAnswer:\n"
     (tmp_path / "a.json").write_text(json.dumps([typed]))

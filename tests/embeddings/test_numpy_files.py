@@ -108,3 +108,10 @@ def test_an_unusable_array_says_why(matrix, values, message):
 def test_byte_order_precision_and_layout_do_not_matter(dtype):
     embeddings = load_embeddings(np.asfortranarray(VECTORS.astype(dtype)))
     assert embeddings.provenance["sha256"] == load_embeddings(VECTORS).provenance["sha256"]
+
+
+def test_a_total_below_a_table_of_tokens_shifts_no_token(tmp_path):
+    np.save(tmp_path / "m.npy", np.eye(3))
+    (tmp_path / "m.csv").write_text("token,count\nthe,3\nof,2\nand,1\nTotal,6\n")
+    with pytest.raises(ConceptAtlasError, match="4 rows below its header, but the matrix has 3"):
+        load_embeddings(tmp_path / "m.npy", tokens=str(tmp_path / "m.csv"))

@@ -9,7 +9,7 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.lexicon import is_of_kind, is_ordinary
 from conceptatlas.io.text import first_few
 
-_REMARK = re.compile(r"#+\s.*|.*:|[-=_*]{3,}")
+_REMARK = re.compile(r"#+\s.*|.*:|[-=_*]{3,}|```\w*")
 _BULLET = re.compile(r"(?:[-*+\u2013\u2022]|\d+[.)])\s+")
 _SECOND_COLUMN = re.compile(r"[;|]|,(?![\d ])")
 # What people call a list of terms, in the singular and in the plural.

@@ -107,6 +107,13 @@ def _table_entries(path: Path, rows: int, chosen: str | None) -> list[str]:
     found = [*table_rows(path, limit=MAX_TOKENIZER_BYTES, most_rows=most, separator=separator)]
     cells = [own for _, own in found]
     names = [*map(str, cells[-rows - 1])] if 0 < len(cells) - rows <= _TITLE_LINES else []
+    # The rows are counted from the end, so a row too many would shift every token.
+    headers = (place for place, own in enumerate(cells) if TOKEN_HEADINGS & {*map(heading, own)})
+    if names and (first := next(headers, len(cells))) < len(cells) - rows - 1:
+        raise ConceptAtlasError(
+            f"{path} has {len(cells) - first - 1:,} rows below its header, but the matrix has "
+            f"{rows:,}. Delete any row that is no token, such as a total."
+        )
     is_typed = bool(found) and found[0][0] == 0
     filled = [
         place

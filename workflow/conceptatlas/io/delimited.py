@@ -23,7 +23,7 @@ TextRow = tuple[int, list[str]]
 def text_rows(text: str, path: Path, separator: str | None = None) -> Iterator[TextRow]:
     if hint := _SEPARATOR_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
-    separator = separator or _separator_of(text)
+    separator = separator or _separator_of(text) or ("\t" if ".tsv" in path.name.lower() else ",")
     if separator == "\t" and '"' in _QUOTED_BETWEEN_TABS.sub("", text):
         # GLUE's quotes are plain text. A program that quotes would have enclosed every one.
         return enumerate((line.rstrip("\r\n").split("\t") for line in _lines(text)), start=1)
@@ -35,11 +35,16 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _separator_of(text: str) -> str:
+def _separator_of(text: str) -> str | None:
+    """Return None for a table of one column."""
     from clevercsv import Detector
 
-    dialect = Detector().detect(text[:_CHARACTERS_TO_SNIFF], [*SEPARATORS], method="consistency")
-    return (dialect and dialect.delimiter) or ","
+    sample = text[:_CHARACTERS_TO_SNIFF]
+    dialect = Detector().detect(sample, [*SEPARATORS], method="consistency")
+    separator = (dialect and dialect.delimiter) or ","
+    # In a table of one column, the detector takes any stray semicolon for the separator.
+    widths = [len(row) for row in csv.reader(_lines(sample), delimiter=separator) if row]
+    return separator if widths.count(1) <= len(widths) / 2 else None
 
 
 def _quoted_rows(text: str, separator: str, path: Path) -> Iterator[TextRow]:

@@ -80,7 +80,7 @@ class PlannedJob:
             return [file for file in at_stake if not unchanged(saved)(file)]
         outputs = [*map(Path, self.outputs)]
         # A job that was killed has a log but no receipt, and a copy of results may have neither.
-        has_run = (not receipt and self.log.exists()) or any(map(is_our_table, outputs))
+        has_run = self.log.exists() or any(map(is_our_table, outputs))
         found = []
         for output in outputs:
             if output.is_dir():
