@@ -18,7 +18,7 @@ from pathlib import Path
 MODULES = """
     snakemake.cli snakemake.workflow pulp pandas pyarrow.compute pyarrow.parquet scipy.stats
     sklearn.linear_model sklearn.metrics numba matplotlib.figure matplotlib.backends.backend_pdf
-    matplotlib.backends.backend_agg pydantic bs4 clevercsv xopen rich.live torch.optim
+    matplotlib.backends.backend_agg pydantic clevercsv xopen rich.live torch.optim
     transformers.trainer transformers.models.auto.modeling_auto
     transformers.models.auto.tokenization_auto transformers.models.bert.modeling_bert
     faker.providers.person countrystatecity_countries spylls.hunspell wordfreq
