@@ -171,7 +171,7 @@ def test_a_label_keeps_its_comma_and_a_setting_decides(file):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("word,label\na," + "b" * 5 * 10**6, "a cell is longer"),
+        ("word,label\na," + "long text " * 5 * 10**5, "a cell is longer"),
         ("\n" * 5 * 10**6, "4,000,000 lines"),
     ],
     ids=range(2),

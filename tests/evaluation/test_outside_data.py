@@ -97,6 +97,7 @@ def test_random_vectors_in_place_of_albert_yield_no_significant_community():
     assert min(geography["q_value"].to_pylist()) > 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.network
 def test_alberts_years_lie_in_order_as_an_independent_computation_found():
     rows = number_order(albert(), [(1816, 2021)], NULL).to_pylist()
@@ -104,6 +105,7 @@ def test_alberts_years_lie_in_order_as_an_independent_computation_found():
     assert found == pytest.approx([0.25, 0.77, 0.87, 0.63, 0.90, 0.96], abs=0.006)
 
 
+@pytest.mark.slow
 @pytest.mark.network
 def test_t5_has_the_papers_number_of_case_variants():
     model = ClusteredEmbeddings(real(T5, True), find_hierarchy(real(T5, True), k=[10]))

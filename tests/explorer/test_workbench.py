@@ -45,7 +45,9 @@ def test_the_overview_goes_from_finding_to_proof(report, whole_study):
     assert "without pooled terms" in page.inner_text("[data-name=ranking]")
 
 
-@pytest.mark.parametrize("report", [390, 800, 1280], indirect=True)
+@pytest.mark.parametrize(
+    "report", [390, pytest.param(800, marks=pytest.mark.slow), 1280], indirect=True
+)
 def test_every_view_fits_the_window(report):
     page = report.open()
     width = page.viewport_size["width"]

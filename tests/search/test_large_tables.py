@@ -69,15 +69,15 @@ def test_a_kept_search_serves_only_the_same_request(tmp_path):
     vectors, calls = tmp_path / "vectors.npy", []
     vectors.touch()
 
-    def get(code="c", checksum="s", rows=(1, 2), count=3):
+    def get(version=1, checksum="s", rows=(1, 2), count=3):
         def search():
             calls.append(None)
             return np.array([len(calls)])
 
-        return KeptSearches(vectors, code).get(checksum, np.array(rows), count, search).item()
+        return KeptSearches(vectors, version).get(checksum, np.array(rows), count, search).item()
 
     assert [get(), get(), get(count=4), get(rows=(1, 3)), get(checksum="t")] == [1, 1, 2, 3, 4]
-    assert [get(), get(code="new"), get(code="new")] == [1, 5, 5]
+    assert [get(), get(version=2), get(version=2)] == [1, 5, 5]
     (kept,) = tmp_path.rglob("*.npz")
     kept.write_bytes(kept.read_bytes()[:-9])
-    assert get(code="new") == 6
+    assert get(version=2) == 6

@@ -19,6 +19,8 @@ from matplotlib.image import imread
 from safetensors.numpy import load_file
 
 from conceptatlas.annotation.session import Session
+from conceptatlas.embeddings.saved_models import RECORD as MODEL_RECORD
+from conceptatlas.io.ownership import manifest_of
 from conceptatlas.io.tables import read_table, with_provenance, write_table
 from conceptatlas.pipeline.steps import STEPS
 from projects import COMMAND, configure, run
@@ -97,7 +99,10 @@ def found(whole_study, audited, tmp_path_factory):
     written = defaultdict(list)
     for receipt in project.glob("results/receipts/**/*.json"):
         step = receipt.relative_to(project).parts[2].removesuffix(".json")
-        written[step] += json.loads(receipt.read_text())["written"]
+        for file in json.loads(receipt.read_text())["written"]:
+            # A saved model's receipt names only its record, and its manifest has the other files.
+            saved = manifest_of((project / file).parent) if file.endswith(MODEL_RECORD) else {}
+            written[step] += [str(path.relative_to(project)) for path in saved] or [file]
     found = {
         step: {"version": STEPS[step].version, **fingerprint(project, files)}
         for step, files in sorted(written.items())

@@ -89,8 +89,8 @@ def _from_file(path: Path) -> TermSet:
     columns, is_headed, warnings = read_columns(path, _TERM, _GROUP + _GROUP_OF_PEOPLE)
     terms = [" ".join(term.split()) for term in columns.pop("term")]
     if not columns and form_of(path) not in ("json", "arrow"):
-        terms, groups, remarks = listed_terms(terms, path, is_headed)
-        columns = {"group": groups} if groups else {}
+        terms, second_column, remarks = listed_terms(terms, path, is_headed)
+        columns = {"group": second_column} if second_column else {}
         warnings += remarks
     facets = {facet: _one_spelling(groups) for facet, groups in columns.items()}
     return TermSet(name, terms, facets, warnings=warnings)

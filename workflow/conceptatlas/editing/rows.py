@@ -56,8 +56,8 @@ def choose_rows(prompts: Prompts, terms: TermSet, templates: Sequence[str]) -> p
     facts = {"own_tokens": {}, "is_uncased": is_uncased, "language": language}
     if prompts.head != "language":
         wanted, sentences = _wanted_tokens(prompts, terms, templates, users, is_uncased)
-        others = {word for words in users.values() for word in words}
-        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, others, is_uncased)
+        words = {word for holders in users.values() for word in holders}
+        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, words, is_uncased)
     after = with_new_tokens(prompts, facts)
     shares = {name: 10 ** (frequency(name) - 9) for name in names}
     for piece, terms_with_it in _users(after, shares).items():
