@@ -85,7 +85,7 @@ use rule read_model as export_model with:
         unpack(per_job(weights_inputs)),
         patches=PATCHES,
     output:
-        record="results/debias/{experiment}/models/{edit}/" + RECORD,
+        record=f"results/debias/{{experiment}}/models/{{edit}}/{RECORD}",
     params:
         settings=as_json(export_settings),
 

@@ -45,7 +45,7 @@ use rule read_model as save_edit with:
         scores=rules.prove_edit.output.scores,
         patches=per_job(lambda job: proof_inputs(job)["patches"][0]),
     output:
-        record="results/edit/{edit_study}/model/" + RECORD,
+        record=f"results/edit/{{edit_study}}/model/{RECORD}",
     params:
         settings=as_json(source),
 

@@ -55,7 +55,7 @@ use rule run_model as repair_vocabulary with:
         unpack(per_job(weights_inputs)),
         suspects=rules.list_suspects.output.tokens,
     output:
-        record="results/health/{model}/repaired/" + RECORD,
+        record=f"results/health/{{model}}/repaired/{RECORD}",
     params:
         settings=as_json(source),
 
