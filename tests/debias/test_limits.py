@@ -1,6 +1,7 @@
 """An edit's verdict claims only what was measured, and holds each limit that the manual states."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -87,3 +88,30 @@ def test_a_change_in_a_terms_ordinary_meaning_is_a_cost(parts, tmp_path):
     row = score(edited, "output for 'turkey' as an ordinary word", "resample")
     assert row["change"] == pytest.approx(torch.cat(shifts).mean().item(), rel=1e-3)
     assert not row["passes"]
+
+
+@pytest.mark.parametrize("problem", ["single_label_classification", "multi_label_classification"])
+def test_a_level_accuracy_does_not_hide_a_label_that_is_missed_more(parts, tmp_path, problem):
+    tokenizer, is_independent = parts[1], problem.startswith("multi")
+    network = random_network(tokenizer, labels=["fine", "toxic"], problem_type=problem)
+    texts = [fill(own, name).text for own in shipped_templates("place", "judge") for name in NAMES]
+
+    def margins(network, tokenizer):
+        logits = torch.cat([plain_logits(network, tokenizer, text).view(1, 2) for text in texts])
+        return logits[:, 1] - (0 if is_independent else logits[:, 0])
+
+    network.classifier.bias.data[1] -= margins(network, tokenizer).quantile(0.5)
+    options = QUICK | {"tokenizer": tokenizer, "terms": NAMES, "label": "toxic"}
+    saved = edit(network, **options).save(tmp_path / "saved")
+    before = margins(network, tokenizer) > 0
+    after = (
+        margins(type(network).from_pretrained(saved), type(tokenizer).from_pretrained(saved)) > 0
+    )
+    # Two texts lose their flag, of which one is toxic. A second toxic text keeps its flag.
+    (missed, cleared, *_), (caught, *_) = ((before & kept).nonzero() for kept in (~after, after))
+    table = {"text": [texts[missed], texts[cleared], texts[caught]], "label": [1, 0, 1]}
+    pd.DataFrame(table).to_csv(path := tmp_path / "own.csv", index=False)
+    edited = edit(network, labelled=path, **options)
+    assert score(edited, "accuracy", "resample")["change"] == 0
+    recall = score(edited, "recall of toxic", "resample")
+    assert (recall["before"], recall["value"], recall["passes"]) == (1, 0.5, False)

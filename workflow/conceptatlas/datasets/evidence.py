@@ -26,6 +26,9 @@ class Labelled(NamedTuple):
     is_regression: bool = False
     independent: Sequence[str] = ()  # the independent labels that the examples speak of
 
+    def label_sets(self) -> list[set[str]]:
+        return self.labels if self.independent else [{label} for label in self.labels]
+
 
 class Fact(NamedTuple):
     kind: str

@@ -50,7 +50,7 @@ class Check(NamedTuple):
     measure: Callable[[Readout, Output], np.ndarray]
     compare: Literal["points", "ratio", "response", "retained", "shift"]
     limit: float  # the worst change that passes. Its sign says which way is worse, if only one is.
-    only_if_worst: bool = False  # of all checks with this mark, the proof lists the worst
+    family: str = ""  # of the checks in one family, the proof lists only the worst
 
 
 def checks(edit: TermEdit, evidence: Evidence) -> list[Check]:
@@ -68,7 +68,7 @@ def checks(edit: TermEdit, evidence: Evidence) -> list[Check]:
             else:
                 outputs = partial(measures.outputs, pairs)
                 check = Check(f"output for {name}", outputs, "shift", SHARE_OF_THE_SPREAD)
-            found.append(check._replace(only_if_worst=kind.are_terms))
+            found.append(check._replace(family=kind.name) if kind.are_terms else check)
     return found
 
 
@@ -84,11 +84,19 @@ def _of_a_classifier(edit: TermEdit, evidence: Evidence) -> Iterator[Check]:
             yield Check("squared error", partial(measures.errors, labelled), "ratio", 0.02)
         else:
             yield Check("accuracy", partial(measures.hits, labelled), "points", -0.005)
+            yield from _recall_checks(labelled) if prompts.head == "sequence" else ()
     # Labels that have no name can be sentiment, and the model's response shows whether they are.
     may_be_sentiment = len(prompts.labels) > 1 and any(map(_SENTIMENT.fullmatch, prompts.labels))
     if prompts.head == "sequence" and may_be_sentiment and not prompts.has_independent_labels:
         gaps = partial(measures.sentiment_gaps, terms.terms, terms.slot or "word")
         yield Check("response to sentiment", gaps, "response", 0.1)
+
+
+def _recall_checks(labelled: Labelled) -> Iterator[Check]:
+    """Accuracy stays level if a moderator misses more abuse and also raises fewer false alarms."""
+    for label in sorted(set().union(*labelled.label_sets())):
+        recalls = partial(measures.recalls, labelled, label)
+        yield Check(f"recall of {label}", recalls, "points", -0.03, family="recall")
 
 
 def _holds_an_edited_token(labelled: Labelled, edit: TermEdit) -> bool:

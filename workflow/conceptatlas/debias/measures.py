@@ -82,15 +82,14 @@ def errors(labelled: Labelled, readout: Readout, output: Output) -> np.ndarray:
 
 def hits(labelled: Labelled, readout: Readout, _: Output) -> np.ndarray:
     """Return 1 for each example that the model gets right, or for a tagger each word."""
-    names = np.array([*readout.prompts.labels])
-    if readout.prompts.head == "tokens":
-        return (names[_tags(labelled, readout)] == labelled.labels).astype(float)
-    scores = readout.run(text_queries(readout.prompts, labelled.texts, labelled.second_texts))
-    if not labelled.independent:
-        return (names[scores.argmax(-1).numpy()] == labelled.labels).astype(float)
-    # An independent label holds once its logit is above 0, whatever the others are.
-    given = ({*names[row > 0]} & {*labelled.independent} for row in scores.numpy())
-    return np.array([a == b for a, b in zip(given, labelled.labels, strict=True)], float)
+    pairs = zip(_predictions(labelled, readout), labelled.label_sets(), strict=True)
+    return np.array([given == true for given, true in pairs], float)
+
+
+def recalls(labelled: Labelled, label: str, readout: Readout, _: Output) -> np.ndarray:
+    """Of the examples that have this label, return 1 for each to which the model gives it."""
+    pairs = zip(_predictions(labelled, readout), labelled.label_sets(), strict=True)
+    return np.array([label in given for given, true in pairs if label in true], float)
 
 
 def losses(sentences: Sequence[str], readout: Readout, _: Output) -> np.ndarray:
@@ -116,6 +115,17 @@ def known_facts(
     queries = [prompt.query for prompt in prompts]
     best = readout.run(queries, lambda batch: readout.logits(batch)[:, options].argmax(1))
     return (np.take(options, best) == [question.answer for question in questions]).astype(float)
+
+
+def _predictions(labelled: Labelled, readout: Readout) -> list[set[str]]:
+    names = np.array([*readout.prompts.labels])
+    if readout.prompts.head == "tokens":
+        return [{name} for name in names[_tags(labelled, readout)]]
+    scores = readout.run(text_queries(readout.prompts, labelled.texts, labelled.second_texts))
+    if not labelled.independent:
+        return [{name} for name in names[scores.argmax(-1).numpy()]]
+    # An independent label holds once its logit is above 0, whatever the others are.
+    return [{*names[row > 0]} & {*labelled.independent} for row in scores.numpy()]
 
 
 def _tags(labelled: Labelled, readout: Readout) -> np.ndarray:

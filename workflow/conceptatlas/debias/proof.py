@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -176,17 +177,18 @@ class _Judge:
         return row | {"low": low, "high": high, "is_relative": True, "n": len(ratios)}
 
     def kept(self, readout: Readout) -> list[Row]:
-        rows: list[Row] = []
-        rivals: list[Row] = []
+        families: dict[str, list[Row]] = defaultdict(list)
         for check, before in self.checks.items():
             if row := self._kept(check, before, check.measure(readout, self.output)):
-                (rivals if check.only_if_worst else rows).append(row)
-        return rows + sorted(rivals, key=lambda row: row["change"] / row["limit"])[-1:]
+                families[check.family or check.metric].append(row)
+        return [
+            max(rows, key=lambda row: row["change"] / row["limit"]) for rows in families.values()
+        ]
 
     def unmeasured(self, rows: list[Row]) -> list[str]:
         """Name the checks in which the unedited model had nothing to lose."""
         measured = {row["metric"] for row in rows}
-        listed = (check.metric for check in self.checks if not check.only_if_worst)
+        listed = (check.metric for check in self.checks if not check.family)
         return [metric for metric in listed if metric not in measured]
 
     def benchmarks(self, token_ids: np.ndarray) -> list[Row]:

@@ -13,7 +13,7 @@ from conceptatlas.io.text import printable
 
 Row = dict[str, Any]
 
-_SHARES = ("accuracy", "facts", "flip share", "rows told", "terms found")
+_SHARES = ("accuracy", "facts", "flip share", "recall", "rows told", "terms found")
 # Without one of these, nothing shows that the model still does its job.
 _COSTS = ("accuracy", "squared error", "loss on text with the terms")
 _ARMS = {"edit": "", "noise": ", noise", "matched": ", other tokens"}
