@@ -3,13 +3,17 @@
 import csv
 import json
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-from conceptatlas import ConceptAtlasError, check_vocabulary
+from conceptatlas import ConceptAtlasError, check_vocabulary, load_embeddings
 from conceptatlas.cli import main
+from conceptatlas.health.suspects import find_suspects
+from conceptatlas.health.usage import generation_tokens
+from samples import clustered
 from tiny_models import byte_tokenizer, random_network, save_both
 
 TEMPLATE = (
@@ -97,3 +101,28 @@ def test_a_piece_of_a_word_is_named_as_one(audited):
     network.get_input_embeddings().weight.data[tokenizer.convert_tokens_to_ids("##land")] = 0
     health = check_vocabulary(network, tokenizer=tokenizer, corpus=["iceland land"], verify=False)
     assert health.findings[0].endswith(": ##land (1).")
+
+
+@pytest.mark.parametrize(
+    ("changed", "in_use"),
+    [({}, []), ({"eos_token_id": 32}, ["w32"]), ({"decoder_start_token_id": 10}, ["w10"])],
+)
+@pytest.mark.parametrize("start", [31, 32])
+def test_a_start_token_may_look_random_and_need_never_be_written(start, changed, in_use):
+    names = [f"w{row}" for row in range(600)] + [None, None]  # rows that no text has trained
+    table, output = (clustered(602, 48, groups=12, seed=seed) + 0.7 for seed in (0, 1))
+    random = np.random.default_rng(2)  # the tables' own seeds would give one of their centres
+    table[10], table[31] = 0, random.normal(size=48)
+    output[[32, 600, 601]] = random.normal(size=48) + random.normal(size=(3, 48)) / 10
+    model = load_embeddings(table, tokens=names)
+    settings = generation_tokens({"decoder_start_token_id": start}, changed)
+    found = find_suspects(model, output, None, [], settings).to_pandas().dropna(subset="problem")
+    assert found.token[found.in_template].tolist() == in_use
+    assert {"w31", "w32"} - {f"w{start}"} <= {*found.token}
+
+
+@pytest.mark.slow
+@pytest.mark.network
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "sentence-transformers/all-MiniLM-L6-v2"])
+def test_a_sound_real_model_passes(name):
+    assert main(["check", name, "--no-verify"]) == 0

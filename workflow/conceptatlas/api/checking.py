@@ -23,7 +23,7 @@ from conceptatlas.health.reading import generating_tokens, own_output, tokenizer
 from conceptatlas.health.result import Health, concluded
 from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY
 from conceptatlas.health.suspects import find_suspects, unverified
-from conceptatlas.health.usage import generation_tokens, open_tokenizer
+from conceptatlas.health.usage import Generation, generation_tokens, open_tokenizer
 
 if TYPE_CHECKING:
     from conceptatlas.api.models import GivenModel
@@ -52,7 +52,7 @@ def check_vocabulary(
     Raises:
         ConceptAtlasError: The model cannot be read, or cannot run though ``verify`` is true.
     """
-    texts, generating = _documents(corpus), set()
+    texts, generating = _documents(corpus), Generation()
     source, store, reader = None, default_store(), tokenizer
     if isinstance(model, str | os.PathLike):
         source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})

@@ -15,7 +15,7 @@ from conceptatlas.embeddings.load import Contents
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import base_of, local_path, source_kind
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.health.usage import generation_tokens
+from conceptatlas.health.usage import Generation, generation_tokens
 from conceptatlas.io.text_files import read_json_object
 
 _WRITES = re.compile("ForCausalLM|LMHeadModel|ForConditionalGeneration")
@@ -42,10 +42,10 @@ def refuse_ignored_adapter(facts: dict[str, Any]) -> None:
         )
 
 
-def generating_tokens(folder: Path | None) -> set[int]:
+def generating_tokens(folder: Path | None) -> Generation:
     """Return the tokens that start and end what the model in ``folder`` writes, if it writes."""
     if folder is None or not folder.is_dir():
-        return set()
+        return Generation()
     config = read_json_object(folder / "config.json")
     writes = any(map(_WRITES.search, config.get("architectures") or ()))
     return generation_tokens(config if writes else {}, read_json_object(folder / GENERATION_FILE))

@@ -1,7 +1,7 @@
 """The suspects of a vocabulary, from its tables and its tokenizer."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,13 @@ from conceptatlas.embeddings.table import Embeddings
 from conceptatlas.evaluation.undertrained import IMPOSSIBLE_BYTES, unused_rows
 from conceptatlas.health.reading import refuse_ignored_adapter
 from conceptatlas.health.rows import Fault, Inspection, inspect_rows
-from conceptatlas.health.usage import corpus_counts, template_tokens, unreachable
+from conceptatlas.health.usage import (
+    Generation,
+    corpus_counts,
+    frame_tokens,
+    template_tokens,
+    unreachable,
+)
 from conceptatlas.io.tables import provenance, with_provenance
 
 # A token is listed with the first of these that it has.
@@ -37,12 +43,11 @@ def find_suspects(
     output: np.ndarray | None,
     tokenizer: Any,
     texts: Sequence[Document],
-    generating: Collection[int] = (),
+    generating: Generation,
 ) -> pa.Table:
     """Return a row per suspect. Rows without a ``problem`` are only worth putting to the model.
 
-    ``output`` is the output layer's table, if the model has one of its own. ``generating`` has
-    the tokens that start and end a text that the model writes.
+    ``output`` is the output layer's table, if the model has one of its own.
     """
     columns = model.tokens.to_pydict()
     reasons, notes = columns["excluded"], []
@@ -53,7 +58,8 @@ def find_suspects(
             "Set its 'tokens' to a tokenizer's folder, or leave the corpus out."
         )
     framing = template_tokens(tokenizer) if tokenizer else None
-    in_template = {*(framing or ()), *generating}
+    in_template = {*(framing or ()), *generating.given, *generating.written}
+    around_every_text = {*(frame_tokens(tokenizer) if tokenizer else ()), *generating.given}
     uses = corpus_counts(tokenizer, texts) if texts else Counter()
     if tokenizer and framing is None:
         notes.append(
@@ -80,7 +86,8 @@ def find_suspects(
             inspections[side] = inspect_rows(table, own, unused, keys)
             rowless = (Fault(row, "no_row", 1.0) for row in rows[len(own) :].tolist())
             for fault in (*inspections[side].faults, *(rowless if side == "input" else ())):
-                found[fault.row].append((fault, side))
+                if fault.row not in around_every_text or _harms_a_frame(fault, side, generating):
+                    found[fault.row].append((fault, side))
     unreached = {row for row in rows.tolist() if columns["bytes"][row] in IMPOSSIBLE_BYTES}
     if tokenizer:
         ordinary = (row for row in rows.tolist() if reasons[row] not in ("special", "reserved"))
@@ -123,6 +130,14 @@ def unverified(suspects: pa.Table, reason: str) -> pa.Table:
     facts = provenance(suspects)
     facts["notes"].append(f"Not verified: {reason.rstrip('.')}.")
     return with_provenance(suspects, **facts)
+
+
+def _harms_a_frame(fault: Fault, side: str, generating: Generation) -> bool:
+    """Tell a fault from what is usual for a token that stands around every text, such as [CLS]."""
+    if side == "output" and fault.row not in generating.written:
+        return fault.problem == "non_finite"  # the model only reads this token
+    # However well it is trained, such a token resembles no other, and so can look random.
+    return (fault.problem, fault.sign) != ("untrained", "like_noise")
 
 
 def _described(faults: list[tuple[Fault, str | None]]) -> dict[str, Any]:

@@ -2,11 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -26,7 +26,13 @@ _WORD = "Hello"
 # A template can end the last answer with a token that it uses nowhere else.
 _TURNS = ("system", "user", "assistant", "user")
 _TRIAL_CHATS = (_TURNS, _TURNS[1:], _TURNS[:-1], _TURNS[1:-1])
-_GENERATION_KEYS = ("eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
+
+
+class Generation(NamedTuple):
+    """The tokens that a model's settings put at the ends of a text that it generates."""
+
+    given: Set[int] = frozenset()  # to the decoder, as its first input
+    written: Set[int] = frozenset()
 
 
 def open_tokenizer(folder: Path | None) -> Any:
@@ -78,9 +84,15 @@ def corpus_counts(tokenizer: Any, documents: Sequence[Document]) -> Counter[int]
     return Counter(chain.from_iterable(encoded))
 
 
+def frame_tokens(tokenizer: Any) -> set[int]:
+    """Return what the tokenizer puts around every text."""
+    (framed,), (bare,) = (_encoded(tokenizer, [_WORD], adds) for adds in (True, False))
+    return {*framed} - {*bare}
+
+
 def template_tokens(tokenizer: Any) -> set[int] | None:
     """Return what stands around every text and turn, or None if the template takes no chat."""
-    found = set(_encoded(tokenizer, [_WORD], add_special_tokens=True)[0] or ())
+    found = frame_tokens(tokenizer)
     chats = []
     for roles in _TRIAL_CHATS if tokenizer.chat_template else ():
         messages = [{"role": role, "content": _WORD} for role in roles]
@@ -98,11 +110,16 @@ def template_tokens(tokenizer: Any) -> set[int] | None:
     return found - {*chain(*_encoded(tokenizer, [_WORD, f" {_WORD}"]))}
 
 
-def generation_tokens(*settings: Mapping[str, Any]) -> set[int]:
-    """Return the tokens that start and end a generated text, by a model's configs."""
-    values = [config.get(key) for config in settings for key in _GENERATION_KEYS]
-    listed = chain.from_iterable(value if isinstance(value, list) else [value] for value in values)
-    return {token for token in listed if isinstance(token, int)}
+def generation_tokens(*settings: Mapping[str, Any]) -> Generation:
+    def tokens_under(*keys: str) -> set[int]:
+        values = [config.get(key) for config in settings for key in keys]
+        listed = chain.from_iterable(ids if isinstance(ids, list) else [ids] for ids in values)
+        return {token for token in listed if isinstance(token, int)}
+
+    return Generation(
+        given=tokens_under("decoder_start_token_id"),
+        written=tokens_under("eos_token_id", "forced_bos_token_id"),
+    )
 
 
 def _as_the_model_gets(document: Document, tokenizer: Any) -> Iterable[str]:
