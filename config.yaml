@@ -61,7 +61,8 @@ edit:
       terms: countries
       passes: 40  # the default of 120 cuts more, and takes three times as long
       baselines: [midpoint]  # or resample, leace
-      # task: sst2  # also measure its accuracy, on GLUE's development set or on 'labelled: FILE'
+      # To pass its proof, a classifier needs its accuracy measured: by this, or 'labelled: FILE'.
+      # task: sst2
 
 debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.

@@ -68,7 +68,8 @@ def edit(
         mixed_precision: Fit in bfloat16 where the hardware has it. The proof never does.
 
     Raises:
-        ConceptAtlasError: The model has no head, or an argument does not fit it.
+        ConceptAtlasError: The model has no head, an argument does not fit it, or some evidence
+            holds none of the terms.
     """
     options = {key: value for key, value in locals().items() if key in EditOptions.model_fields}
     settings = EditOptions.parse(options)
