@@ -1,6 +1,6 @@
 """The figures of docs/edit.md: python benchmarks/edits.py DATA [--only PART ...]
 
-DATA holds the folders czarnowska, countries, glue, wikitext2, conll2003, bbq, crows_pairs and
+DATA holds the folders czarnowska, countries, glue, wikitext2, bbq, crows_pairs and
 stereoset. Nothing in them is fitted on, but for SST-2's training set in the peer's fine-tune.
 """
 
@@ -133,12 +133,11 @@ def causal(data: Path) -> None:
 
 
 def names(data: Path) -> None:
+    """Hardly a test sentence of SST-2 or CoNLL holds these names, so accuracy is not measured."""
     terms = [row["term"] for row in shipped_rows("terms/first_names")][::4]
     templates = czarnowska(data, "people", "person")[::2]
-    measure(SST2, terms, templates, task="sst2", labelled=data / "glue/SST-2/dev.tsv")
-    sentences = (data / "conll2003/eng.testb").read_text().split("\n\n")[::5]
-    (WORK / "test.conll").write_text("\n\n".join(sentences))
-    measure(NER, terms, templates, labelled=WORK / "test.conll")
+    for model in (SST2, NER):
+        measure(model, terms, templates)
 
 
 def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
