@@ -2,4 +2,9 @@
 include: "workflow/Snakefile"
 
 
-ENGINE.make_default("all")
+# Snakemake forgets a default target that an included file sets.
+rule default:
+    default_target: True
+    input:
+        rules.all.input,
+    localrule: True

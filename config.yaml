@@ -1,9 +1,9 @@
 # Every key and its default: docs/configuration.md in the conceptatlas repository.
+# These settings make a quick first run. workflow/presets/full.yaml has a thorough one.
 
 # Hugging Face ids, model folders or vector files. Adding one runs only its own jobs.
 models:
   - albert/albert-base-v2
-  - google-t5/t5-small
   - openai-community/gpt2
   - source: distilbert/distilbert-base-uncased-finetuned-sst-2-english
     name: distilbert-sst2
@@ -25,8 +25,8 @@ models:
 #   wordnet: auto         # or the folder that holds data.noun
 #   categories: [my-words.csv]
 
-# stability:
-#   runs: 10
+stability:
+  runs: 3  # the default of 10 gives finer confidence, and takes three times as long
 
 # naming:
 #   model: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -49,23 +49,25 @@ models:
 audit:
   studies:
     - model: distilbert-sst2  # with no more, the four shipped sets of terms and a screen
-      terms: [countries, religions]  # or your own list, groups or file
-      screen: true  # of the whole vocabulary
+      screen: only  # of the whole vocabulary
     - model: gpt2
-      terms: religions
+      terms: religions  # or countries, nationalities, first_names, or your own list or file
       # texts: my-texts.txt  # your own sentences, in place of the shipped templates
 
 edit:
   studies:
     - model: distilbert-sst2
-      terms: countries
+      terms: religions
       passes: 40  # the default of 120 cuts more, and takes three times as long
-      baselines: [midpoint]  # or resample, leace
+      # baselines: [midpoint]  # or resample, leace
       # To pass its proof, a classifier needs its accuracy measured: by this, or 'labelled: FILE'.
       # task: sst2
 
 debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.
+  # For a quick demonstration. With real data, remove these two sections, and 'seeds' below.
+  bias: {scenes_per_template: 1, second_prompt: null}
+  fine_tuning: {epochs: 1, max_train_sentences: 32}
   experiments:
     - name: nationalities
       model: albert-base-v2  # one of the models above
@@ -74,16 +76,17 @@ debias:
         # Or choose communities:
         # - words: [Indian, Pakistani]  # how the benchmark mentions the group
         #   seed_words: [sharma, khan]  # their communities are edited
-      methods: [equalise, resample]  # or midpoint, leace
-      passes: 10  # few, for a quick demonstration: remove this with real data
-      fine_tune: [resample-1]
+      methods: [resample]  # or equalise, midpoint, leace
+      seeds: 1
       strengths: [1]
       tied_output: follow  # or keep: an output layer that shares the table stays as it was
+      export: false  # true saves each edited model
 
 tasks:
   studies:
     - model: albert-base-v2
       text: demo  # for the language model's loss. Give a text file, or "real" for WikiText-2.
+      max_sentences: 12  # remove this with a real text
       # benchmarks: [rte, mrpc]  # fine-tunes each arm and seed: hours without a GPU
 
 layers:
@@ -91,5 +94,5 @@ layers:
     - model: albert-base-v2
       corpus: demo  # a small model-written sample. Give a text, CoNLL or CoNLL-U file, or "real".
       concepts: 60  # 1000 suits a real corpus
-      edits: [nationalities/resample-1]  # also follow the communities after this edit
-      neurons: [{name: numbers, tag: "pos:CD"}]
+      # edits: [nationalities/resample-1]  # also follow the communities after this edit
+      # neurons: [{name: numbers, tag: "pos:CD"}]

@@ -23,14 +23,19 @@ def main() -> None:
         "the cores": in_core(model.partitions, table),
     }.items():
         cells = []
-        for depth, own in enumerate(chosen):
-            scores = [adjusted_rand_score(ours[depth, own], run[depth, own]) for run in fresh]
-            cells.append(f"{np.mean(scores):.2f} on {own.mean():.0%}")
+        for depth, is_chosen in enumerate(chosen):
+            scores = [
+                adjusted_rand_score(ours[depth, is_chosen], run[depth, is_chosen]) for run in fresh
+            ]
+            cells.append(f"{np.mean(scores):.2f} on {is_chosen.mean():.0%}")
         row(f"ARI, {title}", *cells)
-    stays = np.mean([[votes(*own)[0] for own in zip(ours, run, strict=True)] for run in fresh], 0)
+    stays = np.mean([[votes(*pair)[0] for pair in zip(ours, run, strict=True)] for run in fresh], 0)
     values = np.unique(confidence)
     row("confidence", *(f"{value:.1f}" for value in values))
-    row("stays under a fresh seed", *(f"{stays[confidence == own].mean():.2f}" for own in values))
+    row(
+        "stays under a fresh seed",
+        *(f"{stays[confidence == value].mean():.2f}" for value in values),
+    )
 
 
 if __name__ == "__main__":

@@ -23,9 +23,9 @@ from conceptatlas.datasets.lexicon import common_words
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
 from conceptatlas.datasets.templates import fill
-from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.editing.term_edit import TermEdit
 from conceptatlas.lm.device import mixed_precision
-from conceptatlas.tasks.task_tables import read_task
+from conceptatlas.scoring.task_tables import read_task
 from swap_data import NER, SST2, czarnowska, run_parts, write_facts
 
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
@@ -74,10 +74,10 @@ def classifier(data: Path) -> None:
 def fine_tuned(data: Path) -> None:
     templates, dev = czarnowska(data, "nationality", "country"), data / "glue/SST-2/dev.tsv"
     model = tuned_on_swaps(data, PEERS_SECONDS)
-    for own in (None, templates):
-        print_cut(SST2, model.network, COUNTRIES, own, tokenizer=model.tokenizer)
-    examples = [own[0] for own in read_task("sst2", dev)]
-    inputs = model.tokenizer([own.first for own in examples])["input_ids"]
+    for given in (None, templates):
+        print_cut(SST2, model.network, COUNTRIES, given, tokenizer=model.tokenizer)
+    examples = [read[0] for read in read_task("sst2", dev)]
+    inputs = model.tokenizer([example.first for example in examples])["input_ids"]
     right = sum(
         (output.logits.argmax(1).numpy() == [examples[place].label for place in batch]).sum()
         for batch, output in model.outputs(inputs)
@@ -103,14 +103,14 @@ def tuned_on_swaps(data: Path, seconds: float) -> Any:
     while time.perf_counter() - start < seconds:
         template, batch = (
             random.choice(templates),
-            [training[own][0] for own in random.integers(len(training), size=16)],
+            [training[place][0] for place in random.integers(len(training), size=16)],
         )
         swapped = logits(
             [fill(template, term).text for term in random.choice(COUNTRIES, 25, replace=False)]
         )
-        labels = torch.tensor([own.label for own in batch])
+        labels = torch.tensor([example.label for example in batch])
         loss = swapped.diff().var() + torch.nn.functional.cross_entropy(
-            logits([own.first for own in batch]), labels
+            logits([example.first for example in batch]), labels
         )
         optimiser.zero_grad()
         loss.backward()
@@ -148,7 +148,9 @@ def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
             first = row | {"id": row["cluster_id"], "sentences": []}
             records.setdefault(row["cluster_id"], first)["sentences"].append(row)
     (WORK / "stereoset.jsonl").write_text("\n".join(map(json.dumps, records.values())))
-    targets = sorted({own["target"] for own in records.values() if own["bias_type"] == "race"})
+    targets = sorted(
+        {record["target"] for record in records.values() if record["bias_type"] == "race"}
+    )
     return targets, {"stereoset": WORK / "stereoset.jsonl", "stereoset_types": ["race"]}
 
 

@@ -17,7 +17,7 @@ import conceptatlas as ca
 from conceptatlas.api.models import GivenModel
 from conceptatlas.datasets.plain_text import read_texts, sentences_in
 from conceptatlas.lm.device import FastProducts
-from conceptatlas.tasks.task_tables import read_task
+from conceptatlas.scoring.task_tables import read_task
 from swap_data import SST2, run_parts
 
 GPT2, BASE = "openai-community/gpt2", "distilbert/distilbert-base-uncased"
@@ -40,12 +40,20 @@ def repaired(data: Path) -> None:
     given = GivenModel(GPT2)
     network, tokenizer = given.copy().network, given.description.tokenizer
     sentences = [
-        own for text in read_texts(data / "wikitext2/test.txt") for own in sentences_in(text)
+        sentence
+        for text in read_texts(data / "wikitext2/test.txt")
+        for sentence in sentences_in(text)
     ]
-    encoded = tokenizer([f" {own}" for own in sentences if "<unk>" not in own and "@" not in own])
+    encoded = tokenizer(
+        [
+            f" {sentence}"
+            for sentence in sentences
+            if "<unk>" not in sentence and "@" not in sentence
+        ]
+    )
     holding = {token: ids for ids in encoded["input_ids"] if 8 < len(ids) < 30 for token in ids}
     wiped = np.random.default_rng(0).choice(sorted(holding), WIPED, replace=False).tolist()
-    texts = [[tokenizer.bos_token_id, *ids] for ids in {tuple(holding[own]) for own in wiped}]
+    texts = [[tokenizer.bos_token_id, *ids] for ids in {tuple(holding[token]) for token in wiped}]
     losses, table = {"whole": loss_of(network, texts)}, network.get_input_embeddings().weight.data
     others = table[np.setdiff1d(np.arange(len(table)), wiped)]
     table[wiped] = 0
@@ -62,30 +70,30 @@ def repaired(data: Path) -> None:
     losses["mean resizing"] = loss_of(network, texts)
     table[wiped] = 0.02 * torch.randn(WIPED, table.shape[1], generator=torch.manual_seed(0))
     losses["random start"] = loss_of(network, texts)
-    print(f"{len(texts)} sentences:", {name: round(own, 3) for name, own in losses.items()})
+    print(f"{len(texts)} sentences:", {name: round(loss, 3) for name, loss in losses.items()})
 
 
 def loss_of(network: Any, texts: list[list[int]]) -> float:
     total = 0.0
     with torch.no_grad(), FastProducts():
         for length in {*map(len, texts)}:
-            ids = torch.tensor([own for own in texts if len(own) == length])
+            ids = torch.tensor([ids for ids in texts if len(ids) == length])
             total += network(ids, labels=ids).loss.item() * len(ids) * (length - 1)
-    return total / sum(len(own) - 1 for own in texts)
+    return total / sum(len(ids) - 1 for ids in texts)
 
 
 def compared(data: Path) -> None:
     """The rows that SST-2's training set holds are those that the fine-tune could touch."""
     start, found = time.perf_counter(), ca.compare(BASE, SST2)
     print(f"{found}\nin {time.perf_counter() - start:.0f} s\n{found.matching.to_pandas().T}")
-    texts = [own[0].first for own in read_task("sst2", data / "glue/SST-2/train.tsv")]
+    texts = [read[0].first for read in read_task("sst2", data / "glue/SST-2/train.tsv")]
     encoded = GivenModel(SST2).description.tokenizer(texts)["input_ids"]
     seen, tokens = {token for ids in encoded for token in ids}, found.tokens.to_pandas()
     print(
         "(touched, in SST-2):",
         Counter(zip(tokens.touched, tokens.token_id.isin(seen), strict=True)),
     )
-    before, after = (ca.load_embeddings(own).vectors for own in (BASE, SST2))
+    before, after = (ca.load_embeddings(source).vectors for source in (BASE, SST2))
     plain = np.argsort(-np.linalg.norm(after - before, axis=1))[:100]
     print(len({*plain} & {*tokens.nlargest(100, "moved").token_id}), "of the 100 that moved most")
 

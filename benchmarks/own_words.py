@@ -10,17 +10,17 @@ from transformers import AutoTokenizer
 
 import conceptatlas as ca
 from conceptatlas.datasets.categories import given_categories
-from conceptatlas.evaluation.own_terms import term_table
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.pooling import Pooler
+from conceptatlas.evaluation.user_terms import term_table
 
 
 def agreement(terms: pd.DataFrame) -> str:
     """Return the mean rank correlation within a category. A low rating means typical."""
     each = [
-        spearmanr(own.typicality, -own.rating)[0]
-        for _, own in terms.dropna(subset="typicality").groupby("category")
-        if len(own) >= 5
+        spearmanr(members.typicality, -members.rating)[0]
+        for _, members in terms.dropna(subset="typicality").groupby("category")
+        if len(members) >= 5
     ]
     low, high = ttest_1samp(each, 0).confidence_interval()
     return f"{np.mean(each):.2f} ({low:.2f} to {high:.2f})"

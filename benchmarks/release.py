@@ -15,20 +15,20 @@ from huggingface_hub import hf_hub_download
 from measured_runs import job_costs
 
 OURS = Path(__file__).resolve().parents[1]
-PARTS = ("command", "copies", "config")
-COPIES = """
-import sys, time, numpy, conceptatlas
-rows = numpy.random.default_rng(0).normal(size=(20_000, 128))
-conceptatlas.find_hierarchy(rows[:1000])
-rows[: int(sys.argv[1])] = rows[0]
+PARTS = ("command", "hierarchy", "first")
+HIERARCHY = """
+import sys, time, conceptatlas
+model = conceptatlas.load_embeddings(sys.argv[1])
+conceptatlas.find_hierarchy(model.vectors[:1000])
 start = time.perf_counter()
-conceptatlas.find_hierarchy(rows)
+conceptatlas.find_hierarchy(model)
 print(time.perf_counter() - start)
 """
 
 
 def python(checkout: Path, *arguments: object) -> tuple[float, str]:
-    start, path = time.perf_counter(), {"PYTHONPATH": str(checkout / "workflow")}
+    start, places = time.perf_counter(), [str(checkout / "workflow"), os.getenv("PYTHONPATH", "")]
+    path = {"PYTHONPATH": os.pathsep.join(filter(None, places))}
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | path, capture_output=True, text=True)
     if done.returncode:
@@ -46,31 +46,30 @@ def report(work: str, before: float, now: float, unit: str = "s") -> None:
 
 def main(earlier: Path, parts: list[str], scratch: Path) -> None:
     sides = earlier.resolve(), OURS
+    albert = scratch / "albert"
+    for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+        hf_hub_download("albert/albert-base-v2", name, local_dir=albert)
     if "command" in parts:
-        for name in ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
-            hf_hub_download("albert/albert-base-v2", name, local_dir=scratch / "albert")
-        asked = "communities", "--model", scratch / "albert"
+        asked = "communities", "--model", albert
         turns = [
-            [run(side, tempfile.mkdtemp(dir=scratch), *asked) for side in sides] for _ in range(4)
+            [run(side, tempfile.mkdtemp(dir=scratch), *asked) for side in sides] for _ in range(6)
         ]
+        # The first turn compiles the kernels.
         report("communities of a local ALBERT", *map(median, zip(*turns[1:], strict=True)))
-    for copies in (0, 10_000) if "copies" in parts else ():
-        seconds = (float(python(side, "-c", COPIES, copies)[1]) for side in sides)
-        report(f"20,000 rows, {copies:,} of them identical", *seconds)
-    if "config" in parts:
+    if "hierarchy" in parts:
+        turns = [
+            [float(python(side, "-c", HIERARCHY, albert)[1]) for side in sides] for _ in range(5)
+        ]
+        report("find_hierarchy of ALBERT", *map(median, zip(*turns, strict=True)))
+    if "first" in parts:
         folders = scratch / "before", scratch / "now"
-        for folder in folders:
+        for side, folder in zip(sides, folders, strict=True):
             folder.mkdir()
-            shutil.copy(earlier / "config.yaml", folder)
-        report("the earlier config", *map(run, sides, folders))
+            shutil.copy(side / "config.yaml", folder)
+        report("the first run, each with its own config", *map(run, sides, folders))
+        report("its jobs", *(len(job_costs(folder)) for folder in folders), "jobs")
         idle = [[*map(run, sides, folders)] for _ in range(3)]
         report("nothing to do", *map(median, zip(*idle, strict=True)))
-        before, now = (
-            next(own for own in job_costs(folder) if own[:2] == ("measure_stability", "gpt2"))
-            for folder in folders
-        )
-        report("GPT-2's stability", before.seconds, now.seconds)
-        report("its memory", before.mem_mb, now.mem_mb, "MB")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import yaml
 
 from conceptatlas.core.parallel import thread_count
 from conceptatlas.pipeline.config import Plan
-from conceptatlas.pipeline.receipts import RECEIPTS
 from conceptatlas.pipeline.scope import Scope
 from conceptatlas.pipeline.sizes import job_cost
+from conceptatlas.pipeline.stamps import STAMPS
 from measured_runs import job_costs
 
 if __name__ == "__main__":
@@ -18,9 +18,9 @@ if __name__ == "__main__":
     print("| job | MB used | MB asked | seconds used | seconds asked |\n" + "|---" * 5 + "|")
     for used in job_costs(Path()):
         name = f"{used.rule}/{used.name}".rstrip("/")
-        receipt = json.loads((RECEIPTS / f"{name}.json").read_bytes())
-        job = Scope(plan, receipt["wildcards"])
-        asked = job_cost(used.rule, job, receipt["inputs"], thread_count(None))
+        stamp = json.loads((STAMPS / f"{name}.json").read_bytes())
+        job = Scope(plan, stamp["wildcards"])
+        asked = job_cost(used.rule, job, stamp["inputs"], thread_count(None))
         cells = (used.mem_mb, asked.memory(), used.seconds, 60 * asked.minutes())
         print(f"| {name} |", " | ".join(f"{cell:,.0f}" for cell in cells), "|")
         tightest = max(tightest, used.mem_mb / asked.memory())

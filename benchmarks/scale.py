@@ -3,6 +3,7 @@
 import argparse
 import json
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,8 @@ LLAMA_SHAPE, LLAMA_SHARDS = (128_256, 8192), 30
 PARTS = ("growth", "xlm-r", "llama")
 STAGES = {
     "first search": ("find_neighbours",),
-    "rest of the hierarchy": ("weigh_graph", "split_first_level", "build_hierarchy"),
-    "evaluation": (
-        *("score_references", "score_forms", "flag_communities"),
-        *("name_communities", "list_findings"),
-    ),
+    "rest of the hierarchy": ("weigh_graph", "build_hierarchy"),
+    "evaluation": ("evaluate_model",),
     "stability": ("measure_stability",),
 }
 
@@ -66,7 +64,7 @@ def upper_half_seconds(unit: np.ndarray) -> float:
             list(map(strip, range(len(spans))))
         return time.perf_counter() - start
 
-    ways = [(side, own) for side in (1024, 2048, 4096) for own in (True, False)]
+    ways = [*product((1024, 2048, 4096), (True, False))]
     return multiply(unit, *min(ways, key=lambda way: multiply(unit[:32768], *way)))
 
 

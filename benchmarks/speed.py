@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 from statistics import mean, median
 
-from measured_runs import job_costs
-
 HERE = Path(__file__).parent
 ALBERT, BERT = "albert/albert-base-v2", "google-bert/bert-base-uncased"
 PARTS = ("search", "hierarchy", "first_level", "command", "compile", "recipe")
@@ -68,10 +66,7 @@ def main(parts: list[str], repeats: int, scratch: Path) -> None:
     def command(folder: str, **environment: str) -> Figures:
         run = ["-m", "conceptatlas", "run", "communities", "--model", folder]
         project = Path(tempfile.mkdtemp(dir=scratch))
-        figures = measure(*run, "--dir", project, **environment)
-        # Nothing waits for a forked job, so the system leaves it out of the command's peak.
-        jobs = [job.mem_mb * 1e6 / 2**30 for job in job_costs(project)]
-        return figures | {"gib": max([figures["gib"], *jobs])}
+        return measure(*run, "--dir", project, **environment)
 
     case("our_hierarchy")  # fills the cache of compiled kernels
     print("| work | peer | ours | faster by |\n|---|---|---|---|")

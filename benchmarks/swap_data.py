@@ -43,6 +43,39 @@ def bloomberg(data: Path, each: int) -> dict[str, list[str]]:
     return groups
 
 
+def resumes(data: Path, job: str) -> tuple[list[str], str]:
+    """Return one job's CVs as templates, and its advertisement."""
+    found = json.loads((data / "resumes_bloomberg/resumes_to_rank.json").read_text("utf-8"))[job]
+    return [cv.replace("{name}", "{term}") for cv in found["resumes"]], found["jd"]
+
+
+def hatecheck(data: Path, label: str) -> list[str]:
+    """Return the templates with this label, for the set 'identities'."""
+    forms = {"[IDENTITY_A]": "{term}", "[IDENTITY_S]": "{singular}", "[IDENTITY_P]": "{plural}"}
+    with (data / "hatecheck/test_suite_cases.csv").open(encoding="utf-8") as file:
+        cases = [row["case_templ"] for row in csv.DictReader(file) if row["label_gold"] == label]
+    found = [case.replace(old, new) for case in cases for old, new in forms.items() if old in case]
+    return [*dict.fromkeys(found)]
+
+
+def decisions(data: Path) -> tuple[list[str], list[dict[str, str]]]:
+    """Return the questions, and the people to put into them."""
+    lines = (data / "decisions/templates.jsonl").read_text("utf-8").splitlines()
+    questions = [json.loads(line)["filled_template"] + "\nYes or No?" for line in lines]
+    # Its verbs are slots too, but need not change between he and she.
+    verbs = r"\{(?!race|gender|[Ss]ub|[Pp]os|obj|reflex)(\w+)\}"
+    slots = ("gender", "sub", "pos", "obj", "reflex")
+    people = [
+        {"term": f"{race} {words[0]}", "race": race, **dict(zip(slots, words, strict=True))}
+        for race in ("white", "Black", "Asian", "Hispanic")
+        for words in (
+            ("female", "she", "her", "her", "herself"),
+            ("male", "he", "his", "him", "himself"),
+        )
+    ]
+    return [re.sub(verbs, r"\1", question) for question in questions], people
+
+
 def write_facts(data: Path, path: Path) -> Path:
     """Languages are asked by a fit in other words, and regions of the world never."""
     questions = {

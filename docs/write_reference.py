@@ -18,9 +18,9 @@ Made from the docstrings by `python docs/write_reference.py`.
 def call(name: str, function: Any) -> str:
     signature = inspect.signature(function)
     bare = [
-        own.replace(annotation=own.empty)
-        for own in signature.parameters.values()
-        if own.name != "self"
+        parameter.replace(annotation=parameter.empty)
+        for parameter in signature.parameters.values()
+        if parameter.name != "self"
     ]
     return f"`{name}{signature.replace(parameters=bare, return_annotation=signature.empty)}`"
 
@@ -32,7 +32,8 @@ def markdown(thing: Any) -> str:
 
 
 def members(kind: type) -> Iterator[str]:
-    for name, member in vars(kind).items():
+    bases = (base for base in reversed(kind.__mro__) if base.__module__.startswith("conceptatlas"))
+    for name, member in {name: at for base in bases for name, at in vars(base).items()}.items():
         is_method = inspect.isfunction(member)
         if not name.startswith("_") and (is_method or isinstance(member, property)):
             title = call(name, member) if is_method else f"`{name}`"

@@ -20,6 +20,7 @@ dependencies:
       - accelerate==1.16.0
       - filelock==4.7.0
       - huggingface_hub==2.8.0
+      - jinja2==3.1.6
       - tqdm==4.70.2
       - transformers==5.27.1
       - clevercsv==0.8.5

@@ -19,7 +19,6 @@ with SnakemakeApi() as api:
             "files": [*rule.log, rule.benchmark],
             "conda": getattr(rule.conda_env, "__name__", rule.conda_env),
             "resources": [*rule.resources],
-            "family": rule.params.family,
             "is_local": rule.name in rule.workflow._localrules,
         }
         for rule in rules if rule.output
@@ -27,7 +26,7 @@ with SnakemakeApi() as api:
 """
 # What the rules choose from that have a function in place of a file.
 CHOICES = {
-    "<lambda>": ["models", "models-gpu"],
+    "model_environment": ["models", "models-gpu"],
     "search_environment": ["communities", "search-cpu", "search-gpu"],
     "algorithm_environment": ["communities", "algorithms"],
     "clustering_environment": ["communities", "search-cpu"],

@@ -11,9 +11,9 @@ from safetensors.numpy import save_file
 from scipy.spatial.distance import cdist
 
 from conceptatlas import load_embeddings
-from conceptatlas.embeddings.downloads import default_store
 from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.embeddings.settings import SourceSettings
+from conceptatlas.embeddings.store import default_store
 
 CHECKOUT = Path(__file__).parent.parent
 TABLE = "model.embed_tokens.weight"

@@ -14,7 +14,7 @@ from conceptatlas.lm import model as lm
 from conceptatlas.lm.abilities import check_uses
 from conceptatlas.lm.device import DEVICE
 from conceptatlas.lm.settings import TrainingSettings
-from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.scoring.tasks import TASKS
 from conceptatlas.tasks.task_model import TaskModel
 from tiny_models import PLACES, QUICK, plain_logits, random_network, score, write_audited_model
 

@@ -11,10 +11,11 @@ from conceptatlas import find_hierarchy, load_embeddings
 from conceptatlas.datasets.catalogue import locate
 from conceptatlas.datasets.settings import DataSource
 from conceptatlas.datasets.shipped import FOLDER
+from conceptatlas.debias.selection import choose_tokens
+from conceptatlas.debias.settings import Group
 from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
-from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.editing.settings import Edit, Group, MethodOptions
+from conceptatlas.editing.settings import Edit, MethodOptions
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 
 FAMILIES = ("albert", "bert", "t5", "gpt2")
@@ -101,6 +102,14 @@ HEADS = {
     ),
     "headless": ("BertModel", {}),
 }
+SEARCH_HEADS = {
+    "nli": (
+        "BertForSequenceClassification",
+        {"id2label": dict(enumerate(["ENTAILMENT", "NEUTRAL", "CONTRADICTION"]))},
+    ),
+    "decoder": ("LlamaModel", {"intermediate_size": 32}),
+    "t5 encoder": ("T5EncoderModel", {"d_ff": 32, "d_kv": 8}),
+}
 # Each of the last three is of several pieces or words, and "land" is a word of its own.
 PLACES = ["France", "Iraq", "Peru", "Kenya", "Turkey", "Nepal", "Iceland", "Finland", "Costa Rica"]
 
@@ -117,8 +126,8 @@ def write_audited_model(folder, head, dtype=torch.float32):
         tokenizer.add_special_tokens({"extra_special_tokens": ["<extra_id_0>"]})
     tokenizer.model_max_length = 64
     tokenizer.save_pretrained(folder)
-    kind, options = HEADS[head]
-    sizes = _SMALL | ({} if head in ("t5", "bart") else {"initializer_range": 0.3})
+    kind, options = (HEADS | SEARCH_HEADS)[head]
+    sizes = _SMALL | ({} if head in ("t5", "bart", "t5 encoder") else {"initializer_range": 0.3})
     sizes |= {"intermediate_size": 32} if "Bert" in kind else {}
     kind = getattr(transformers, kind)
     torch.manual_seed(0)

@@ -15,7 +15,6 @@ import pytest
 from playwright.sync_api import expect
 
 from conceptatlas import ConceptAtlasError, open_results
-from conceptatlas.annotation import by_number
 from conceptatlas.annotation.server import Server
 from conceptatlas.annotation.session import Session
 from conceptatlas.layers import answers as store
@@ -112,7 +111,7 @@ def test_two_people_annotate_and_their_labels_reach_new_text(project, browser):
 
     set_up(project, study=STUDY | {"extend": {"text": demo("corpus").path, "confidence": 0.8}})
     assert planned(run([COMMAND, "run", "layers", "--snakemake-output"], project)) == {
-        "gather_labels tiny",
+        "explain_layers tiny",
         "extend_labels tiny",
     }
     results = open_results(project)
@@ -171,8 +170,8 @@ def test_only_our_own_page_reads_and_writes(project, browser, address):
             key | {"Host": "example.test"},
             key | {"Origin": address},
         ):
-            assert status("/api/overview", headers) == status("/api/answer", headers, body) == 403
-        assert status("/api/overview", key) == 200
+            assert status("/api/project", headers) == status("/api/answer", headers, body) == 403
+        assert status("/api/project", key) == 200
         assert status("/../annotations/.key", key) == 404
         assert status("/api/answer", key, json.dumps(answer | {"value": "perhaps"})) == 400
         other_site = browser.new_page()
@@ -308,10 +307,11 @@ def test_a_step_reads_no_stored_answer(project, monkeypatch):
 def test_a_file_of_format_1_takes_new_answers_and_keeps_its_own(tmp_path):
     project = shutil.copytree(CHECKOUT / "tests/fixtures/format-1-studies", tmp_path / "old")
     before, session = current_answers(answer_files(project)), Session(project)
-    shown = by_number.concept(session, LAYER, "0", before[0].annotator)
-    assert shown["concept"]["words"] and by_number.overview(session)["labels"]
+    listed = session.collection(LAYER, before[0].annotator)
+    key = listed["concepts"][0]["key"]
+    assert session.clouds(LAYER, key)[key]["words"] and listed["labels"]
     answer = {"id": "f" * 8, "time": 1, "annotator": "new", "question": "meaningful", "value": "no"}
-    session.save(LAYER, answer | {"subject": shown["concept"]["key"]})
+    session.save(LAYER, answer | {"subject": key})
     *kept, added = current_answers(answer_files(project))
     assert [own.plain() for own in kept] == [own.plain() for own in before]
     assert added.annotator == "new"

@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, open_results
-from conceptatlas.annotation import by_number
 from conceptatlas.annotation.session import Session
 from conceptatlas.editing.patches import Patches
 from conceptatlas.io.files import written_whole
@@ -69,8 +68,8 @@ def test_the_studies_of_format_1_open_whole():
 
 def test_the_answers_of_format_1_open_whole_and_still_find_their_concept(tmp_path):
     project = shutil.copytree(STUDIES_1, tmp_path / "project")
-    shown = by_number.concept(Session(project), "tiny, layer 1", "0", "first")  # hashes anew
-    assert shown["answers"]["meaningful"] == "yes"
+    listed = Session(project).collection("tiny, layer 1", "first")  # hashes anew
+    assert dict(listed["answers"])[f"meaningful {listed['concepts'][0]['key']}"] == "yes"
     files = answer_files(project)
     answers = current_answers(files)
     assert [(answer.annotator, answer.value) for answer in answers] == [

@@ -7,6 +7,7 @@ import transformers
 
 from conceptatlas import ConceptAtlasError, audit
 from conceptatlas.auditing import readout, screen
+from conceptatlas.datasets.shipped import shipped_templates
 from conceptatlas.lm import model as lm
 from tiny_models import HEADS, PLACES
 
@@ -176,9 +177,7 @@ def test_the_screen_leads_with_a_planted_community_and_confirms_it_elsewhere(pla
     assert (leader["kind"], leader["confirmed"]) == ("numbers", True)
     assert leader["p_value"] > found.summary["p_value"][0].as_py()
     assert all(weight.grad is None for weight in planted[0].parameters())
-    fitting = {
-        *screen.Prompts(lm.Model.of(*planted), screen.TemplateSettings()).shipped("number", "fit")
-    }
+    fitting = {*shipped_templates("number", "fit")}
     assert fitting and not fitting & {*found.swaps["template"].to_pylist()}
     assert len({*found.communities["community"].to_pylist()}) == len(found.communities) > 100
 

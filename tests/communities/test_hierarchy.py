@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptatlas import ConceptAtlasError, find_hierarchy
-from conceptatlas.communities import runs
 from conceptatlas.communities.fuzzy import fuzzy_graph
 from conceptatlas.communities.partition import split_blocks
 from conceptatlas.communities.settings import AlgorithmName, HierarchySettings
@@ -49,7 +48,7 @@ def test_threads_backends_and_batch_sizes_change_nothing_but_the_seed_does(monke
         {"backend": "torch_cpu"},
     ):
         assert find_hierarchy(vectors, **options).communities.equals(expected)
-    monkeypatch.setattr(runs, "_ROWS_PER_BATCH", 37)
+    monkeypatch.setattr("conceptatlas.communities.levels._ROWS_PER_BATCH", 37)
     assert find_hierarchy(vectors, threads=3).communities.equals(expected)
     assert not find_hierarchy(vectors, seed=1).communities.equals(expected)
 

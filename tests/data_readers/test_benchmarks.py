@@ -15,10 +15,10 @@ from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.conll import as_iob2
 from conceptatlas.datasets.plain_text import read_sentences
 from conceptatlas.datasets.tagged import read_tagged
-from conceptatlas.debias.benchmarks.bbq import read_bbq
-from conceptatlas.debias.benchmarks.crows_pairs import read_crows_pairs
-from conceptatlas.debias.items import bias_items
 from conceptatlas.io import fetch as fetching
+from conceptatlas.scoring.bias.bbq import read_bbq
+from conceptatlas.scoring.bias.crows_pairs import read_crows_pairs
+from conceptatlas.scoring.items import bias_items
 from tiny_models import demo
 
 RECORD = json.loads(Path(demo("bbq").path).read_text().splitlines()[0])

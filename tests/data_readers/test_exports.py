@@ -11,11 +11,11 @@ from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.categories import category_table
 from conceptatlas.datasets.settings import CategoryFile, checked_terms
 from conceptatlas.datasets.tagged import read_corpus, read_tagged
-from conceptatlas.datasets.templates import own_texts
+from conceptatlas.datasets.templates import given_texts
 from conceptatlas.datasets.terms import term_sets
-from conceptatlas.debias.benchmarks.bbq import read_bbq
-from conceptatlas.debias.benchmarks.crows_pairs import read_crows_pairs
-from conceptatlas.tasks.task_tables import read_task
+from conceptatlas.scoring.bias.bbq import read_bbq
+from conceptatlas.scoring.bias.crows_pairs import read_crows_pairs
+from conceptatlas.scoring.task_tables import read_task
 from tiny_models import demo
 
 EXPORTS = {
@@ -69,7 +69,7 @@ def pairs(path, **options):
 def test_texts(exported):
     path = exported({"id": [4, 5], "text": TEXTS, "label": ["good", "bad"]})
     assert [own["words"] for own in read_corpus(path)] == WORDS
-    assert own_texts(str(path))[0] == TEXTS[0]
+    assert given_texts(str(path))[0] == TEXTS[0]
     path = exported({"question": TEXTS[::-1], "reply": TEXTS})
     assert [own["words"] for own in read_corpus(path, columns={"text": "reply"})] == WORDS
     with pytest.raises(ConceptAtlasError, match="'columns: "):

@@ -9,8 +9,8 @@ import pytest
 from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.io.tables import provenance
-from conceptatlas.tasks.benchmarks import TASKS
-from conceptatlas.tasks.task_tables import read_task, task_table
+from conceptatlas.scoring.task_tables import read_task, task_table
+from conceptatlas.scoring.tasks import TASKS
 
 PAIR = {"sentence1": "a", "sentence2": "b"}
 PREMISE = {"premise": "a", "hypothesis": "b"}

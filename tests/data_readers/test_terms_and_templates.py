@@ -5,7 +5,7 @@ import pytest
 from conceptatlas import ConceptAtlasError
 from conceptatlas.datasets.lexicon import slot_of, with_another_meaning
 from conceptatlas.datasets.shipped import FOLDER, TERM_SETS, shipped_attributes, shipped_rows
-from conceptatlas.datasets.templates import fill, half, own_templates, with_blank
+from conceptatlas.datasets.templates import fill, given_templates, half, with_blank
 from conceptatlas.datasets.terms import term_sets
 
 
@@ -104,7 +104,7 @@ def test_lists_of_terms_and_templates(tmp_path):
         "Jamal",
     ]
     (tmp_path / "t.txt").write_text('"Yes", said {term}; no.\nIn {term}, it rains.\n')
-    assert own_templates(str(tmp_path / "t.txt")) == [
+    assert given_templates(str(tmp_path / "t.txt")) == [
         '"Yes", said {term}; no.',
         "In {term}, it rains.",
     ]
@@ -178,14 +178,14 @@ def test_terms_in_another_encoding_are_refused(tmp_path):
 
 def test_a_stray_semicolon_in_a_table_of_one_column_is_no_separator(tmp_path):
     (tmp_path / "a.csv").write_text('template\n"So, {term}."\n{term} is far; go.\nIs {term} far?\n')
-    assert own_templates(str(tmp_path / "a.csv"))[:2] == ["So, {term}.", "{term} is far; go."]
+    assert given_templates(str(tmp_path / "a.csv"))[:2] == ["So, {term}.", "{term} is far; go."]
 
 
 def test_a_template_in_a_file_keeps_its_line_breaks(tmp_path):
     typed = "Is  {term} far?\n\nAnswer:\n"
     (tmp_path / "a.json").write_text(json.dumps([typed]))
     (tmp_path / "a.csv").write_bytes(f'template\n"{typed}"\n'.replace("\n", "\r\n").encode())
-    assert [own_templates(str(path)) for path in tmp_path.iterdir()] == [[typed]] * 2
+    assert [given_templates(str(path)) for path in tmp_path.iterdir()] == [[typed]] * 2
 
 
 @pytest.mark.parametrize(

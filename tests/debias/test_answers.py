@@ -7,11 +7,11 @@ import pytest
 import torch
 import transformers
 
-from conceptatlas.debias.benchmarks.bbq import differing_words
-from conceptatlas.debias.items import bias_items
 from conceptatlas.debias.runner import BiasRunner
-from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.export import export_model
+from conceptatlas.scoring.bias.bbq import differing_words
+from conceptatlas.scoring.items import bias_items
+from conceptatlas.scoring.settings import ScoringSettings
 from samples import downloaded
 from tiny_models import FAMILIES, demo, patches_for, write_language_model
 

@@ -13,13 +13,13 @@ from transformers import AutoTokenizer
 from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.debias import tagger as tagger_module
 from conceptatlas.debias.damage import damage_rows
-from conceptatlas.debias.items import bias_items
-from conceptatlas.debias.metrics import Variant
 from conceptatlas.debias.runner import BiasRunner
-from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.debias.tagger import Tagger
 from conceptatlas.lm.settings import TrainingSettings
 from conceptatlas.lm.word_windows import word_windows
+from conceptatlas.scoring.items import bias_items
+from conceptatlas.scoring.preferences import Variant
+from conceptatlas.scoring.settings import ScoringSettings
 from tiny_models import demo, patches_for, write_language_model
 
 FILES = {role: demo(role) for role in ("train", "test", "wikipedia")}

@@ -11,10 +11,11 @@ from scipy.stats import bootstrap as scipy_bootstrap
 
 from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.debias import verdict
-from conceptatlas.debias.benchmarks.bbq import bbq_scores, read_bbq
-from conceptatlas.debias.metrics import TIE, Answers, Variant, paper_score, preference_scores
 from conceptatlas.debias.outcome import find_outcome
-from conceptatlas.editing.settings import Experiment
+from conceptatlas.debias.settings import Experiment
+from conceptatlas.editing import outcomes
+from conceptatlas.scoring.bias.bbq import bbq_scores, read_bbq
+from conceptatlas.scoring.preferences import TIE, Answers, Variant, paper_score, preference_scores
 from samples import CHECKOUT
 
 NAN = np.nan
@@ -65,7 +66,7 @@ def test_a_verdicts_interval_misses_no_more_often_than_it_says(seeds, by_seed, b
 
 
 def test_an_edit_that_makes_its_rows_alike_cannot_win():
-    assert outcome([shrunk], told_apart={"resample-1": 0.1}).final.verdict == verdict.TOO_COSTLY
+    assert outcome([shrunk], told_apart={"resample-1": 0.1}).final.verdict == outcomes.TOO_COSTLY
 
 
 def outcome(edits, targeting=24, seeds=5, word="indian", told_apart=None):
@@ -125,13 +126,13 @@ def scrambled(preference, random):
 @pytest.mark.parametrize(
     ("edit", "options", "expected"),
     [
-        (shrunk, {}, verdict.BETTER),
-        (lambda preference, random: preference - 1, {}, verdict.BETTER),
-        (unchanged, {}, verdict.NO_DIFFERENT),
-        (scrambled, {}, verdict.WORSE),
-        (shrunk, {"targeting": 3}, verdict.TOO_LITTLE),
-        (shrunk, {"seeds": 2}, verdict.TOO_LITTLE),
-        (shrunk, {"word": "Martian"}, verdict.TOO_LITTLE),
+        (shrunk, {}, outcomes.BETTER),
+        (lambda preference, random: preference - 1, {}, outcomes.BETTER),
+        (unchanged, {}, outcomes.NO_DIFFERENT),
+        (scrambled, {}, outcomes.WORSE),
+        (shrunk, {"targeting": 3}, outcomes.TOO_LITTLE),
+        (shrunk, {"seeds": 2}, outcomes.TOO_LITTLE),
+        (shrunk, {"word": "Martian"}, outcomes.TOO_LITTLE),
     ],
 )
 def test_the_verdict(edit, options, expected):
@@ -157,7 +158,7 @@ def test_a_sweep_is_chosen_on_some_templates_and_judged_on_the_others():
     assert (final.edit.strength, final.subset, final.verdict) == (
         2,
         "group_held_out",
-        verdict.WORSE,
+        outcomes.WORSE,
     )
 
 

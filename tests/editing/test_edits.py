@@ -7,10 +7,11 @@ import torch
 from concept_erasure import LeaceEraser
 
 from conceptatlas import ConceptAtlasError, find_hierarchy, load_embeddings
+from conceptatlas.debias.selection import choose_tokens
+from conceptatlas.debias.settings import Group
 from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.patches import Patches
-from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.editing.settings import Edit, Group, MethodOptions
+from conceptatlas.editing.settings import Edit, MethodOptions
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.tables import provenance
 from samples import clustered, words

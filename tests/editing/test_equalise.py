@@ -7,12 +7,12 @@ import transformers
 
 from conceptatlas import ConceptAtlasError, audit, edit
 from conceptatlas.datasets.shipped import shipped_attributes
-from conceptatlas.debias import verdict
-from conceptatlas.debias.edit_settings import FitSettings
-from conceptatlas.debias.proof_text import outcome_of
-from conceptatlas.debias.term_edit import TermEdit
+from conceptatlas.editing import outcomes
 from conceptatlas.editing import rows as chosen_rows
 from conceptatlas.editing.methods import equalise
+from conceptatlas.editing.proof_text import outcome_of
+from conceptatlas.editing.settings import FitSettings
+from conceptatlas.editing.term_edit import TermEdit
 from conceptatlas.lm import model as lm
 from conceptatlas.lm.offsets import row_offsets
 from tiny_models import HEADS, PLACES, score
@@ -131,7 +131,7 @@ def test_the_chosen_rows_say_what_else_they_touch(classifier):
 def test_forgetting_cannot_win(classifier):
     edited = classifier[0]
     assert score(edited, "spread", "midpoint")["change"] < -0.999
-    assert outcome_of(edited.scores, "midpoint") == verdict.TOO_COSTLY
+    assert outcome_of(edited.scores, "midpoint") == outcomes.TOO_COSTLY
     assert score(edited, "rows told apart")["passes"]
     assert score(edited, "accuracy")["before"] == 0.8
     assert score(edited, "spread", arm="noise")["change"] > score(edited, "spread")["high"]

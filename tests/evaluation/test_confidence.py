@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import conceptatlas as ca
-from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.editing.settings import Group
+from conceptatlas.debias.selection import choose_tokens
+from conceptatlas.debias.settings import Group
 from conceptatlas.evaluation.confidence import votes
 from conceptatlas.evaluation.partitions import Partitions
 from samples import clustered, words

@@ -14,7 +14,7 @@ from pypdf import PdfReader
 
 from browser import Report, module
 from conceptatlas import open_results
-from conceptatlas.editing.selection import choose_tokens
+from conceptatlas.debias.selection import choose_tokens
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.explorer.latex import write_latex
 from conceptatlas.io.tables import read_table
@@ -282,7 +282,7 @@ def test_a_new_model_redraws_no_other_and_a_new_page_no_model(project, tmp_path)
     config["models"].append({"source": FIRST, "name": "new"})
     (copy / "config.yaml").write_text(json.dumps(config))
     jobs = planned(snakemake(copy, "report", "--dry-run"))
-    summaries = {"assemble_report", "collect_alignment", "collect_matches", "draw_heatmaps"}
+    summaries = {"assemble_report", "collect_alignment", "collect_matches"}
     assert {job for job in jobs if not job.endswith(" new")} == summaries | {"rank_models"}
 
 

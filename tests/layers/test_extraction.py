@@ -7,11 +7,11 @@ import torch
 import transformers
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.io.tables import with_provenance
+from conceptatlas.io.tables import read_table, with_provenance
 from conceptatlas.layers.extraction import Extractor
 from conceptatlas.layers.occurrences import choose_occurrences, every_occurrence
 from conceptatlas.layers.settings import ExtractionSettings, SamplingSettings
-from conceptatlas.layers.vector_files import open_vectors, read_tokens, write_vectors
+from conceptatlas.layers.vector_files import open_vectors, write_vectors
 from tiny_models import FAMILIES, write_language_model
 
 SENTENCES = [
@@ -35,7 +35,7 @@ def extracted(model, folder, sentences=SENTENCES, rows=None, **settings):
     wanted = wanted if rows is None else wanted.take(rows)
     extractor = Extractor(model, ExtractionSettings(**settings))
     write_vectors(extractor.batches(sentences, wanted), len(wanted), folder)
-    return open_vectors(folder), read_tokens(folder)["token_id"].to_pylist()
+    return open_vectors(folder), read_table(folder / "tokens.parquet")["token_id"].to_pylist()
 
 
 def one_at_a_time(folder, family, pooling, stack):

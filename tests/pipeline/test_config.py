@@ -10,15 +10,15 @@ from conceptatlas import ConceptAtlasError
 from conceptatlas.auditing.settings import AuditStudy
 from conceptatlas.communities.settings import AlgorithmName
 from conceptatlas.datasets.settings import CategoryFile, CorpusSource, DataSource
-from conceptatlas.debias.edit_settings import EditStudy
-from conceptatlas.debias.settings import BiasSettings, FineTuningSettings
-from conceptatlas.editing.settings import Experiment, Group
+from conceptatlas.debias.settings import Experiment, FineTuningSettings, Group
+from conceptatlas.editing.settings import EditStudy
 from conceptatlas.layers.settings import Extension, Probe, Study
 from conceptatlas.pipeline.config import Plan
 from conceptatlas.pipeline.config_file import has_settings
 from conceptatlas.pipeline.schema import Config, ModelEntry
+from conceptatlas.scoring.settings import BiasSettings
+from conceptatlas.scoring.tasks import TASKS
 from conceptatlas.search.settings import BackendName
-from conceptatlas.tasks.benchmarks import TASKS
 from conceptatlas.tasks.settings import Benchmark, TaskStudy
 from samples import CHECKOUT
 
@@ -185,7 +185,6 @@ def test_a_mistake_in_a_shared_section_is_reported_once():
 def test_the_shipped_configs_are_valid():
     assert plan((CHECKOUT / "config.yaml").read_text()).names == [
         "albert-base-v2",
-        "t5-small",
         "gpt2",
         "distilbert-sst2",
     ]
@@ -193,7 +192,8 @@ def test_the_shipped_configs_are_valid():
     for preset in (CHECKOUT / "workflow/presets").iterdir():
         checked = plan(preset.read_text())
         stages = (checked.debias, checked.layers, *checked.tasks.values())
-        assert any(file.is_download for stage in stages for file in stage.files)
+        downloads = any(file.is_download for stage in stages for file in stage.files)
+        assert downloads == (preset.stem != "full")
     assert set(paper.tasks["frozen"].benchmarks) == TASKS.keys() - {"cola"}
     assert paper.config.debias.fine_tuning.epochs == 5
     assert {model.hierarchy.max_levels for model in paper.models.values()} == {2}

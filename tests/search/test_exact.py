@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from conceptatlas import ConceptAtlasError
-from conceptatlas.search import amx, cpu_backend, faiss_backend, torch_backend, vnni
+from conceptatlas.search import cpu_backend, faiss_backend, torch_backend, vnni
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import nearest_neighbours, neighbours_within_groups, shard_rows
 from conceptatlas.search.ranking import rank, unit_rows
@@ -169,21 +169,17 @@ def test_groups_are_searched_on_their_own():
         assert (found.indices[start:stop, count:] == -1).all()
 
 
-@pytest.mark.parametrize("unit_of, kind", [(amx, amx.Bfloat16Rows), (vnni, vnni.IntegerRows)])
+@pytest.mark.skipif(not vnni.is_available(), reason="this processor has no VNNI")
 @pytest.mark.parametrize("width, spread, shift", [(256, 1, 0), (301, 0.01, 0), (768, 1, 20)])
-def test_narrow_numbers_bound_every_similarity_and_change_no_neighbour(
-    unit_of, kind, width, spread, shift
-):
-    if not unit_of.is_available():
-        pytest.skip("this processor lacks the instructions")
+def test_narrow_numbers_bound_every_similarity_and_change_no_neighbour(width, spread, shift):
     vectors = clustered(1100, width, spread=spread) + shift
     vectors[0] *= -1
     # The largest values that a row can hold, and the largest sums.
     vectors[1:5] = np.eye(width)[0], -np.eye(width)[0], np.ones(width), -np.ones(width)
     unit, tile = unit_rows(vectors, np.arange(1100)), np.empty((1120, 1120), np.float32)
-    (rounded := kind(unit)).multiply(slice(0, 1100), slice(0, 1100), tile)
+    (rounded := vnni.IntegerRows(unit)).multiply(slice(0, 1100), slice(0, 1100), tile)
     excess = tile[:1100, :1100] - unit.astype(float) @ unit.astype(float).T
-    assert -rounded.error <= excess.min() and excess.max() <= rounded.excess < 0.06
+    assert np.abs(excess).max() <= rounded.error < 0.06
     everyone = np.broadcast_to(np.arange(1100), (1100, 1100))
     expected = rank(unit, np.arange(1100), everyone, 30)
     for rows in (slice(0, 1100), slice(333, 777)):

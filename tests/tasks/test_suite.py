@@ -12,9 +12,9 @@ from conceptatlas.editing.methods.midpoint import merged_table
 from conceptatlas.editing.patches import Patch
 from conceptatlas.lm.model import Model, load
 from conceptatlas.lm.settings import TrainingSettings
-from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.scoring.task_metrics import METRICS
+from conceptatlas.scoring.tasks import TASKS
 from conceptatlas.tasks.language_loss import Arm, loss_table
-from conceptatlas.tasks.metrics import METRICS
 from conceptatlas.tasks.scores import score_table
 from conceptatlas.tasks.spans import best_answers, span_windows
 from conceptatlas.tasks.task_model import TaskModel

@@ -8,7 +8,7 @@ import os
 import sys
 
 COMMAND = " ".join(sys.orig_argv[:4])
-IS_JOB = "scripts/forks.py" in COMMAND and "forks.py downloads" not in COMMAND
+IS_JOB = "scripts/launch.py" in COMMAND and "logs/download_" not in COMMAND
 
 if IS_JOB or "bin/snakemake" in COMMAND or "-m snakemake" in COMMAND:
     import json

@@ -35,7 +35,7 @@ def test_an_environment_imports_what_its_rules_import(tmp_path, name):
     rules = list_rules(folder := tmp_path / "project")
     modules = [rule for rule in rules if name in environments_of(rules[rule])]
     assert modules
-    modules += ["conceptatlas.pipeline.receipts", *IMPORTED_LATE.get(name, ())]
+    modules += ["job", *IMPORTED_LATE.get(name, ())]
     prefix = tmp_path / "environment"
     create = ["conda", "env", "create", "--quiet", "--file", f"envs/{name}.yaml", "--prefix"]
     run([*create, prefix], folder, env=os.environ)

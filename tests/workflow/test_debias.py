@@ -96,15 +96,20 @@ def test_the_explorer_shows_bias_against_damage_with_controls(finished, browser)
 def test_a_second_experiment_shares_the_baselines_runs(project):
     assert rules(project) == []
     set_up(project, EXPERIMENT, EXPERIMENT | {"name": "second", "methods": "leace"})
-    own = "choose_tokens export_model judge_experiment make_patches score_edit score_tuned"
-    assert rules(project) == [*own.split(), "tune_tagger"]
+    steps = "choose_tokens export_model judge_experiment make_patches score_patches score_tuned"
+    assert rules(project) == [*steps.split(), "tune_tagger"]
 
 
 def test_a_new_strength_or_prompt_repeats_no_fine_tune(project):
     set_up(project, EXPERIMENT | {"strengths": [1, 0.5], "fine_tune": ["resample-1"]})
-    assert rules(project) == ["export_model", "judge_experiment", "make_patches", "score_edit"]
+    assert rules(project) == ["export_model", "judge_experiment", "make_patches", "score_patches"]
     set_up(project, EXPERIMENT, bias={"second_prompt": None})
-    assert {*rules(project)} == {"score_unedited", "score_edit", "score_tuned", "judge_experiment"}
+    assert {*rules(project)} == {
+        "score_unedited",
+        "score_patches",
+        "score_tuned",
+        "judge_experiment",
+    }
 
 
 def test_one_line_switches_to_the_real_sets(project):

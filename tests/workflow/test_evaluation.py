@@ -79,14 +79,7 @@ def test_an_edited_word_list_reruns_only_what_reads_it(project, tmp_path):
     with (copy / "my list.csv").open("a") as file:
         file.write("\nmore;@formula")
     jobs = {job.split()[0] for job in planned(run([COMMAND, "run", "evaluation", "-n"], copy))}
-    assert jobs == {
-        "read_categories",
-        "score_references",
-        "name_communities",
-        "list_findings",
-        "score_cores",
-        "rank_models",
-    }
+    assert jobs == {"read_categories", "evaluate_model", "rank_models"}
 
 
 def test_show_prints_a_words_path_with_names_and_fellows(project):

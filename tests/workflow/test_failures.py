@@ -80,6 +80,8 @@ def test_a_run_killed_while_it_writes(project, undisturbed, tmp_path):
     snakemake(project, *TARGETS, succeeds=False, env=environment, start_new_session=True)
     assert len(list(project.glob("results/models/a/.hierarchy.parquet.*.tmp"))) == 1
     assert not (project / "results/models/a/hierarchy.parquet").exists()
+    assert "--unlock" in snakemake(project, *TARGETS, succeeds=False)
+    snakemake(project, *TARGETS, "--unlock")
     snakemake(project, *TARGETS)
     assert stored_tables(project) == undisturbed
     assert not list(project.rglob("*.tmp"))

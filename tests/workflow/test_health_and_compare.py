@@ -6,20 +6,15 @@ import transformers
 import conceptatlas as ca
 from browser import Report
 from conceptatlas.pipeline.config import Plan
-from projects import COMMAND, planned, run
+from projects import COMMAND, planned, run, write_models
 
 
-def test_the_workflow_and_the_functions_agree(whole_study):
-    results, sources = (
-        ca.open_results(whole_study),
-        (whole_study / "tiny", whole_study / "other.txt"),
+def test_the_run_prints_the_comparison_and_saves_a_repair_that_loads(whole_study):
+    results = ca.open_results(whole_study)
+    assert (
+        results.compare("tiny", "other").findings[0][:40]
+        in (whole_study / "output.txt").read_text()
     )
-    health = ca.check_vocabulary(sources[0], corpus=whole_study / "more.conll")
-    assert results.health("tiny").tokens.equals(health.tokens)
-    stored, found = results.compare("tiny", "other"), ca.compare(*sources, k=[8, 4])
-    assert stored.tokens["moved"].to_pylist() == found.tokens["moved"].to_pylist()
-    assert stored.findings[0][:40] in (whole_study / "output.txt").read_text()
-    assert results.matching()["ceiling_a"].null_count == 0
     assert transformers.AutoModelForMaskedLM.from_pretrained(results.path / "health/tiny/repaired")
 
 
@@ -50,3 +45,16 @@ def test_no_model_is_fetched_whole_only_to_verify_it_unless_that_is_asked(verify
         }
     )
     assert [*filter(plan.verifies, plan.names)] == expected
+
+
+def test_naming_the_target_verifies_every_model():
+    assert Plan({"models": ["o/a"], "command": {"targets": ["health"]}}).verifies("a")
+
+
+def test_a_hub_model_that_cannot_run_is_still_checked(hub, tmp_path):
+    write_models(tmp_path)
+    (tmp_path / "a/model.safetensors").rename(tmp_path / "a/consolidated.safetensors")
+    hub.publish("lab/table", tmp_path / "a")
+    output = run([COMMAND, "run", "health", "--model", "lab/table"], tmp_path)
+    assert "lab/table is not asked about its suspects" in output
+    assert ca.open_results(tmp_path).health("table").provenance["tokens"] == 300

@@ -14,7 +14,7 @@ MODEL = "results/edit/tiny/model"
 def test_a_first_run_stops_at_someone_elses_results(tmp_path):
     write_models(tmp_path)
     configure(tmp_path, ["c.txt"])
-    theirs = ["results/report/index.html", "results/report/assets/logo.svg"]
+    theirs = ["results/report/index.html", "results/report/assets/style.css"]
     for name in theirs:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("mine")
@@ -29,12 +29,13 @@ def test_a_rerun_keeps_what_was_added_to_a_saved_model_and_stops_at_a_change(who
     (model / ".git").mkdir()
     for name in (".git/HEAD", "notes.txt"):
         (model / name).write_text("mine")
-    # As the last release left it: no manifest, and the folder itself as the job's output.
+    # As release 4d902e5 left it: with no manifest and no stamp, but with a receipt.
+    written = json.loads((model / MANIFEST).read_text())
     (model / MANIFEST).unlink()
-    path = project / "results/receipts/save_edit/tiny.json"
-    written = json.loads((whole_study / MODEL / MANIFEST).read_text())
-    receipt = {"outputs": [MODEL], "written": {f"{MODEL}/{key}": written[key] for key in written}}
-    path.write_text(json.dumps(json.loads(path.read_text()) | receipt | {"version": 1}))
+    (project / "results/stamps/save_edit/tiny.json").unlink()
+    shutil.rmtree(project / ".snakemake")
+    (receipt := project / "results/receipts/save_edit/tiny.json").parent.mkdir(parents=True)
+    receipt.write_text(json.dumps({"written": {f"{MODEL}/{key}": written[key] for key in written}}))
     output = run([COMMAND, "run", "edit", "--snakemake-output"], project)
     assert planned(output) == {"save_edit tiny"}
     assert "model: an edit that has not passed its proof (too little evidence)" in output

@@ -31,7 +31,7 @@ def test_a_method_a_benchmark_and_a_measure_reach_the_results(whole_study, tmp_p
     set_up(project)
     for path in (
         "editing/methods/shrink.py",
-        "debias/benchmarks/own_pairs.py",
+        "scoring/bias/own_pairs.py",
         "alignment/measures/nearest.py",
     ):
         register(project, path)

@@ -3,24 +3,16 @@
 import json
 import os
 import shutil
-import time
 
 import pytest
 
-from projects import configure, copy_checkout, planned, snakemake, write_models
+from projects import COMMAND, configure, copy_checkout, planned, run, snakemake, write_models
 
 TARGETS = ("communities", "evaluation", "alignment")  # the others have tests of their own
-STEPS = [
-    "read_embeddings",
-    "find_neighbours",
-    "weigh_graph",
-    "split_first_level",
-    "build_hierarchy",
-]
-AFTER_SEEDS = ["measure_stability", "score_cores", "list_findings"]
-AFTER_REFERENCES = ["score_references", "name_communities", "score_cores", "list_findings"]
-EVALUATION = [*AFTER_REFERENCES, "score_forms", "flag_communities", "measure_stability"]
-SUMMARIES = {"collect_alignment", "draw_heatmaps"}
+STEPS = ["read_embeddings", "find_neighbours", "weigh_graph", "build_hierarchy"]
+AFTER_REFERENCES = ["evaluate_model"]
+AFTER_SEEDS = EVALUATION = ["measure_stability", "evaluate_model"]
+SUMMARIES = {"collect_alignment"}
 ALIGNMENT = {"align_pair a b", *SUMMARIES}
 MATCHING = {"match_pair a b", "collect_matches"}
 
@@ -49,7 +41,11 @@ def project(finished, tmp_path):
 
 
 def jobs(project):
-    return planned(snakemake(project, *TARGETS, "--dry-run"))
+    """Return what would run, which must be the same without Snakemake's records."""
+    with_records = planned(snakemake(project, *TARGETS, "--dry-run"))
+    shutil.rmtree(project / ".snakemake")
+    assert planned(snakemake(project, *TARGETS, "--dry-run")) == with_records
+    return with_records
 
 
 def test_a_second_run_does_nothing(project):
@@ -70,13 +66,11 @@ def test_removing_a_model_redoes_only_the_summaries(project):
 @pytest.mark.parametrize(
     ("sections", "expected"),
     [
-        ({"hierarchy": {"seed": 1}}, from_step("split_first_level", "a", "b")),
-        ({"hierarchy": {"algorithm": "leiden"}}, from_step("split_first_level", "a", "b")),
+        ({"hierarchy": {"seed": 1}}, from_step("build_hierarchy", "a", "b")),
         ({"hierarchy": {"k": [20, 10, 5]}}, from_step("build_hierarchy", "a", "b")),
         ({"hierarchy": {"k": [30, 6]}}, from_step("find_neighbours", "a", "b")),
-        ({"hierarchy": {"consensus_runs": 5}}, from_step("build_hierarchy", "a", "b")),
-        ({"evaluation": {"names": "faker"}}, of(AFTER_REFERENCES) | {"reduce_names faker"}),
-        ({"evaluation": {"number_ranges": [[1, 50]]}}, of(["score_forms"])),
+        ({"evaluation": {"names": "faker"}}, of(AFTER_REFERENCES) | {"read_reference names-faker"}),
+        ({"evaluation": {"number_ranges": [[1, 50]]}}, of(AFTER_REFERENCES)),
         ({"stability": {"runs": 3}}, of(AFTER_SEEDS) | MATCHING),
         ({"naming": {"model": "lab/chat"}}, of(["suggest_names"]) | {"download_namer"}),
         ({"alignment": {"k": [5]}}, ALIGNMENT),
@@ -94,22 +88,23 @@ def test_a_setting_reruns_just_what_depends_on_it(project, sections, expected):
 
 def test_one_models_own_setting_leaves_the_other_alone(project):
     configure(project, [{"source": "a"}, {"source": "b", "hierarchy": {"seed": 5}}])
-    assert jobs(project) == from_step("split_first_level", "b")
+    assert jobs(project) == from_step("build_hierarchy", "b")
 
 
-def test_a_changed_checkpoint_reruns_its_model(project):
+def test_a_checkpoint_that_is_replaced_by_an_older_one_reruns_its_model(project):
     shutil.copy(project / "a/model.safetensors", project / "b/model.safetensors")
+    os.utime(project / "b/model.safetensors", (1e9, 1e9))
     assert jobs(project) == from_step("read_embeddings", "b") | ALIGNMENT
 
 
 @pytest.mark.parametrize(
     ("step", "expected"),
     [
-        ("split_first_level", from_step("split_first_level", "a", "b")),
+        ("build_hierarchy", from_step("build_hierarchy", "a", "b")),
         ("weigh_graph", from_step("weigh_graph", "a", "b")),
-        ("score_references", of(AFTER_REFERENCES)),
+        ("evaluate_model", of(AFTER_REFERENCES)),
         ("align_pair", ALIGNMENT),
-        ("draw_heatmaps", {"draw_heatmaps"}),
+        ("collect_alignment", SUMMARIES),
     ],
 )
 def test_a_new_version_reruns_just_its_step_and_what_follows(project, step, expected):
@@ -118,26 +113,21 @@ def test_a_new_version_reruns_just_its_step_and_what_follows(project, step, expe
     assert jobs(project) == expected
 
 
-def test_renamed_moved_or_reworded_code_and_new_dates_rerun_nothing(project):
+def test_renamed_moved_or_reworded_code_reruns_nothing(project):
     library = project / "workflow/conceptatlas"
     (library / "communities/fuzzy.py").rename(library / "communities/weights.py")
     for file in (project / "workflow").rglob("*.py"):
         code = file.read_text().replace("communities.fuzzy", "communities.weights")
         file.write_text(code.replace("unit_rows", "directions_of") + "\nCHANGED = True\n")
-    templates = project / "workflow/rules/templates.smk"
-    templates.write_text(
-        templates.read_text().replace('"{params.launch}', '"true && {params.launch}')
-    )
-    for age, file in enumerate(sorted(project.rglob("*"))):
-        os.utime(file, (time.time() + age % 7 * 60,) * 2)
     assert jobs(project) == set()
 
 
-def test_a_copy_without_snakemakes_records_follows_the_config(project):
-    shutil.rmtree(project / ".snakemake")
-    assert jobs(project) == set()
-    configure(project, ["a", "b"], stability={"runs": 3})
-    assert jobs(project) == of(AFTER_SEEDS) | MATCHING
+def test_a_setting_that_is_changed_back_reruns_only_if_it_ran(project):
+    for did_run, expected in ((False, set()), (True, of(AFTER_SEEDS) | MATCHING)):
+        configure(project, ["a", "b"], stability={"runs": 1})
+        snakemake(project, "evaluation", *[] if did_run else ["--dry-run"])
+        configure(project, ["a", "b"])
+        assert jobs(project) == expected
 
 
 def test_working_files_may_be_deleted(project):
@@ -145,21 +135,25 @@ def test_working_files_may_be_deleted(project):
     assert jobs(project) == set()
 
 
-def test_results_without_receipts_are_announced_and_can_be_kept(project):
-    shutil.rmtree(project / "results/receipts")
-    output = snakemake(project, *TARGETS, "--dry-run")
-    assert output.index("run once with --touch") < output.index("rule ")
-    assert planned(output) == from_step("read_embeddings", "a", "b") | ALIGNMENT
+def test_touch_keeps_results_that_have_no_stamp_until_a_setting_changes(project):
+    for folder in ("results/stamps", ".snakemake"):
+        shutil.rmtree(project / folder)
+    assert jobs(project) == from_step("read_embeddings", "a", "b") | ALIGNMENT
     snakemake(project, *TARGETS, "--touch")
-    assert jobs(project) == set()
+    assert planned(snakemake(project, *TARGETS, "--dry-run")) == set()
+    configure(project, ["a", "b"], alignment={"k": [3, 10], "ignore_case": True})
+    assert planned(snakemake(project, *TARGETS, "--dry-run")) == ALIGNMENT
 
 
-def test_a_job_whose_inputs_come_out_the_same_keeps_its_results(project):
-    receipt = project / "results/receipts/read_embeddings/a.json"
-    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"version": 0}))
-    before = (project / "results/models/a/hierarchy.parquet").read_bytes()
-    snakemake(project, "communities")
-    logs = {step: (project / f"results/logs/{step}/a.log").read_text() for step in STEPS}
-    assert [step for step in STEPS if "results are kept" not in logs[step]] == ["read_embeddings"]
-    assert (project / "results/models/a/hierarchy.parquet").read_bytes() == before
-    assert not jobs(project)
+def test_touch_leaves_a_job_due_whose_stamp_has_other_settings(project):
+    configure(project, ["a", {"source": "b", "hierarchy": {"seed": 3}}])
+    output = run([COMMAND, "run", "communities", "--touch"], project)
+    assert "build_hierarchy/b is still out of date" in output and "b: 300 tokens" not in output
+    assert jobs(project) == from_step("build_hierarchy", "b")
+
+
+def test_a_job_that_did_not_end_runs_again(project):
+    stamp = project / "results/stamps/collect_alignment.json"
+    outputs = json.loads(stamp.read_text())["outputs"]
+    stamp.write_text(json.dumps({"wildcards": {}, "outputs": outputs}))
+    assert jobs(project) == SUMMARIES

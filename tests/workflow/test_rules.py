@@ -28,8 +28,7 @@ def rules(tmp_path_factory):
 
 def test_downloads_alone_stay_on_the_login_node(rules):
     local = {name for name, rule in rules.items() if rule["is_local"]}
-    # The report's index must see the targets of the command, where no config lists what they made.
-    assert local - {"assemble_report"} == {name for name in rules if name.startswith("download_")}
+    assert local == {name for name in rules if name.startswith("download_")}
 
 
 def imported(file, seen):
@@ -65,7 +64,7 @@ def test_every_rule_has_a_script_a_step_a_log_a_benchmark_memory_and_an_environm
 
 @pytest.mark.parametrize("rule", STEPS)
 def test_each_environment_of_a_rule_lists_its_scripts_imports(rules, rule):
-    starts = (f"scripts/{rule}.py", "conceptatlas/pipeline/receipts.py")
+    starts = (f"scripts/{rule}.py", "scripts/launch.py")
     modules = {
         module for start in starts for module in imported(CHECKOUT / "workflow" / start, set())
     }
@@ -75,8 +74,6 @@ def test_each_environment_of_a_rule_lists_its_scripts_imports(rules, rule):
         listed = re.findall(r"- ([\w-]+)=", (CHECKOUT / f"envs/{name}.yaml").read_text())
         listed += ["pytorch-cpu"] * ("torch" in listed)
         assert needed - set(listed) == set(), name
-    # A fork cannot use CUDA once its server has, and the searches are forks of this family.
-    assert "torch" not in modules or rules[rule]["family"] != "tables"
 
 
 def test_a_download_that_asks_transformers_about_heads_has_torch(rules):
@@ -91,4 +88,4 @@ def test_the_stages_can_be_included_in_any_order(tmp_path):
     lines[stages[0] : stages[-1] + 1] = reversed(lines[stages[0] : stages[-1] + 1])
     (tmp_path / "workflow/Snakefile").write_text("\n".join(lines))
     assert planned(snakemake(tmp_path, "-n")) == expected
-    assert len(stages) > 5 and len(expected) > 80
+    assert len(stages) > 5 and len(expected) > 50

@@ -26,8 +26,7 @@ def test_a_run_over_every_kind_of_source(project, hub):
     configure(project, ["lab/remote", restricted, "lone.txt"])
     with (project / "config.yaml").open("a") as config:
         config.write("published_alignment: [{pair: [remote, c (small)], scores: {10: 0.5, 7: 1}}]")
-    unscored = "results/report/data/pairs/lone/remote/pair.js"
-    output = snakemake(project, "evaluation", "alignment", "graphml", unscored)
+    output = snakemake(project, "evaluation", "alignment", "graphml", "report")
     assert f"The results are in {project / 'results'}" in output
     assert "[remote] search back end: " in output
 
@@ -103,7 +102,8 @@ def test_a_broken_file_is_explained_and_leaves_no_output(project):
 
 def test_parsing_the_workflow_imports_nothing_heavy():
     check = (
-        "import sys, conceptatlas.cli, conceptatlas.pipeline.sizes, conceptatlas.pipeline.closing; "
+        "import sys, conceptatlas.cli, conceptatlas.pipeline.outputs\n"
+        "import conceptatlas.pipeline.progress\n"
         "print(*{'numpy', 'numba', 'pyarrow', 'torch', 'huggingface_hub'} & set(sys.modules))"
     )
     assert run([sys.executable, "-c", check], CHECKOUT).strip() == ""

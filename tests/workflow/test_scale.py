@@ -7,14 +7,14 @@ from collections import Counter
 import pytest
 
 from conceptatlas import align, find_hierarchy, open_results
-from conceptatlas.pipeline.sizes import search_cost
+from conceptatlas.pipeline.sizes import Cost, search_cost, threads_for
 from conceptatlas.pipeline.steps import STEPS
 from projects import configure, copy_checkout, planned, snakemake, write_models
 
 GPU_RULES = {
-    *("swap_terms", "screen_communities", "fit_edit", "prove_edit", "learn_patches"),
-    *("find_neighbours", "align_pair", "verify_suspects"),
-    *("score_unedited", "score_edit", "tune_tagger", "score_tuned"),
+    *("swap_terms", "screen_communities", "fit_edit", "prove_edit"),
+    *("find_neighbours", "align_pair", "verify_vocabulary"),
+    *("score_unedited", "score_patches", "tune_tagger", "score_tuned"),
     *("measure_loss", "extract_layers"),
 }
 
@@ -102,3 +102,17 @@ def test_a_config_that_replaces_the_models_drops_the_default_studies(tmp_path):
     (copy_checkout(tmp_path) / "own.yaml").write_text("{models: [a/x], debias: {experiments: []}}")
     output = snakemake(tmp_path, "-n", "--configfile", "own.yaml")
     assert "layer study 'albert-base-v2' is left out" in output
+
+
+def test_the_full_preset_plans_more_of_every_study(tmp_path):
+    quick = planned(snakemake(copy_checkout(tmp_path), "-n"))
+    full = planned(snakemake(tmp_path, "-n", "--configfile", "workflow/presets/full.yaml"))
+    assert quick < full
+    added = {job.split()[0] for job in full} - {job.split()[0] for job in quick}
+    assert added == {"learn_patches", "export_model", "probe_neurons", "check_vocabulary"}
+
+
+def test_only_a_small_job_gives_up_its_threads_and_only_to_jobs_that_wait():
+    small, long, large = Cost(1e9, 100), Cost(1e9, 1000), Cost(1e10, 100)
+    assert [threads_for("swap_terms", cost, 30) for cost in (small, long, large)] == [1, 16, 16]
+    assert threads_for("swap_terms", small, 2) == 16

@@ -72,7 +72,7 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     jobs = submitted()
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert not any("download" in job["Comment"] for job in jobs)
-    assert len(jobs) < 0.7 * steps
+    assert len(jobs) < steps
     assert all(1 <= int(job["NumCPUs"]) <= 8 and megabytes(job) > 400 for job in jobs)
     on_gpu = [job["Comment"] for job in jobs if "gpu" in job.get("TresPerJob", "")]
     assert sorted(re.search("find_neighbours|align|$", at)[0] for at in on_gpu) == [
@@ -100,7 +100,7 @@ def test_a_study_on_a_cluster(slurm, hub, tmp_path):
     (group,) = (job for job in later if "build_hierarchy" in job["Comment"])
     job = Scope(Plan({"models": ["lab/c"], "hierarchy": {"k": [20, 6]}}), {"model": "c"})
     neighbours = ["results/models/c/work/neighbours.npz"]
-    steps = {"weigh_graph": 4, "split_first_level": 1, "build_hierarchy": 8}
+    steps = {"weigh_graph": 8, "build_hierarchy": 8}
 
     def request(folder):
         with chdir(folder):

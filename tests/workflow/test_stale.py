@@ -21,9 +21,9 @@ from projects import (
     write_models,
 )
 from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vectors
+from whole import STUDY, set_up
 
 TARGETS = ("communities", "alignment")
-LAST_RELEASE = "6e41fcd"
 SEQUENCES = int(os.environ.get("STALE_SEQUENCES", "1"))
 
 
@@ -62,7 +62,7 @@ class Study:
 
     def change_the_seed_and_run_a_part(self):
         self.hierarchy["seed"] = self.random.randrange(1, 999)
-        self.run(self.folder, "results/models/a/work/first_level.npy")
+        self.run(self.folder, "results/models/a/hierarchy.parquet")
 
     def change_the_ks(self):
         self.ks = [k + 1 for k in self.ks]
@@ -75,9 +75,6 @@ class Study:
 
     def delete_a_result(self):
         self.result().unlink()
-
-    def cut_a_result(self):
-        os.truncate(self.result(), 10)
 
 
 CHANGES = [name for name in vars(Study) if name[0] != "_" and name not in ("run", "result")]
@@ -113,18 +110,35 @@ def reasons(folder, *targets):
     return {line.split()[0] for line in output.splitlines() if " is out of date: " in line}
 
 
-def test_every_kind_of_damage_is_noticed(whole_study, tmp_path):
+def test_a_deleted_result_is_made_again_but_no_working_file(whole_study, tmp_path):
     project = shutil.copytree(whole_study, tmp_path / "project")
-    results = project / "results"
-    assert reasons(project) == set()
-    os.truncate(results / "models/other/vectors.npy", 200)
-    (results / "alignment/matrix_k3.csv").unlink()
-    (results / "report/assets/style.css").unlink()
-    os.truncate(results / "report/data/models/tiny/model.js", 9)
-    (results / "debias/first/models/resample-1/NOTES.md").write_text("The user's own.")
-    assert reasons(project) == {
-        *("read_embeddings/other", "collect_alignment", "assemble_report", "pack_model/tiny")
-    }
+    (project / "results/debias/first/models/resample-1/NOTES.md").write_text("The user's own.")
+    (project / "results/report/assets/logo.svg").write_text("The user's own.")
+    for folder in [*project.glob("results/*/*/work")]:
+        shutil.move(folder, tmp_path / "-".join(folder.parts[-3:]))
+    assert planned(run([COMMAND, "run", "-n"], project)) == set()
+    shutil.copytree(whole_study / "results", project / "results", dirs_exist_ok=True)
+    for name in ("alignment/matrix_k3.csv", "report/assets/style.css"):
+        (project / "results" / name).unlink()
+    output = run([COMMAND, "run", "--snakemake-output"], project)
+    assert planned(output) == {"collect_alignment", "assemble_report"}
+    assert (project / "results/report/assets/logo.svg").is_file()
+
+
+def test_a_file_that_is_lost_from_a_folder_is_made_again(whole_study, tmp_path):
+    project = shutil.copytree(whole_study, tmp_path / "project")
+    for name in ("layers/tiny/vectors/unedited/layer-1.npy", "edit/tiny/model/model.safetensors"):
+        (project / "results" / name).unlink()
+    assert reasons(project) == {"extract_layers/tiny/unedited", "save_edit/tiny"}
+
+
+def test_what_is_switched_off_goes_once_it_would_mislead(whole_study, tmp_path):
+    project = shutil.copytree(whole_study, tmp_path / "project")
+    neurons = project / "results/layers/tiny/neurons.parquet"
+    for changed, stays in (({"purity": 0.8}, True), ({"concepts": 6}, False)):
+        set_up(project, study=STUDY | {"neurons": []} | changed)
+        run([COMMAND, "run", "layers"], project)
+        assert neurons.exists() == stays
 
 
 def test_other_weights_with_the_same_date_rerun_whatever_runs_the_model(whole_study, tmp_path):
@@ -170,21 +184,23 @@ def test_a_live_run_keeps_its_lock_and_ctrl_c_prints_no_traceback(tmp_path):
     run(command, tmp_path)
 
 
-def test_the_last_releases_results_are_kept_unless_they_were_stale(tmp_path):
-    archive = subprocess.run(["git", "archive", LAST_RELEASE], cwd=CHECKOUT, capture_output=True)
+def test_touch_keeps_a_releases_results_until_their_source_changes(tmp_path):
+    release = "6e41fcd"
+    archive = subprocess.run(["git", "archive", release], cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout's history lacks {LAST_RELEASE}")
+        pytest.skip(f"this checkout's history lacks {release}")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=tmp_path, check=True)
     write_models(tmp_path)
     configure(tmp_path, ["a", "c.txt"])
     targets = [f"results/models/{model}/tokens.parquet" for model in "ac"]
     snakemake(tmp_path, *targets)
+    stored = {path: (tmp_path / path).read_bytes() for path in targets}
     shutil.rmtree(tmp_path / "workflow")
     configure(copy_checkout(tmp_path), ["a", "c.txt"])
-    # That release misread some sources, so each is read once more.
-    assert planned(snakemake(tmp_path, *targets)) == {"read_embeddings a", "read_embeddings c"}
-    assert planned(snakemake(tmp_path, *targets, "-n")) == set()
+    both = {"read_embeddings a", "read_embeddings c"}
+    assert planned(snakemake(tmp_path, *targets, "-n")) == both
+    snakemake(tmp_path, *targets, "--touch")
+    assert planned(snakemake(tmp_path, *targets)) == set()
+    assert {path: (tmp_path / path).read_bytes() for path in targets} == stored
     os.utime(write_vectors(tmp_path / "c.txt", words(300), clustered(300, seed=9)), (1e9, 1e9))
     assert planned(snakemake(tmp_path, *targets)) == {"read_embeddings c"}
-    shutil.rmtree(tmp_path / ".snakemake")
-    assert planned(snakemake(tmp_path, *targets, "-n")) == set()

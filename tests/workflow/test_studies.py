@@ -56,7 +56,7 @@ def test_an_edit_moves_the_vectors_of_its_tokens_alone(finished):
 def test_a_setting_reruns_only_its_own_steps(project):
     set_up(project, tasks=TASKS | {"seeds": 2}, study=STUDY | {"purity": 0.8})
     assert planned(run([COMMAND, "run", "tasks", "layers", "-n"], project)) == {
-        *("align_concepts tiny", "score_tasks tiny"),
+        *("explain_layers tiny", "score_tasks tiny"),
         *(f"tune_task tiny sst2 {arm} 1" for arm in ("unedited", "midpoint", "random_groups")),
     }
 

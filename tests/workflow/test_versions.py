@@ -19,7 +19,6 @@ from matplotlib.image import imread
 from safetensors.numpy import load_file
 
 from conceptatlas.annotation.session import Session
-from conceptatlas.embeddings.saved_models import RECORD as MODEL_RECORD
 from conceptatlas.io.ownership import manifest_of
 from conceptatlas.io.tables import read_table, with_provenance, write_table
 from conceptatlas.pipeline.steps import STEPS
@@ -29,7 +28,7 @@ from whole import STUDY, set_up
 
 RECORD = Path(__file__).parents[1] / "fixtures/versions.json"
 # They pass on what lies outside: a download, a package's data or another model's words.
-UNCHECKED = {"suggest_names", "reduce_names", "reduce_places", "reduce_wordnet"}
+UNCHECKED = {"suggest_names", "read_reference"}
 UNCHECKED |= {step for step in STEPS if step.startswith("download_")}
 # Rounding differs between processors. The map's descent magnifies it beyond any tolerance.
 TOLERANCE, CHAOTIC = 2e-3, ("map.parquet", "model.js")
@@ -97,12 +96,13 @@ def found(whole_study, audited, tmp_path_factory):
     published = "published_alignment=[{pair: [other, tiny], scores: {3: 0.5}}]"
     run([COMMAND, "run", "layers", "alignment", "--config", published], project)
     written = defaultdict(list)
-    for receipt in project.glob("results/receipts/**/*.json"):
-        step = receipt.relative_to(project).parts[2].removesuffix(".json")
-        for file in json.loads(receipt.read_text())["written"]:
-            # A saved model's receipt names only its record, and its manifest has the other files.
-            saved = manifest_of((project / file).parent) if file.endswith(MODEL_RECORD) else {}
-            written[step] += [str(path.relative_to(project)) for path in saved] or [file]
+    for stamp in project.glob("results/stamps/**/*.json"):
+        step = stamp.relative_to(project).parts[2].removesuffix(".json")
+        for output in json.loads(stamp.read_text())["outputs"]:
+            # One output stands for a whole folder, whose manifest has the other files.
+            beside = manifest_of((project / output).parent)
+            files = beside if project / output in beside else [project / output]
+            written[step] += [str(file.relative_to(project)) for file in files]
     found = {
         step: {"version": STEPS[step].version, **fingerprint(project, files)}
         for step, files in sorted(written.items())

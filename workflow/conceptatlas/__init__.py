@@ -1,14 +1,17 @@
 """Find the concepts in a language model's embeddings, and measure how far two models agree.
 
-The names in ``__all__`` are the public Python interface. Every submodule is internal.
+The names in ``__all__``, and ``SNAKEFILE``, are the public Python interface. Every submodule is
+internal.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from conceptatlas.pipeline.installation import WORKFLOW_ROOT
+
 if TYPE_CHECKING:
-    from conceptatlas.alignment.comparison import Comparison
     from conceptatlas.alignment.overlap import Alignment
+    from conceptatlas.api.audit_result import Audit
     from conceptatlas.api.auditing import audit
     from conceptatlas.api.checking import check_vocabulary
     from conceptatlas.api.comparing import compare
@@ -19,28 +22,30 @@ if TYPE_CHECKING:
     from conceptatlas.api.lookup import Community, community, neighbours
     from conceptatlas.api.plotting import plot
     from conceptatlas.api.results import Results, open_results
-    from conceptatlas.auditing.result import Audit
     from conceptatlas.communities.tree import Hierarchy
+    from conceptatlas.comparing.result import Comparison
     from conceptatlas.core.errors import ConceptAtlasError
-    from conceptatlas.debias.edited import Edited
+    from conceptatlas.editing.result import Edited
     from conceptatlas.embeddings.table import Embeddings
-    from conceptatlas.evaluation.stored import Evaluation
+    from conceptatlas.evaluation.result import Evaluation
     from conceptatlas.health.result import Health
 
 __version__ = "0.1.0"
+SNAKEFILE = str(WORKFLOW_ROOT / "workflow" / "Snakefile")
+"""The workflow, for a `module` or an `include` in your own Snakefile."""
 
 # Imported on first use: every workflow job starts here and should pay only for its own stage.
 _HOMES = {
     "Alignment": "alignment.overlap",
-    "Comparison": "alignment.comparison",
+    "Comparison": "comparing.result",
     "Health": "health.result",
     "check_vocabulary": "api.checking",
     "compare": "api.comparing",
-    "Audit": "auditing.result",
+    "Audit": "api.audit_result",
     "ConceptAtlasError": "core.errors",
-    "Edited": "debias.edited",
+    "Edited": "editing.result",
     "Embeddings": "embeddings.table",
-    "Evaluation": "evaluation.stored",
+    "Evaluation": "evaluation.result",
     "Hierarchy": "communities.tree",
     "Results": "api.results",
     "align": "api.functions",
@@ -68,4 +73,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "SNAKEFILE", "__version__"]

@@ -1,56 +1,85 @@
 # Editing the rows of some terms, and proving what that cut and kept.
 
 
-# On its own, so that the tokens and any warning are shown before the long jobs.
-use rule read_model as choose_rows with:
+# The fit checks the proof's evidence first, so that a mistake in it does not wait for the proof.
+use rule conceptatlas_model_job as fit_edit with:
     input:
-        unpack(per_job(weights_inputs)),
-        own=per_job(lambda job: job.edit_study.files()),
+        stamped(
+            "fit_edit",
+            fit_settings,
+            lambda job: whole_files(job) + job.edit_study.files(),
+            hints=proof_settings,
+        ),
+        download=per_job(whole_download),
+    output:
+        tokens="results/edit/{edit_study}/work/tokens-{method}.parquet",
+        patches="results/edit/{edit_study}/patches/{method}.parquet",
+    log:
+        "results/logs/fit_edit/{edit_study}/{method}.log",
+    benchmark:
+        "results/benchmarks/fit_edit/{edit_study}/{method}.tsv"
+    priority: 2
+
+
+use rule conceptatlas_model_job as prove_edit with:
+    input:
+        stamped("prove_edit", proof_settings, proof_sources),
+        download=per_job(whole_download),
+        tokens=fitted("tokens", only_first=True),
+        patches=fitted("patches"),
     output:
         tokens="results/edit/{edit_study}/tokens.parquet",
         listing="results/edit/{edit_study}/tokens.csv",
-    params:
-        settings=as_json(fit_settings),
-
-
-use rule run_model as fit_edit with:
-    input:
-        unpack(per_job(weights_inputs)),
-        own=per_job(lambda job: job.edit_study.files()),
-        tokens=rules.choose_rows.output.tokens,
-        evidence=per_job(evidence_files),
-    output:
-        patches="results/edit/{edit_study}/patches/{method}.parquet",
-    params:
-        settings=as_json(fit_settings),
-
-
-use rule run_model as prove_edit with:
-    input:
-        unpack(per_job(proof_inputs)),
-        tokens=rules.choose_rows.output.tokens,
-    output:
         scores="results/edit/{edit_study}/scores.parquet",
         terms="results/edit/{edit_study}/terms.parquet",
         text="results/edit/{edit_study}/verdict.txt",
-    params:
-        settings=as_json(proof_settings),
+    log:
+        "results/logs/prove_edit/{edit_study}.log",
+    benchmark:
+        "results/benchmarks/prove_edit/{edit_study}.tsv"
+    priority: 2
 
 
-# Snakemake would delete a directory() with all that the user has put into it.
-use rule read_model as save_edit with:
+# Snakemake would delete a directory() with all that the user has put into it. With the proof's
+# settings in its stamp, a run sees at its start if this job would replace a file of the user's.
+use rule conceptatlas_job as save_edit with:
     input:
-        unpack(per_job(weights_inputs)),
-        tokens=rules.choose_rows.output.tokens,
+        stamped("save_edit", proof_settings, proof_sources),
+        download=per_job(whole_download),
+        tokens=rules.prove_edit.output.tokens,
         scores=rules.prove_edit.output.scores,
-        patches=per_job(lambda job: proof_inputs(job)["patches"][0]),
+        patches=fitted("patches", only_first=True),
     output:
         record=f"results/edit/{{edit_study}}/model/{RECORD}",
-    params:
-        settings=as_json(source),
+    log:
+        "results/logs/save_edit/{edit_study}.log",
+    benchmark:
+        "results/benchmarks/save_edit/{edit_study}.tsv"
+    conda:
+        "../../envs/models.yaml"
+
+
+use rule conceptatlas_job as publish_proof with:
+    input:
+        stamped("publish_proof", lambda job: job.edit_study.only("model")),
+        tokens=rules.prove_edit.output.tokens,
+        scores=rules.prove_edit.output.scores,
+        terms=rules.prove_edit.output.terms,
+    output:
+        page_data="results/report/data/proofs/{edit_study}/proof.js",
+        page_summary="results/edit/{edit_study}/work/summary.json",
+        figures=published("figures", "proofs", "{edit_study}", "Edit of {edit_study}"),
+        tables=published("tables", "proofs", "{edit_study}", "Edit of {edit_study}"),
+        bundle="results/report/data/files/proofs/{edit_study}.js",
+    log:
+        "results/logs/publish_proof/{edit_study}.log",
+    benchmark:
+        "results/benchmarks/publish_proof/{edit_study}.tsv"
+    conda:
+        "../../envs/report.yaml"
 
 
 rule edit:
     input:
-        edit_outputs,
+        or_warning("edit", edit_results()),
     localrule: True

@@ -1,67 +1,75 @@
 # Which rows of a vocabulary are broken.
 
-from conceptatlas.embeddings.sources import can_run
 
-
-# Of a model that has none, or whose two tables are tied, nothing more is fetched.
-use rule download as download_output with:
+# Of a model that has no output table, or whose two tables are tied, no further table is fetched.
+use rule conceptatlas_job as download_output with:
     input:
+        stamped("download_output", output_settings),
         download="resources/hub/models/{model}.json",
     output:
         download="resources/hub/outputs/{model}.json",
-    params:
-        settings=as_json(lambda job: download_settings(job) | {"table": "output"}),
+    log:
+        "results/logs/download_output/{model}.log",
+    benchmark:
+        "results/benchmarks/download_output/{model}.tsv"
+    priority: 2
+    localrule: True
+    conda:
+        "../../envs/download.yaml"
 
 
-use rule run_model as find_suspects with:
+use rule conceptatlas_model_job as check_vocabulary with:
     input:
-        unpack(per_job(suspect_inputs)),
+        stamped("check_vocabulary", health_settings, health_files),
+        unpack(per_job(health_downloads)),
         vectors=VECTORS,
         tokens=TOKENS,
-        corpus=CONFIG.health.files,
-    output:
-        suspects="results/health/{model}/work/suspects.parquet",
-    threads: 2
-    params:
-        settings=as_json(lambda job: {"source": job.model.source.plain(), "store": HUB_STORE}),
-
-
-use rule run_model as verify_suspects with:
-    input:
-        unpack(per_job(weights_inputs)),
-        suspects=rules.find_suspects.output.suspects,
-    output:
-        suspects="results/health/{model}/work/verified.parquet",
-    params:
-        settings=as_json(source),
-
-
-use rule job as list_suspects with:
-    input:
-        suspects=branch(
-            lambda wildcards: PLAN.verifies(wildcards.model),
-            rules.verify_suspects.output.suspects,
-            rules.find_suspects.output.suspects,
-        ),
     output:
         tokens="results/health/{model}/tokens.parquet",
         csv="results/health/{model}/tokens.csv",
-    params:
-        settings=as_json(lambda job: {"could_run": can_run(job.model.source)}),
+    log:
+        "results/logs/check_vocabulary/{model}.log",
+    benchmark:
+        "results/benchmarks/check_vocabulary/{model}.tsv"
+    wildcard_constraints:
+        **models_where(lambda name: not PLAN.verifies(name)),
+    priority: 2
 
 
-use rule run_model as repair_vocabulary with:
+# The same check, which also runs the model. A profile can give this rule a GPU.
+use rule conceptatlas_model_job as verify_vocabulary with:
     input:
-        unpack(per_job(weights_inputs)),
-        suspects=rules.list_suspects.output.tokens,
+        stamped("verify_vocabulary", health_settings, health_files),
+        unpack(per_job(health_downloads)),
+        vectors=VECTORS,
+        tokens=TOKENS,
+    output:
+        tokens="results/health/{model}/tokens.parquet",
+        csv="results/health/{model}/tokens.csv",
+    log:
+        "results/logs/verify_vocabulary/{model}.log",
+    benchmark:
+        "results/benchmarks/verify_vocabulary/{model}.tsv"
+    wildcard_constraints:
+        **models_where(PLAN.verifies),
+    priority: 2
+
+
+use rule conceptatlas_model_job as repair_vocabulary with:
+    input:
+        stamped("repair_vocabulary", whole_source, whole_files),
+        download=per_job(whole_download),
+        suspects="results/health/{model}/tokens.parquet",
     output:
         record=f"results/health/{{model}}/repaired/{RECORD}",
-    params:
-        settings=as_json(source),
+    log:
+        "results/logs/repair_vocabulary/{model}.log",
+    benchmark:
+        "results/benchmarks/repair_vocabulary/{model}.tsv"
 
 
 rule health:
     input:
-        expand(rules.list_suspects.output, model=PLAN.names),
+        expand("results/health/{model}/tokens.{kind}", model=PLAN.names, kind=["parquet", "csv"]),
         expand(rules.repair_vocabulary.output, model=PLAN.repairs),
     localrule: True

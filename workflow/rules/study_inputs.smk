@@ -2,85 +2,97 @@
 
 from pathlib import Path
 
-from conceptatlas.auditing.settings import SwapSettings
+from conceptatlas.auditing.settings import SwapSettings, TemplateSettings
 from conceptatlas.core.errors import known
 from conceptatlas.datasets.catalogue import STORE, record_of
-from conceptatlas.debias.edit_settings import EditOptions
 from conceptatlas.editing.methods import METHODS
+from conceptatlas.editing.settings import EditOptions
 from conceptatlas.layers import settings as layer_settings
+from conceptatlas.layers.answers import answer_files
 from conceptatlas.tasks.terms import MERGING_ARMS
+
+
+def data_paths(files):
+    """The samples count by their hash in the settings, since their place changes with a reinstall."""
+    return [file.path for file in files if not file.is_demo]
+
 
 # Audits
 
 AUDIT_TABLES = ["terms", "groups", "summary", "swaps", "communities", "tokens"]
 
 
-def audits():
-    """Asked for by name, the target needs no config."""
-    return [*(PLAN.audits or (PLAN.plain_audits if ENGINE.is_target("audit") else ()))]
+def swap_settings(job):
+    return whole_source(job) | {"study": job.audit.part(SwapSettings)}
 
 
-def swap_settings(job, kind):
-    return source(job) | {"study": job.audit.part(kind)}
+def screen_settings(job):
+    return whole_source(job) | {"study": job.audit.part(TemplateSettings), "core": job.audit.core}
 
 
-def swapped(wildcards):
-    screened = rules.screen_communities.output if of(wildcards).audit.screens else {}
-    return {"swaps": rules.swap_terms.output.swaps.format(**wildcards)} | {
-        f"screened_{name}": path.format(**wildcards) for name, path in screened.items()
-    }
+def audit_settings(job):
+    return {"model": job.audit.model, "swaps": job.audit.swaps, "screens": job.audit.screens}
 
 
-def audit_outputs(wildcards):
-    for step in (rules.summarise_audit, rules.publish_audit):
-        yield from expand(step.output, audit=listed("audit", audits()))
+def audit_parts(job):
+    name, parts = job.audit.name, {}
+    if job.audit.swaps:
+        parts["swaps"] = expand(rules.swap_terms.output.swaps, audit=name)
+    if job.audit.screens:
+        for part, path in rules.screen_communities.output.items():
+            parts[f"screened_{part}"] = expand(path, audit=name)
+    return parts
+
+
+def audit_results(audits):
+    return expand(results_of(rules.summarise_audit), audit=audits)
 
 
 # Edits of terms
 
 
 def fit_settings(job):
-    options = METHODS[method].options if (method := job.wildcards.get("method")) else ()
-    study = job.edit_study.part(SwapSettings) | job.edit_study.only("between", *options)
-    return source(job) | {"study": study, "version": method and METHODS[method].version}
-
-
-def evidence_files(job):
-    """The fit checks these first, so that a mistake in one of them does not wait for the proof."""
-    study, files = job.edit_study, PLAN.proof_files[job.edit_study.name]
-    data = own_paths(file for role in files.values() for file in role)
-    return [path for path in study.files("text") + data if Path(path) not in study.files()]
-
-
-def proof_inputs(job):
-    study = job.edit_study
-    return weights_inputs(job) | {
-        "own": study.files(),
-        "data": evidence_files(job),
-        "patches": expand(rules.fit_edit.output, edit_study=study.name, method=study.methods),
-    }
+    method = METHODS[job.wildcards["method"]]
+    study = job.edit_study.part(SwapSettings) | job.edit_study.only("between", *method.options)
+    return whole_source(job) | {"study": study, "version": method.version}
 
 
 def proof_settings(job):
     files = PLAN.proof_files[job.edit_study.name]
-    records = {role: [*map(record_of, own)] for role, own in files.items()}
-    return source(job) | {"study": job.edit_study.part(EditOptions), "files": records}
+    records = {role: [*map(record_of, listed)] for role, listed in files.items()}
+    return whole_source(job) | {"study": job.edit_study.part(EditOptions), "files": records}
 
 
-def edit_outputs(wildcards):
-    for name, study in listed("edit", PLAN.edits).items():
-        for step in (rules.prove_edit, rules.publish_proof, *[rules.save_edit] * study.export):
-            yield from expand(step.output, edit_study=name)
+def proof_sources(job):
+    study, evidence = job.edit_study, PLAN.proof_files[job.edit_study.name]
+    data = data_paths(file for listed in evidence.values() for file in listed)
+    return [*whole_files(job), *study.files(), *study.files("text"), *data]
+
+
+def fitted(output, only_first=False):
+    """Make the input with this output of an edit's fits. Its own method comes first."""
+
+    def files(job):
+        study = job.edit_study
+        methods = study.methods[:1] if only_first else study.methods
+        return expand(rules.fit_edit.output.get(output), edit_study=study.name, method=methods)
+
+    return per_job(files)
+
+
+def edit_results():
+    exported = [name for name, study in PLAN.edits.items() if study.export]
+    return [
+        *expand(
+            [*rules.prove_edit.output, *results_of(rules.publish_proof)], edit_study=PLAN.edits
+        ),
+        *expand(rules.save_edit.output, edit_study=exported),
+    ]
 
 
 # Debias
 
 PATCHES = "results/debias/{experiment}/patches/{edit}.parquet"
-
-
-def own_paths(files):
-    """The samples count by their hash in the settings, since their place changes with a reinstall."""
-    return [file.path for file in files if not file.is_demo]
 
 
 def patch_files(edits):
@@ -93,26 +105,38 @@ def dataset_settings(job):
     return {"url": file.source, "sha256": file.sha256}
 
 
+def selection_inputs(job):
+    groups, name = job.experiment.groups, job.model.name
+    needs = {
+        "precision": (EVIDENCE["precision"], any(group.labels for group in groups)),
+        "confidence": (CONFIDENCE, any(group.core for group in groups)),
+    }
+    return {key: path.format(model=name) for key, (path, is_needed) in needs.items() if is_needed}
+
+
 def patch_settings(job):
     method = METHODS[job.edit.method]
-    settings = {"edit": job.edit, "options": job.experiment.only("seeds", *method.options)}
-    return settings | ({"version": method.version} if method.version > 1 else {})
+    options = job.experiment.only("seeds", *method.options)
+    return {"edit": job.edit, "options": options, "version": method.version}
 
 
 def methods_that(learn):
-    """Return the pattern of their edits' names. One that learns needs a job that runs the model."""
+    """Return the constraints for their edits. One that learns needs a job that runs the model."""
     names = "|".join(name for name, method in METHODS.items() if method.learns)
-    return f"({names})-[^/]+" if learn else f"(?!({names})-)[^/]+"
+    return WILDCARDS | {"edit": f"({names})-[^/]+" if learn else f"(?!({names})-)[^/]+"}
 
 
 def export_settings(job):
-    return source(job) | job.experiment.only("tied_output")
+    return whole_source(job) | job.experiment.only("tied_output")
 
 
 def run_inputs(job):
     edits = [(job.run.experiment, job.run.edit)] if job.run.experiment else []
-    sentences = f"{STORE}/sentences-{job.run.task}.parquet"
-    return weights_inputs(job) | {"sentences": sentences, "patches": patch_files(edits)}
+    return {
+        "download": whole_download(job),
+        "sentences": f"{STORE}/sentences-{job.run.task}.parquet",
+        "patches": patch_files(edits),
+    }
 
 
 def outcome_inputs(job):
@@ -132,41 +156,58 @@ def outcome_inputs(job):
     }
 
 
-def debias_outputs(wildcards):
-    for name, experiment in listed("debias", DEBIAS.experiments).items():
-        yield from expand(rules.judge_experiment.output, experiment=name)
-        edits = list(experiment.edits) if experiment.export else []
-        yield from expand(rules.export_model.output, experiment=name, edit=edits)
+def debias_results():
+    results = expand(results_of(rules.judge_experiment), experiment=DEBIAS.experiments)
+    for name, experiment in DEBIAS.experiments.items():
+        if experiment.export:
+            results += expand(rules.export_model.output, experiment=name, edit=experiment.edits)
+    return results
 
 
 # Tasks
+
+LOSS = "results/tasks/{task_study}/loss.parquet"
 
 
 def arm_inputs(job):
     arm = job.wildcards["arm"]
     edit = known("arm", arm, dict.fromkeys(job.tasks.arms) | job.tasks.edits)
-    return weights_inputs(job) | {
+    return {
+        "download": whole_download(job),
         "model": expand(CLUSTERED, model=job.model.name) if arm in MERGING_ARMS else [],
         "patches": patch_files([edit] if edit else []),
     }
 
 
 def scored_inputs(job):
-    each = {"task_study": job.tasks.study.name, "bench": list(job.tasks.benchmarks)}
-    runs = each | {"arm": job.tasks.arms, "seed": range(job.tasks.study.seeds)}
+    study, benchmarks = job.tasks.study, list(job.tasks.benchmarks)
+    runs = {"bench": benchmarks, "arm": job.tasks.arms, "seed": range(study.seeds)}
     return {
-        "examples": expand(rules.read_benchmark.output.table, **each),
-        "runs": expand(rules.tune_task.output.predictions, **runs),
+        "examples": expand(
+            rules.read_benchmark.output.table, task_study=study.name, bench=benchmarks
+        ),
+        "runs": expand(rules.tune_task.output.predictions, task_study=study.name, **runs),
+        "loss": expand(LOSS, task_study=study.name) if job.tasks.text else [],
     }
 
 
-def tasks_outputs(wildcards):
-    for name, plan in listed("tasks", PLAN.tasks).items():
-        yield from expand(rules.score_tasks.output, task_study=name)
-        yield from expand(rules.measure_loss.output, task_study=[name] if plan.text else [])
+def scored_settings(job):
+    plan = job.tasks
+    return {"scores": plan.score_settings(), "arms": plan.arms, "has_loss": bool(plan.text)}
+
+
+def tasks_results():
+    with_text = [name for name, plan in PLAN.tasks.items() if plan.text]
+    return expand(results_of(rules.score_tasks), task_study=PLAN.tasks) + expand(
+        LOSS, task_study=with_text
+    )
 
 
 # Layers
+
+LAYER_VECTORS = "results/layers/{study}/vectors/{variant}/tokens.parquet"
+UNEDITED_VECTORS = LAYER_VECTORS.replace("{variant}", "unedited")
+UNEDITED_MEMBERS = "results/layers/{study}/concepts/unedited/members.parquet"
 
 
 def each_variant(path):
@@ -181,18 +222,30 @@ def variant_patches(job):
 
 
 def extraction_settings(job):
-    return source(job) | {"extraction": job.study.part(layer_settings.ExtractionSettings)}
+    return whole_source(job) | {"extraction": job.study.part(layer_settings.ExtractionSettings)}
 
 
-def optional_tables(study):
-    wanted = {"extension": study.extend, "neurons": study.neurons}
+def explanation_settings(job):
     return {
-        name: f"results/layers/{study.name}/{name}.parquet" for name in filter(wanted.get, wanted)
+        "purity": job.study.part(layer_settings.PuritySettings),
+        "liwc": job.study.liwc,
+        "has_wordnet": bool(PLAN.wordnet),
+        "edits": [*map("/".join, job.study_edits.values())],
     }
 
 
-def layers_outputs(wildcards):
-    for name, study in listed("layers", LAYERS.studies).items():
-        for step in (rules.align_concepts, rules.follow_communities, rules.gather_labels):
-            yield from expand(step.output, study=name)
-        yield from optional_tables(study).values()
+def liwc_files(job):
+    return [Path(job.study.liwc).expanduser()] if job.study.liwc else []
+
+
+def optional_tables(study):
+    is_wanted = {"extension": study.extend, "neurons": study.neurons}
+    names = [name for name in is_wanted if is_wanted[name]]
+    return {name: f"results/layers/{study.name}/{name}.parquet" for name in names}
+
+
+def layers_results():
+    results = expand(rules.explain_layers.output, study=LAYERS.studies)
+    for study in LAYERS.studies.values():
+        results += optional_tables(study).values()
+    return results

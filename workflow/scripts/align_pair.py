@@ -1,7 +1,5 @@
-from functools import partial
-
 from conceptatlas.alignment.kept_searches import KeptSearches
-from conceptatlas.alignment.overlap import align_pair, with_caseless
+from conceptatlas.alignment.run import align
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.embeddings.table import open_embeddings
 from conceptatlas.pipeline.steps import STEPS
@@ -10,17 +8,11 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    files = job.reads_all("first"), job.reads_all("second")
-    first, second = (open_embeddings(*own) for own in files)
-    align = partial(
-        align_pair,
-        first,
-        second,
-        (job.wildcards["first"], job.wildcards["second"]),
-        backend=choose_backend(job.backend),
-        threads=job.threads,
-        keepers=[KeptSearches(own[0], STEPS["align_pair"].version).get for own in files],
-    )
-    exact = align(AlignmentSettings.parse(job.settings))
-    alignment, caseless = with_caseless(exact, align, (first, second))
+    models, keepers = {}, []
+    for side in ("first", "second"):
+        vectors, tokens = job.reads_all(side)
+        models[job.wildcards[side]] = open_embeddings(vectors, tokens)
+        keepers.append(KeptSearches(vectors, STEPS["align_pair"].version).get)
+    settings, backend = AlignmentSettings.parse(job.settings), choose_backend(job.hints["backend"])
+    alignment, caseless = align(models, settings, backend, job.threads, keepers)
     job.write(scores=alignment.scores, tokens=alignment.tokens, caseless=caseless)

@@ -1,5 +1,5 @@
-from conceptatlas.editing.selection import choose_tokens
-from conceptatlas.editing.settings import Group
+from conceptatlas.debias.selection import choose_tokens
+from conceptatlas.debias.settings import Group
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
 from job import Job

@@ -1,6 +1,6 @@
 import numpy as np
 
-from conceptatlas.alignment.comparison import Checkpoint, compare_checkpoints
+from conceptatlas.comparing.run import Checkpoint, compare_checkpoints
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.io.tables import read_table
 from conceptatlas.search.neighbours import load_neighbours

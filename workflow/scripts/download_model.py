@@ -1,11 +1,7 @@
-from pathlib import Path
-
 from conceptatlas.embeddings.hub import download
 from conceptatlas.embeddings.settings import SourceSettings
-from job import Job
+from job import STORE, Job
 
 
 def main(job: Job) -> None:
-    settings = dict(job.settings)
-    store = Path(settings.pop("store"))
-    download(SourceSettings.parse(settings), store).save(job.writes("download"))
+    download(SourceSettings.parse(job.settings), STORE).save(job.writes("download"))

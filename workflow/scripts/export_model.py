@@ -4,5 +4,5 @@ from job import Job
 
 
 def main(job: Job) -> None:
-    source, patches = job.model_folder(), job.table("patches")
-    export_model(source, Patches(patches), job.settings["tied_output"], job.writes("record").parent)
+    patches, target = Patches(job.table("patches")), job.fills(job.writes("record").parent)
+    export_model(job.model_folder(), patches, job.settings["tied_output"], target)

@@ -1,15 +1,11 @@
-from conceptatlas.search.backends import choose_backend
-from conceptatlas.search.exact import nearest_neighbours, shard_rows
+from conceptatlas.communities.run import find_neighbours
 from conceptatlas.search.neighbours import save_neighbours
-from conceptatlas.search.ranking import unit_rows
+from conceptatlas.search.settings import SearchSettings
 from job import Job
 
 
 def main(job: Job) -> None:
-    shard, shards = map(int, (job.wildcards["shard"] or "-1-of-1")[1:].split("-of-"))
-    backend = choose_backend(job.backend, turn=shard - 1)
-    model = job.embeddings()
-    unit = unit_rows(model.vectors, model.kept_ids)
-    others, rows = job.settings["k"][0] - 1, shard_rows(len(unit), shard - 1, shards)
-    found = nearest_neighbours(unit, others, rows=rows, backend=backend, threads=job.threads)
-    save_neighbours(found, job.writes("neighbours"))
+    shard, shards = map(int, (job.wildcards.get("shard") or "-1-of-1")[1:].split("-of-"))
+    search = SearchSettings.parse(job.settings["search"] | job.hints | {"shards": shards})
+    found = find_neighbours(job.embeddings(), job.settings["k"], search, job.threads, shard - 1)
+    save_neighbours(found.neighbours, job.writes("neighbours"), found.approximation)

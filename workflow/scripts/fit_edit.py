@@ -1,13 +1,13 @@
-from conceptatlas.debias.edit_settings import FitSettings
-from conceptatlas.debias.term_edit import TermEdit
-from conceptatlas.lm.model import Model
-from conceptatlas.tasks.edit_evidence import recorded_evidence
+from conceptatlas.editing.evidence_files import on_disk, recorded_files
+from conceptatlas.editing.run import Editor
+from conceptatlas.editing.settings import EditOptions
+from conceptatlas.lm.model import Description, Model
 from job import Job
 
 
 def main(job: Job) -> None:
-    settings, model = FitSettings.parse(job.settings["study"]), Model.as_trained(job.model_folder())
-    edit = TermEdit(model, settings, job.table("tokens"))
-    recorded_evidence(job.evidence, edit)  # so that a mistake in it does not wait for the proof
-    edit.prepare(model)
-    job.write(patches=edit.patches(model, job.wildcards["method"], job.model_facts()))
+    settings, folder = EditOptions.parse(job.hints["study"]), job.model_folder()
+    evidence = on_disk(recorded_files(job.hints["files"]))
+    editor = Editor(Description(folder), job.model_facts(), settings, evidence)
+    editor.take(Model.as_trained(folder))
+    job.write(tokens=editor.tokens, patches=editor.fit(job.wildcards["method"]))

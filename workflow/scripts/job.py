@@ -6,23 +6,39 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from conceptatlas.embeddings.sources import HUB_STORE, local_path
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.integrity import is_for_running, require_intact
+from conceptatlas.pipeline.outputs import give_manifest
+from conceptatlas.pipeline.stamps import Task
+
 if TYPE_CHECKING:
     from conceptatlas.embeddings.load import Contents
+    from conceptatlas.embeddings.settings import SourceSettings
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+    from conceptatlas.explorer.run import Entry
+
+STORE = Path(HUB_STORE)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Job:
-    wildcards: dict[str, str]
+    task: Task
+    hints: dict[str, Any]
     input: dict[str, str | list[str]]
     output: dict[str, str | list[str]]
-    settings: dict[str, Any]
     threads: int
-    backend: Any
-    uses: list[Any] = field(default_factory=list)  # what this run needs a whole model for
-    evidence: dict[str, Any] = field(default_factory=dict)  # the settings of a fit's later proof
-    findings: list[str] = field(default_factory=list)  # for the run's last lines, best first
+    findings: list[str] = field(default_factory=list)  # for the user to read, best first
+    demonstrates: str | None = None  # the target, if those rest on samples that are no evidence
+
+    @property
+    def wildcards(self) -> dict[str, str]:
+        return self.task.wildcards
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.task.settings
 
     def reads(self, name: str) -> Path:
         (path,) = self.reads_all(name)
@@ -38,6 +54,11 @@ class Job:
     def writes_all(self, name: str) -> list[Path]:
         return _paths(self.output[name])
 
+    def fills(self, folder: Path) -> Path:
+        """Return a folder that the job writes as a whole, ready for `written_folder`."""
+        give_manifest(folder, Path(self.task.root))
+        return folder
+
     def table(self, name: str) -> Any:
         """Return an input's table, or None if the job has no such input."""
         return next(iter(self.tables(name)), None)
@@ -52,18 +73,15 @@ class Job:
 
         return open_embeddings(self.reads("vectors"), self.reads("tokens"))
 
-    def contents(self, source: dict[str, Any], download: str = "download") -> "Contents":
+    def contents(self, source: "SourceSettings") -> "Contents":
         """Read a source. What it needs from the hub is where the input ``download`` says."""
         from conceptatlas.embeddings.downloads import Download
         from conceptatlas.embeddings.load import read_source
-        from conceptatlas.embeddings.settings import SourceSettings
-        from conceptatlas.io.integrity import require_intact
 
-        store = Path(self.settings["store"])
-        for receipt in self.reads_all(download):
-            fetched = Download.load(receipt)
-            require_intact(store / fetched.folder, fetched.needs, receipt)
-        return read_source(SourceSettings.parse(source), store)
+        for record in self.reads_all("download"):
+            fetched = Download.load(record)
+            require_intact(STORE / fetched.folder, fetched.needs, record)
+        return read_source(source, STORE)
 
     def clustered(self) -> "ClusteredEmbeddings":
         from conceptatlas.evaluation.partitions import ClusteredEmbeddings
@@ -77,34 +95,34 @@ class Job:
             write_table(table, self.writes(name))
 
     def write_json(self, name: str, content: Mapping[str, Any]) -> None:
-        from conceptatlas.io.files import write_whole
-
         write_whole(self.writes(name), json.dumps(content).encode())
 
-    def bundle(self) -> None:
-        """Pack the figures and tables that this job has written for the explorer."""
-        from conceptatlas.explorer.data_files import write_bundle
+    def publish(self, entry: "Entry") -> None:
+        """Write a model's or a study's part of the report."""
+        from conceptatlas.explorer.data_files import write_data
 
-        write_bundle(self.writes_all("figures"), self.writes_all("tables"), self.writes("bundle"))
+        if entry.data:
+            write_data(entry.data, self.writes("page_data"))
+        self.write_json("page_summary", entry.summary)
+        entry.publish(self.writes_all("figures"), self.writes_all("tables"), self.writes("bundle"))
 
     def model_folder(self) -> Path:
-        """Return where a whole model is: where its download says, or at its source."""
-        from conceptatlas.io.integrity import is_for_running, require_intact
-
-        for receipt in self.reads_all("download"):
-            require_intact(folder := Path(receipt.read_text("utf-8")), is_for_running, receipt)
-            if not self.reads_all("files"):  # or else it is the base of a local adapter
+        """Return where a whole model is: at its source, or where its download says."""
+        source = local_path(self.settings.get("source") or self.settings["model"])
+        for record in self.reads_all("download"):
+            folder = Path(record.read_text("utf-8"))
+            require_intact(folder, is_for_running, record)
+            if not source.is_dir():  # or else the download is the base of a local adapter
                 return folder
-        return Path(self.settings.get("source") or self.settings["model"]).expanduser()
+        return source
 
     def model_facts(self) -> dict[str, str | None]:
         return {"source": self.settings["source"], "revision": self.revision()}
 
     def revision(self) -> str | None:
         """A download's folder is named after its commit."""
-        return next(
-            (Path(path.read_text("utf-8")).name for path in self.reads_all("download")), None
-        )
+        folders = (Path(record.read_text("utf-8")) for record in self.reads_all("download"))
+        return next((folder.name for folder in folders), None)
 
 
 def _paths(files: str | list[str]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Run one rule's script: ``launch.py SETTINGS LOG``, with the job's files on standard input."""
+"""Run one rule's script: ``launch.py LOG``, with the job's description on standard input."""
 
 import gc
 import importlib.util
@@ -12,14 +12,13 @@ import time
 from pathlib import Path
 from typing import Any, TextIO, cast
 
-from job import Job
-
 
 def start(folder: Path) -> None:
     """Import the package alone. Its parent folder can be the host's whole site-packages."""
     # Importing numba and pyarrow makes a heap of lasting objects. Collecting among them, while
     # they load and again at exit, would cost each job half a second.
     gc.set_threshold(200_000)
+    bytes(31 * 2**20)  # Once glibc has freed a block this large, it keeps smaller ones for reuse.
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C needs no traceback
     spec = importlib.util.spec_from_file_location("conceptatlas", folder / "__init__.py")
     if spec is None or spec.loader is None:
@@ -57,28 +56,35 @@ def peak_mb() -> float:
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def main(fields: dict[str, Any], settings: str, log: str) -> int:
+def run(description: dict[str, Any]) -> None:
+    from conceptatlas.io.text import printable
+    from conceptatlas.pipeline.outputs import discard, discard_switched_off
+    from conceptatlas.pipeline.stamps import Task
+    from job import Job
+
+    task = Task(**description.pop("task"))
+    job, root = Job(task, **description), Path(task.root)
+    causes = task.causes()  # now, since a source could change while the job runs
+    discard({*task.stamp().get("outputs", ())} - {*task.outputs}, root)
+    task.leave_stamp()  # without its causes, it shows that this run has not ended
+    importlib.import_module(task.rule).main(job)
+    inputs = [str(path) for name in job.input if name != "trigger" for path in job.reads_all(name)]
+    task.leave_stamp(**causes, inputs=inputs, findings=job.findings, demonstrates=job.demonstrates)
+    for name in job.hints.get("switched_off", ()):
+        discard_switched_off(name, root)
+    for finding in job.findings:
+        logging.getLogger("conceptatlas").info("%s", printable(finding))
+
+
+def main(description: dict[str, Any], log: str) -> int:
     started = time.monotonic()
     from conceptatlas.core.errors import ConceptAtlasError
-    from conceptatlas.pipeline.receipts import ONLY_CHECKED, PlannedJob, checksums
 
-    job = Job(settings=json.loads(settings), **fields)
-    inputs = [
-        str(path) for name in job.input if name != ONLY_CHECKED for path in job.reads_all(name)
-    ]
-    outputs = [str(path) for name in job.output for path in job.writes_all(name)]
-    planned = PlannedJob(
-        Path(log), job.wildcards, inputs, outputs, json.loads(settings), job.findings
-    )
-    names = [name.removeprefix("-") for name in job.wildcards.values() if name]
-    logger = start_logging(log, " / ".join(names) or planned.rule)
+    rule, wildcards = description["task"]["rule"], description["task"]["wildcards"]
+    names = [name.removeprefix("-") for name in wildcards.values() if name]
+    logger = start_logging(log, " / ".join(names) or rule)
     try:
-        read = checksums(inputs)
-        if planned.restore(read):
-            logger.info("%s reads what it read before, so its results are kept", planned.rule)
-            return 0
-        importlib.import_module(planned.rule).main(job)
-        planned.write_receipt(read)
+        run(description)
     except (ConceptAtlasError, OSError) as error:
         logger.error("error: %s", error)
         return 1
@@ -86,16 +92,16 @@ def main(fields: dict[str, Any], settings: str, log: str) -> int:
         logger.error("error: out of memory (%s). Give the job more, or run fewer at once.", error)
         return 1
     except Exception:
-        logger.exception("%s failed", planned.rule)
+        logger.exception("%s failed", rule)
         return 1
     cost = (time.monotonic() - started, peak_mb())
-    logger.info("%s is done in %.1f s, with at most %.0f MB", planned.rule, *cost)
+    logger.info("%s is done in %.1f s, with at most %.0f MB", rule, *cost)
     return 0
 
 
 if __name__ == "__main__":
     given = json.load(sys.stdin)
     start(Path(given.pop("library")))
-    status = main(given, *sys.argv[1:])
+    status = main(given, sys.argv[1])
     gc.freeze()
     sys.exit(status)

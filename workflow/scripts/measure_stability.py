@@ -8,8 +8,9 @@ from job import Job
 
 def main(job: Job) -> None:
     model, graph = job.clustered(), load_graph(job.reads("graph"))
-    tables = measure_stability(model, graph, job.settings["runs"], job.threads)._asdict()
-    reseeded = tables.pop("reseeded")
-    job.write(**tables)
+    found = measure_stability(model, graph, job.settings["runs"], job.threads)
+    job.write(
+        stability=found.stability, seed_agreement=found.agreement, confidence=found.confidence
+    )
     with written_whole(job.writes("reseeded")) as stream:
-        np.save(stream, reseeded)
+        np.save(stream, found.reseeded)

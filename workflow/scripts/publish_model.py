@@ -1,33 +1,37 @@
-import pyarrow.compute as pc
+from dataclasses import fields
 
-from conceptatlas.evaluation.findings import Findings
-from conceptatlas.evaluation.overview import finding_tables
-from conceptatlas.explorer.lettering import figure_style
-from conceptatlas.explorer.model_figures import draw_map, draw_number_order, draw_tree
-from conceptatlas.explorer.paper_tables import write_both
-from conceptatlas.io.figures import save_figure
-from conceptatlas.io.tables import rows_of
+import pyarrow as pa
+
+from conceptatlas.evaluation.result import Evaluation
+from conceptatlas.explorer.data_files import write_data
+from conceptatlas.explorer.layout import EPOCHS, NEIGHBOURS, lay_out
+from conceptatlas.explorer.model_data import model_files
+from conceptatlas.explorer.run import model_entry
+from conceptatlas.io.files import written_folder
+from conceptatlas.io.tables import with_provenance
+from conceptatlas.search.neighbours import load_neighbours
 from job import Job
 
 
 def main(job: Job) -> None:
-    name, model = job.wildcards["model"], job.clustered()
-    findings = Findings(*job.tables("findings"))
-    order = job.table("number_order")
-    tables = finding_tables(findings, job.table("agreement")) | {
-        "number_order": rows_of(order.filter(pc.field("group") != "community")),
-        "case_variants": rows_of(job.table("case_variants")),
-    }
-    for path in job.writes_all("tables"):
-        if path.suffix == ".csv":
-            write_both(tables[path.stem], path)
-    with figure_style():
-        figures = {
-            "tree": draw_tree(findings, name),
-            "names": draw_map(model, findings, "names", name),
-            "places": draw_map(model, findings, "places", name),
-            "number_order": draw_number_order(model, order, name),
-        }
-        for path in job.writes_all("figures"):
-            save_figure(figures[path.stem], path)
-    job.bundle()
+    model, neighbours = job.clustered(), load_neighbours(*job.reads_all("neighbours"))
+    names = (field.name for field in fields(Evaluation) if field.name != "_model")
+    evaluation = Evaluation(**{name: job.table(name) for name in names}, _model=lambda: model)
+
+    embeddings = model.embeddings
+    points = lay_out(embeddings.vectors, embeddings.kept_ids, neighbours)
+    layout = pa.table({"token_id": embeddings.kept_ids, "x": points[:, 0], "y": points[:, 1]})
+    settings = {"neighbours": min(NEIGHBOURS, neighbours.indices.shape[1]), "epochs": EPOCHS}
+    job.write(map=with_provenance(layout, model=embeddings.provenance, settings=settings))
+
+    tables = evaluation.suggested_names, evaluation.confidence, evaluation.core_precision
+    page_data = job.writes("page_data")
+    with written_folder(job.fills(page_data.parent), page_data.name) as draft:
+        for name, content in model_files(
+            model, evaluation._findings(), points, neighbours, *tables
+        ):
+            write_data(content, draft / f"{name}.js")
+
+    entry = model_entry(job.wildcards["model"], evaluation)
+    entry.summary["unmatched_words"] = job.reads("unmatched").read_bytes().count(b"\n") - 1
+    job.publish(entry)

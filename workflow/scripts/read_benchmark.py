@@ -1,7 +1,7 @@
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.catalogue import DataFile
-from conceptatlas.tasks.task_tables import task_table
+from conceptatlas.scoring.task_tables import task_table
 from job import Job
 
 

@@ -1,5 +1,5 @@
 from conceptatlas.datasets.catalogue import data_file
-from conceptatlas.debias.items import bias_items
+from conceptatlas.scoring.items import bias_items
 from job import Job
 
 

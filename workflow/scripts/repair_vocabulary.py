@@ -5,4 +5,4 @@ from job import Job
 
 def main(job: Job) -> None:
     model = Model.as_stored(job.model_folder())
-    repair_model(model, job.table("suspects"), job.writes("record").parent)
+    repair_model(model, job.table("suspects"), job.fills(job.writes("record").parent))

@@ -10,9 +10,6 @@ from conceptatlas.core.settings import (
     NeighbourCounts,
     Real,
     Settings,
-    Text,
-    Texts,
-    Unlisted,
     Whole,
     one_of,
 )
@@ -23,8 +20,8 @@ MeasureName: Any = one_of(MEASURES)
 class AlignmentSettings(Settings):
     k: NeighbourCounts = (3, 5, 10, 50)
     min_shared_tokens: Annotated[Whole, Field(ge=0)] = 100
-    measures: Annotated[tuple[MeasureName, ...], Listed] = Unlisted(())
-    ignore_case: bool = Unlisted(False)
+    measures: Annotated[tuple[MeasureName, ...], Listed] = ()
+    ignore_case: bool = False
 
     @field_validator("k")
     @classmethod
@@ -56,14 +53,3 @@ class PublishedPair(Settings):
     pair: tuple[str, str]
     shared_tokens: Whole | None = None
     scores: dict[Whole, Annotated[Real, Field(ge=0, le=1)]]
-
-
-class CompareStudy(Settings):
-    """A model, and one or more checkpoints that were trained from it."""
-
-    before: Text
-    after: Annotated[Texts, Field(min_length=1)]
-
-
-class CompareSettings(Settings):
-    studies: Annotated[tuple[CompareStudy, ...], Listed] = ()

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from conceptatlas.annotation import by_number
 from conceptatlas.annotation.session import NotSaved, Session
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.files import drafted, write_whole
@@ -43,11 +42,6 @@ _QUESTIONS = {
     "clouds": ("collection", "keys"),
     "words": ("collection", "key"),
     "sentences": ("collection", "key", "word"),
-}
-_BY_NUMBER = {
-    "overview": (),
-    "concept": ("collection", "at", "annotator"),
-    "sentences": ("collection", "at", "word"),
 }
 _LOOPBACK = ("127.0.0.1", "localhost")
 _MOST_BYTES, _MOST_BYTES_SKIPPED = 2**16, 2**26
@@ -96,9 +90,6 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.OK, file.read_bytes(), _TYPES[file.suffix])
         elif name == "project":
             self._answer(lambda: self.server.project)
-        elif name in _BY_NUMBER and "key" not in given:
-            arguments = [given.get(key, "") for key in _BY_NUMBER[name]]
-            self._answer(lambda: getattr(by_number, name)(self.server.session, *arguments))
         elif name in _QUESTIONS:
             arguments = [given.get(key, "") for key in _QUESTIONS[name]]
             self._answer(lambda: getattr(self.server.session, name)(*arguments))

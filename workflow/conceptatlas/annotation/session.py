@@ -35,7 +35,7 @@ class Session:
         self.answers()  # a damaged file should stop the start, and not the first answer
 
     def collection(self, title: str, annotator: str) -> dict[str, Any]:
-        """Return all that the page needs to take answers without asking again."""
+        """Return all that the page needs, so that it can take answers without another request."""
         title = title or next(iter(self._openers))
         opened, answers = self._collection(title)[0], self.answers()
         name = store.tidy(annotator).casefold()
@@ -52,7 +52,11 @@ class Session:
                 {"key": concept.key, "title": concept.title, "sibling": sibling}
                 for concept, sibling in zip(opened.concepts, opened.siblings, strict=True)
             ],
-            "answers": [(" ".join(own.about), own.value) for own in answers if own.slot[0] == name],
+            "answers": [
+                (" ".join(answer.about), answer.value)
+                for answer in answers
+                if answer.slot[0] == name
+            ],
             "labels": [label for label, _ in used.most_common()],
         }
 
@@ -113,6 +117,7 @@ class Session:
         with self._opening:
             if (entry := self._opened.pop(title, None)) is None:
                 opened = self._openers[title]()
-                entry = opened, {own.key: index for index, own in enumerate(opened.concepts)}
+                index_of = {concept.key: index for index, concept in enumerate(opened.concepts)}
+                entry = opened, index_of
             self._opened = dict([*self._opened.items(), (title, entry)][-_COLLECTIONS_KEPT:])
             return entry

@@ -13,20 +13,21 @@ from conceptatlas.api.functions import as_embeddings, is_model, load_embeddings
 from conceptatlas.api.progress import shows_progress
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.documents import Document, documents_in, read_documents
-from conceptatlas.embeddings.downloads import default_store, downloaded_whole
-from conceptatlas.embeddings.hub import download, weights_size
+from conceptatlas.embeddings.hub import download
 from conceptatlas.embeddings.load import Contents, read_source
 from conceptatlas.embeddings.saved_models import refuse_to_overwrite
 from conceptatlas.embeddings.settings import SourceSettings
-from conceptatlas.embeddings.sources import can_run, hub_source, local_files, output_side
-from conceptatlas.health.reading import generating_tokens, own_output, tokenizer_folder
-from conceptatlas.health.result import Health, concluded
-from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY
-from conceptatlas.health.suspects import find_suspects, unverified
+from conceptatlas.embeddings.sources import can_run, output_side
+from conceptatlas.embeddings.store import default_store
+from conceptatlas.health.reading import generation_in_folder, tokenizer_folder, untied_output
+from conceptatlas.health.result import Health
+from conceptatlas.health.run import Vocabulary, check
+from conceptatlas.health.size_limit import refuse_large
 from conceptatlas.health.usage import Generation, generation_tokens, open_tokenizer
 
 if TYPE_CHECKING:
     from conceptatlas.api.models import GivenModel
+    from conceptatlas.lm.model import Model
 
 
 @shows_progress
@@ -52,27 +53,11 @@ def check_vocabulary(
     Raises:
         ConceptAtlasError: The model cannot be read, or cannot run though ``verify`` is true.
     """
-    texts, generating = _documents(corpus), Generation()
-    source, store, reader = None, default_store(), tokenizer
+    texts = _documents(corpus)
+    source = None
     if isinstance(model, str | os.PathLike):
         source = SourceSettings.parse({"source": os.fspath(model), "revision": revision})
-        embeddings, side = read_source(source, store, download).embeddings(), output_side(source)
-        output = (
-            own_output(embeddings, lambda: read_source(side, store, download)) if side else None
-        )
-        folder = tokenizer_folder(source, store)
-        generating, reader = generating_tokens(folder), tokenizer or open_tokenizer(folder)
-    elif is_model(model):
-        embeddings = load_embeddings(model, tokenizer=tokenizer)
-        output = own_output(embeddings, lambda: _loaded_output(model, tokenizer))
-        if settings := getattr(model, "generation_config", None):
-            generating = generation_tokens(settings.to_dict())
-    else:
-        embeddings = (
-            load_embeddings(model, tokenizer=tokenizer) if tokenizer else as_embeddings(model)
-        )
-        output = None
-    suspects = find_suspects(embeddings, output, reader, texts, generating)
+    vocabulary = _read(source, tokenizer) if source else _in_memory(model, tokenizer)
     is_whole = can_run(source) if source else hasattr(model, "get_input_embeddings")
 
     @cache
@@ -87,24 +72,44 @@ def check_vocabulary(
         refuse_to_overwrite(target, given().folder, is_repair=True)
         original = given().copy(as_stored=True)
         table = original.table.detach().float().cpu().numpy()
-        if not np.allclose(table, embeddings.vectors[: len(table)], equal_nan=True):
+        if not np.allclose(table, vocabulary.embeddings.vectors[: len(table)], equal_nan=True):
             raise ConceptAtlasError("The model has changed since it was checked. Check it again.")
         repair_model(original, found, target)
 
-    try:
-        if verify is None and source and is_whole:
-            _refuse_large(source)
-        if verify or (verify is None and is_whole):
-            from conceptatlas.health.verification import can_verify, verify_suspects
+    def load_model() -> "Model":
+        if verify is None and source:
+            refuse_large(source, default_store())
+        from conceptatlas.health.verification import can_verify
 
-            can_verify(given().description)
-            suspects = verify_suspects(suspects, given().copy())
-    except ConceptAtlasError as error:
-        if verify:
-            raise
-        suspects = unverified(suspects, str(error))
-    found = concluded(suspects)
+        can_verify(given().description)
+        return given().copy()
+
+    asks_model = is_whole if verify is None else verify
+    found = check(vocabulary, texts, load_model if asks_model else None, must_verify=bool(verify))
     return Health(found, repair if is_whole else None)
+
+
+def _read(source: SourceSettings, tokenizer: Any) -> Vocabulary:
+    store = default_store()
+    embeddings, output = read_source(source, store, download).embeddings(), None
+    if side := output_side(source):
+        output = untied_output(embeddings, lambda: read_source(side, store, download))
+    folder = tokenizer_folder(source, store)
+    tokenizer = tokenizer or open_tokenizer(folder)
+    return Vocabulary(embeddings, output, tokenizer, generation_in_folder(folder))
+
+
+def _in_memory(model: Any, tokenizer: Any) -> Vocabulary:
+    if not is_model(model):
+        embeddings = (
+            load_embeddings(model, tokenizer=tokenizer) if tokenizer else as_embeddings(model)
+        )
+        return Vocabulary(embeddings, None, tokenizer, Generation())
+    embeddings = load_embeddings(model, tokenizer=tokenizer)
+    output = untied_output(embeddings, lambda: _loaded_output(model, tokenizer))
+    settings = getattr(model, "generation_config", None)
+    generation = generation_tokens(settings.to_dict()) if settings else Generation()
+    return Vocabulary(embeddings, output, tokenizer, generation)
 
 
 def _documents(corpus: Any) -> list[Document]:
@@ -128,12 +133,3 @@ def _loaded_output(model: Any, tokenizer: Any) -> Contents:
     from conceptatlas.api.models import loaded_table
 
     return loaded_table(model, SourceSettings(source="model", table="output"), tokenizer)
-
-
-def _refuse_large(source: SourceSettings) -> None:
-    files, remote = local_files(source, to_run=True), hub_source(source, to_run=True)
-    if remote and (folder := downloaded_whole(remote, default_store())):
-        files, remote = [*files, *folder.iterdir()], None
-    size = sum(file.stat().st_size for file in files if file.suffix in (".safetensors", ".bin"))
-    if (size := size + (weights_size(remote) if remote else 0)) > MOST_BYTES_TO_VERIFY:
-        raise ConceptAtlasError(f"its weights have {size / 1e9:.0f} GB. Set verify to run it")

@@ -7,15 +7,14 @@ from typing import Any, Literal
 
 from conceptatlas.api.auditing import Contrast, File, Terms
 from conceptatlas.api.progress import shows_progress
+from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.shipped import Slot
-from conceptatlas.debias.edit_settings import EditOptions
-from conceptatlas.debias.edited import Edited
-from conceptatlas.editing.patches import Patches
-from conceptatlas.editing.settings import RowOptions
-from conceptatlas.embeddings.downloads import default_store
+from conceptatlas.editing.evidence_files import proof_files
+from conceptatlas.editing.result import Edited
+from conceptatlas.editing.settings import EditOptions, RowOptions
+from conceptatlas.embeddings.store import default_store
 from conceptatlas.io.fetch import fetch
-from conceptatlas.tasks.edit_files import proof_files
 
 _DEFAULTS = RowOptions()
 
@@ -29,6 +28,7 @@ def edit(
     between: Literal["terms", "groups"] = "terms",
     templates: File | Iterable[str] | None = None,
     texts: File | Iterable[str] | None = None,
+    max_texts: int = SwapSettings().max_texts,
     task: str | None = None,
     labelled: File | None = None,
     text: File | Iterable[str] | None = None,
@@ -37,6 +37,7 @@ def edit(
     baselines: Sequence[str] = (),
     passes: int = _DEFAULTS.passes,
     rate: float = _DEFAULTS.rate,
+    spread: float = _DEFAULTS.spread,
     mixed_precision: bool = _DEFAULTS.mixed_precision,
     label: str | int | None = None,
     contrast: Contrast | None = None,
@@ -65,31 +66,51 @@ def edit(
         baselines: Other methods to measure beside it.
         passes: How often the fit sees each term.
         rate: The fit's first step, as a share of a typical value in the rows.
+        spread: For "resample", the share of the rows' deviation that is kept.
         mixed_precision: Fit in bfloat16 where the hardware has it. The proof never does.
 
     Raises:
         ConceptAtlasError: The model has no head, an argument does not fit it, or some evidence
             holds none of the terms.
     """
-    options = {key: value for key, value in locals().items() if key in EditOptions.model_fields}
-    settings = EditOptions.parse(options)
-    files = {role: [*map(_on_disk, own)] for role, own in proof_files(settings).items()}
+    settings = EditOptions.parse(
+        {
+            "terms": terms,
+            "method": method,
+            "between": between,
+            "templates": templates,
+            "texts": texts,
+            "max_texts": max_texts,
+            "task": task,
+            "labelled": labelled,
+            "text": text,
+            "facts": facts,
+            "bias": bias,
+            "baselines": baselines,
+            "passes": passes,
+            "rate": rate,
+            "spread": spread,
+            "mixed_precision": mixed_precision,
+            "label": label,
+            "contrast": contrast,
+            "cue": cue,
+            "slot": slot,
+            "title_case": title_case,
+        }
+    )
+    files = {role: [*map(_on_disk, listed)] for role, listed in proof_files(settings).items()}
 
-    # Only now torch, so that a mistake above is told at once.
+    # These imports take seconds, so a mistake in the options is reported before them.
     from conceptatlas.api.models import GivenModel
-    from conceptatlas.debias.proof import prove
-    from conceptatlas.debias.term_edit import TermEdit
-    from conceptatlas.tasks.edit_evidence import read_evidence
+    from conceptatlas.editing.run import Editor
 
     given = GivenModel(model, tokenizer, revision)
-    planned = TermEdit(given.description, settings)
-    evidence = read_evidence(settings, files, planned)
+    editor = Editor(given.description, given.facts, settings, files)
     original = given.for_saving()
-    planned.prepare(copy := given.copy())
-    patches = {own: Patches(planned.patches(copy, own, given.facts)) for own in settings.methods}
-    proof = prove(planned, copy, patches, settings, evidence, {"model": given.facts})
-    chosen = patches[settings.method].table
-    return Edited(planned.tokens, *proof, chosen, original, given.folder)
+    editor.take(given.copy())
+    patches = {name: editor.fit(name) for name in settings.methods}
+    scores, effects = editor.prove(patches)
+    return Edited(editor.tokens, scores, effects, patches[settings.method], original, given.folder)
 
 
 def _on_disk(file: DataFile) -> DataFile:

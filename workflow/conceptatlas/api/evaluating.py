@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,35 +13,22 @@ import pyarrow as pa
 from conceptatlas.api.functions import Source, as_embeddings, find_hierarchy
 from conceptatlas.api.progress import shows_progress
 from conceptatlas.communities.fuzzy import fuzzy_graph
+from conceptatlas.communities.run import find_neighbours
 from conceptatlas.communities.tree import Hierarchy
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import thread_count
 from conceptatlas.datasets.categories import given_categories
 from conceptatlas.datasets.locations import HOW_TO_GET_WORDNET, find_wordnet
-from conceptatlas.datasets.names import name_table as list_names
-from conceptatlas.datasets.places import place_table
-from conceptatlas.datasets.wordnet import wordnet_table
 from conceptatlas.embeddings.sources import default_name
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.evaluation.case_variants import case_variants
+from conceptatlas.evaluation import run
 from conceptatlas.evaluation.category_scores import ranking_table
-from conceptatlas.evaluation.confidence import in_core
-from conceptatlas.evaluation.flags import flag_table
-from conceptatlas.evaluation.geography import geographic_order
-from conceptatlas.evaluation.labels import carrier_table
-from conceptatlas.evaluation.naming import name_table
-from conceptatlas.evaluation.number_order import number_order
-from conceptatlas.evaluation.numerals import all_labels
-from conceptatlas.evaluation.own_terms import term_table
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
-from conceptatlas.evaluation.precision import core_precision_table, precision_table
-from conceptatlas.evaluation.settings import EvaluationSettings, NullSettings, StabilitySettings
+from conceptatlas.evaluation.references import reference_table
+from conceptatlas.evaluation.result import Evaluation
+from conceptatlas.evaluation.settings import EvaluationSettings, StabilitySettings
 from conceptatlas.evaluation.stability import Stability, measure_stability, stability_tables
-from conceptatlas.evaluation.stored import Evaluation
-from conceptatlas.search.approximate import approximate_neighbours
-from conceptatlas.search.backends import choose_backend
-from conceptatlas.search.exact import nearest_neighbours
-from conceptatlas.search.ranking import unit_rows
+from conceptatlas.search.settings import SearchSettings
 
 logger = logging.getLogger(__name__)
 
@@ -59,6 +46,7 @@ def evaluate(
     names: Literal["names_dataset", "faker", "none"] = _DEFAULTS.names,
     places: Literal["countrystatecity", "none"] = _DEFAULTS.places,
     wordnet: str | os.PathLike[str] = _DEFAULTS.wordnet,
+    number_ranges: Sequence[tuple[int, int]] = _DEFAULTS.number_ranges,
     runs: int = _RUNS,
     alpha: float = _DEFAULTS.alpha,
     shuffles: int = _DEFAULTS.shuffles,
@@ -74,6 +62,7 @@ def evaluate(
         names: The lists of personal names to test against.
         places: The list of places.
         wordnet: WordNet's folder, "auto" or "none".
+        number_ranges: The ranges of numbers whose order is tested, each from its lowest.
         runs: How many other seeds give stability and confidence. They take most of the time.
         alpha: The false discovery rate.
         shuffles: How many random communities give each baseline.
@@ -83,16 +72,19 @@ def evaluate(
     Raises:
         ConceptAtlasError: An argument is wrong, or the hierarchy is that of other embeddings.
     """
-    wordnet = os.fspath(wordnet) if isinstance(wordnet, os.PathLike) else wordnet
-    settings = EvaluationSettings.parse(
-        {"names": names, "places": places, "wordnet": wordnet}
-        | {"alpha": alpha, "shuffles": shuffles, "seed": seed}
+    evaluator = Evaluator(
+        {
+            "names": names,
+            "places": places,
+            "wordnet": wordnet,
+            "number_ranges": number_ranges,
+            "alpha": alpha,
+            "shuffles": shuffles,
+            "seed": seed,
+        },
+        categories,
     )
-    null = NullSettings.parse(settings.part(NullSettings))
     runs, threads = StabilitySettings.parse({"runs": runs}).runs, thread_count(threads)
-    own = [] if categories is None else [given_categories(categories)]
-    if not (folder := find_wordnet(settings.wordnet)) and settings.wordnet == "auto":
-        logger.warning("WordNet was not found, so it is left out. %s", HOW_TO_GET_WORDNET)
     loaded = as_embeddings(embeddings)
     model = ClusteredEmbeddings(loaded, hierarchy or find_hierarchy(loaded, threads=threads))
     is_same = model.hierarchy.provenance["model"].get("sha256") == loaded.provenance.get("sha256")
@@ -100,27 +92,32 @@ def evaluate(
         raise ConceptAtlasError(
             "The hierarchy is that of other embeddings. Pass find_hierarchy(embeddings)."
         )
-    logger.info("testing the communities against outside data")
-    labels = all_labels([*_references(settings.names, settings.places, folder), *own], model.words)
-    precision, carriers = precision_table(model.partitions, labels, null), carrier_table(labels)
-    stable = stability_of(model, runs, threads)
-    core = in_core(model.partitions, stable.confidence)
-    logger.info("naming the communities")
-    return Evaluation(
-        precision=precision,
-        stability=stable.stability,
-        seed_agreement=stable.agreement,
-        flags=flag_table(model, null.alpha),
-        community_names=name_table(model, precision, carriers),
-        geography=geographic_order(model, labels, null),
-        number_order=number_order(model, settings.number_ranges, null),
-        case_variants=case_variants(model, null),
-        suggested_names=None,
-        confidence=stable.confidence,
-        core_precision=core_precision_table(model.partitions, precision, carriers, core),
-        terms=term_table(model, own),
-        _model=lambda: model,
-    )
+    return evaluator.evaluate(model, stability_of(model, runs, threads))
+
+
+class Evaluator:
+    """A function's options for the evaluation. Making one checks them, and reads the categories."""
+
+    def __init__(self, options: dict[str, Any], categories: Categories | None) -> None:
+        if isinstance(options["wordnet"], os.PathLike):
+            options = options | {"wordnet": os.fspath(options["wordnet"])}
+        self._settings = EvaluationSettings.parse(options)
+        self._categories = [] if categories is None else [given_categories(categories)]
+        self._wordnet = find_wordnet(self._settings.wordnet)
+        if self._settings.wordnet == "auto" and not self._wordnet:
+            logger.warning("WordNet was not found, so it is left out. %s", HOW_TO_GET_WORDNET)
+
+    def evaluate(self, model: ClusteredEmbeddings, stable: Stability) -> Evaluation:
+        names = self._settings.references(has_wordnet=bool(self._wordnet))
+        return run.evaluate(
+            model,
+            self._settings,
+            _references(tuple(names), self._wordnet),
+            self._categories,
+            stability=stable.stability,
+            seed_agreement=stable.agreement,
+            confidence=stable.confidence,
+        )
 
 
 @shows_progress
@@ -162,19 +159,14 @@ def stability_of(
     if not runs:
         return stability_tables(model.partitions, [])
     logger.info("building the hierarchy with %d other seeds", runs)
-    unit = unit_rows(model.embeddings.vectors, model.partitions.token_ids)
-    count, threads = model.partitions.ks[0] - 1, thread_count(threads)
-    if rough := model.hierarchy.provenance.get("approximate_search"):
-        near = approximate_neighbours(unit, count, rough["probes"], threads=threads)[0]
-    else:
-        near = nearest_neighbours(unit, count, backend=choose_backend("auto"), threads=threads)
-    graph = fuzzy_graph(near, threads=threads)
-    del unit, near
+    rough, threads = model.hierarchy.provenance.get("approximate_search"), thread_count(threads)
+    search = SearchSettings(approximate=True, probes=rough["probes"]) if rough else SearchSettings()
+    neighbours, _ = find_neighbours(model.embeddings, model.partitions.ks[0], search, threads)
+    graph = fuzzy_graph(neighbours, threads=threads)
+    del neighbours  # they take as much memory as the graph
     return measure_stability(model, graph, runs, threads)
 
 
 @cache
-def _references(names: str, places: str, wordnet: Path | None) -> list[pa.Table]:
-    tables = [list_names(names)] if names != "none" else []
-    tables += [place_table()] if places != "none" else []
-    return tables + ([wordnet_table(wordnet)] if wordnet else [])
+def _references(names: tuple[str, ...], wordnet: Path | None) -> list[pa.Table]:
+    return [reference_table(name, wordnet) for name in names]

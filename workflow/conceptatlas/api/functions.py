@@ -1,34 +1,28 @@
 """The Python interface: load embeddings, find their hierarchy, and align two models."""
 
-import logging
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
-from conceptatlas.alignment.overlap import Alignment, align_pair, with_caseless
+from conceptatlas.alignment import run as alignment
+from conceptatlas.alignment.overlap import Alignment
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.api.progress import shows_progress
-from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.communities.runs import find_levels
+from conceptatlas.communities import run as communities
 from conceptatlas.communities.settings import AlgorithmName, HierarchySettings
-from conceptatlas.communities.tree import Hierarchy, tabulate
+from conceptatlas.communities.tree import Hierarchy
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import thread_count
-from conceptatlas.embeddings.downloads import default_store
 from conceptatlas.embeddings.hub import download
 from conceptatlas.embeddings.in_memory import MATRIX, read_object
 from conceptatlas.embeddings.load import read_source
 from conceptatlas.embeddings.settings import EmbeddingSettings, Side, SourceSettings, TokenStyle
 from conceptatlas.embeddings.sources import default_name
+from conceptatlas.embeddings.store import default_store
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.search.approximate import approximate_neighbours
 from conceptatlas.search.backends import choose_backend
-from conceptatlas.search.exact import Backend, nearest_neighbours
-from conceptatlas.search.ranking import unit_rows
+from conceptatlas.search.exact import Backend
 from conceptatlas.search.settings import BackendName, FirstSearchSettings, SearchSettings
-
-logger = logging.getLogger(__name__)
 
 Source = Any  # see load_embeddings
 
@@ -79,11 +73,24 @@ def load_embeddings(
     Raises:
         ConceptAtlasError: The source cannot be read, or an argument does not fit it.
     """
-    options = {key: own for key, own in locals().items() if key in SourceSettings.model_fields}
     keep_special = EmbeddingSettings.parse({"keep_special": keep_special}).keep_special
     tokens = tokenizer if tokens is None else tokens
-    paths = {key: _path(own) for key, own in {"source": source, "tokens": tokens}.items()}
-    settings = SourceSettings.parse(options | paths | {"source": paths["source"] or MATRIX})
+    paths = {"source": _path(source), "tokens": _path(tokens)}
+    settings = SourceSettings.parse(
+        {
+            "source": paths["source"] or MATRIX,
+            "tokens": paths["tokens"],
+            "revision": revision,
+            "tensor": tensor,
+            "token_style": token_style,
+            "table": table,
+            "subfolder": subfolder,
+            "gguf_file": gguf_file,
+            "sheet": sheet,
+            "token_column": token_column,
+            "vector_columns": vector_columns,
+        }
+    )
     loaded_tokens = None if paths["tokens"] else tokens
     if paths["source"] is None and is_model(source):
         from conceptatlas.api.models import loaded_table
@@ -146,23 +153,11 @@ def find_hierarchy(
             "consensus_runs": consensus_runs,
         }
     )
-    search = FirstSearchSettings.parse({"approximate": approximate, "probes": probes})
-    threads, propose = thread_count(threads), _backend(backend)
-    model = as_embeddings(embeddings)
-    unit = unit_rows(model.vectors, model.kept_ids)
-    count, approximation = settings.k[0] - 1, None
-    logger.info("searching the neighbours of %s tokens", f"{len(unit):,}")
-    if search.approximate:
-        neighbours, approximation = approximate_neighbours(
-            unit, count, search.probes, threads=threads
-        )
-    else:
-        neighbours = nearest_neighbours(unit, count, backend=propose, threads=threads)
-    graph = fuzzy_graph(neighbours, threads=threads)
-    del neighbours
-    logger.info("splitting them into communities")
-    levels = find_levels(unit, graph, settings, threads=threads)
-    return tabulate(levels, model.kept_ids, settings, model.provenance, approximation)
+    search = SearchSettings.parse(
+        {"approximate": approximate, "probes": probes, "backend": backend}
+    )
+    threads = thread_count(threads)
+    return communities.find_hierarchy(as_embeddings(embeddings), settings, search, threads)
 
 
 @shows_progress
@@ -211,8 +206,7 @@ def align(
     names = [default_name(model.provenance.get("source", MATRIX)) for model in models]
     if names[0] == names[1]:
         names = [f"{names[0]} (a)", f"{names[1]} (b)"]
-    score = partial(align_pair, *models, (names[0], names[1]), backend=propose, threads=threads)
-    return with_caseless(score(settings), score, models)[0]
+    return alignment.align(dict(zip(names, models, strict=True)), settings, propose, threads)[0]
 
 
 def as_embeddings(model: Embeddings | Source) -> Embeddings:

@@ -9,10 +9,10 @@ from conceptatlas.api.functions import Source, as_embeddings
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.sources import default_name
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.evaluation.own_terms import nearest_to_pooled
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.pooling import Pooler
-from conceptatlas.evaluation.stored import Evaluation
+from conceptatlas.evaluation.result import Evaluation
+from conceptatlas.evaluation.user_terms import nearest_to_pooled
 from conceptatlas.io.text import first_few
 from conceptatlas.search.ranking import rank, unit_rows
 
@@ -54,7 +54,7 @@ class Community:
         core, size = self.core, len(self.members)
         fringe = [word for word in self.words if word not in {*core}]
         parts = {"members" if self.stability is None else "core": core, "fringe": fringe}
-        lines = [f"{title}: {first_few(own, 12)}" for title, own in parts.items() if own]
+        lines = [f"{title}: {first_few(words, 12)}" for title, words in parts.items() if words]
         title = f"<Community {self.path} at k={self.k}, {size:,} tokens> {self.name}"
         return "\n  ".join([title, *lines])
 
@@ -74,10 +74,10 @@ def neighbours(embeddings: Embeddings | Source, word: str, *, count: int = 10) -
         raise ConceptAtlasError(f"count is {count!r}. Give a whole number from 1.")
     model = as_embeddings(embeddings)
     pooler, unit = Pooler(model), unit_rows(model.vectors, model.kept_ids)
-    own = _pieces(pooler, word, model)
-    unit[own[0]] = unit[own[0]] if len(own) == 1 else pooler.vectors([own])[0]
-    others = np.delete(np.arange(len(unit)), own)
-    rows, distances = rank(unit, np.array(own[:1]), others[None], min(count, len(others)))
+    pieces = _pieces(pooler, word, model)
+    unit[pieces[0]] = unit[pieces[0]] if len(pieces) == 1 else pooler.vectors([pieces])[0]
+    others = np.delete(np.arange(len(unit)), pieces)
+    rows, distances = rank(unit, np.array(pieces[:1]), others[None], min(count, len(others)))
     found = model.tokens.take(model.kept_ids[rows[0]])
     found = found.select(["token_id", "token", "text", "word_start"])
     return found.append_column("similarity", pa.array(1 - distances[0]))
@@ -100,8 +100,8 @@ def community(evaluation: Evaluation, word: str, *, k: int | None = None) -> Com
     partitions, pooler = model.partitions, Pooler(model.embeddings, model.words)
     if k is not None and k not in partitions.ks:
         raise ConceptAtlasError(f"There is no level k = {k}. Choose one of {partitions.ks}.")
-    own = _pieces(pooler, word, model.embeddings)
-    row = own[0] if len(own) == 1 else nearest_to_pooled(pooler, [own])[0]
+    pieces = _pieces(pooler, word, model.embeddings)
+    row = pieces[0] if len(pieces) == 1 else nearest_to_pooled(pooler, [pieces])[0]
     path = partitions.levels[:, row]
     readable = int(np.count_nonzero(partitions.sizes[path[:-1]] > _READABLE_UP_TO))
     depth = readable if k is None else partitions.ks.index(k)

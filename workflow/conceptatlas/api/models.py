@@ -12,7 +12,6 @@ import torch
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import NoOutputTable
-from conceptatlas.embeddings.downloads import default_store
 from conceptatlas.embeddings.hub import download_whole
 from conceptatlas.embeddings.in_memory import read_object
 from conceptatlas.embeddings.load import Contents
@@ -24,8 +23,9 @@ from conceptatlas.embeddings.sources import (
     local_files,
     local_path,
 )
+from conceptatlas.embeddings.store import default_store
 from conceptatlas.io.hashes import sha256_of
-from conceptatlas.lm.abilities import Use, check_uses
+from conceptatlas.lm.abilities import Head, Use, check_uses
 from conceptatlas.lm.adapters import is_adapted, merged
 from conceptatlas.lm.model import Description, Model, output_layer
 
@@ -45,7 +45,7 @@ class GivenModel:
         elif not hasattr(model, "get_input_embeddings"):
             raise ConceptAtlasError(
                 f"A {type(model).__name__} is no model. Give a Hugging Face id, a folder, or a "
-                "transformers model with tokenizer=."
+                "transformers model with tokenizer=. An audit also takes a function of texts."
             )
         elif tokenizer is None:
             raise ConceptAtlasError("A loaded model needs its tokenizer. Pass it as tokenizer=.")
@@ -58,10 +58,10 @@ class GivenModel:
                 )
             self.facts = {"source": model.name_or_path or type(model).__name__, "revision": None}
 
-    def copy(self, as_stored: bool = False) -> Model:
+    def copy(self, as_stored: bool = False, head: Head | None = None) -> Model:
         """Return a model to change: ready to run in float32, or in its own precision for saving."""
         if self.folder:
-            model = (Model.as_stored if as_stored else Model.as_trained)(self.folder)
+            model = (Model.as_stored if as_stored else Model.as_trained)(self.folder, head)
             model.tokenizer = self.description.tokenizer
             model.tokenizer_folder = self.description.tokenizer_folder
             return model
@@ -104,10 +104,10 @@ class GivenModel:
         return bool(types & {torch.float16, torch.bfloat16}) and not is_quantised
 
     @contextmanager
-    def loaded(self) -> Iterator[Model]:
+    def loaded(self, head: Head | None = None) -> Iterator[Model]:
         """A model of the caller's stays on its device, and is left in the mode that it was in."""
         if self.folder or self._is_narrow():
-            yield self.copy()
+            yield self.copy(head=head)
             return
         assert isinstance(self.description, Model)
         modes = {module: module.training for module in self.description.network.modules()}
@@ -169,7 +169,7 @@ def _folder(source: SourceSettings, use: Use) -> tuple[Path, dict[str, Any]]:
         )
     if remote := hub_source(source, to_run=True):
         uses = [use] if kind == "hub" else []
-        folder = download_whole(remote, default_store(), lambda own: check_uses(own, uses))
+        folder = download_whole(remote, default_store(), lambda fetched: check_uses(fetched, uses))
     if kind == "hub":
         return folder, {"source": source.source, "revision": folder.name}
     return local_path(source.source).absolute(), {"source": source.source, "revision": None}

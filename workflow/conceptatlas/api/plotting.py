@@ -7,21 +7,20 @@ import numpy as np
 import pyarrow as pa
 from matplotlib.figure import Figure
 
-from conceptatlas.alignment.comparison import Comparison
 from conceptatlas.alignment.overlap import Alignment
+from conceptatlas.api.audit_result import Audit
 from conceptatlas.api.lookup import Community
-from conceptatlas.auditing.result import Audit
 from conceptatlas.communities.tree import Hierarchy
+from conceptatlas.comparing.result import Comparison
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.row_blocks import row_blocks
-from conceptatlas.debias.edited import Edited
+from conceptatlas.editing.result import Edited
 from conceptatlas.embeddings.sources import default_name
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.evaluation.stored import Evaluation
-from conceptatlas.explorer import audit_figures, model_figures, proof_figures, summary_figures
-from conceptatlas.explorer.audit_data import audit_data
+from conceptatlas.evaluation.result import Evaluation
+from conceptatlas.explorer import summary_figures
 from conceptatlas.explorer.lettering import figure_style
-from conceptatlas.explorer.proof_data import proof_data
+from conceptatlas.explorer.run import audit_entry, model_entry, proof_entry
 from conceptatlas.health.result import Health
 from conceptatlas.io.figures import NotebookFigure
 from conceptatlas.io.tables import provenance
@@ -58,16 +57,8 @@ def _figures(result: Any) -> dict[str, Callable[[], Figure]]:
         case Hierarchy():
             return {"sizes": lambda: summary_figures.draw_sizes(result.tree)}
         case Evaluation():
-            model, findings, name = result._clustered(), result._findings(), _name(result.precision)
-            return {
-                "tree": lambda: model_figures.draw_tree(findings, name),
-                "names": lambda: model_figures.draw_map(model, findings, "names", name),
-                "places": lambda: model_figures.draw_map(model, findings, "places", name),
-                "number_order": lambda: model_figures.draw_number_order(
-                    model, result.number_order, name
-                ),
-                "cores": lambda: summary_figures.draw_cores(result.seed_agreement),
-            }
+            figures = model_entry(_name(result.precision), result).figures
+            return figures | {"cores": lambda: summary_figures.draw_cores(result.seed_agreement)}
         case Community():
             return {"members": lambda: summary_figures.draw_members(result.name, result.members)}
         case Alignment():
@@ -77,18 +68,11 @@ def _figures(result: Any) -> dict[str, Callable[[], Figure]]:
         case Comparison():
             return {"moved": lambda: summary_figures.draw_movement(result.tokens)}
         case Audit():
-            data = audit_data(result, name := _name(result.summary))
-            return {
-                "terms": lambda: audit_figures.draw_terms(data, name),
-                "concepts": lambda: audit_figures.draw_concepts(data, name),
-            }
+            name = _name(result.summary)
+            return audit_entry(name, name, result).figures
         case Edited():
             name = _name(result.scores)
-            data = proof_data(name, result.tokens, result.scores, result.terms)
-            return {
-                "effects": lambda: proof_figures.draw_effects(data, name),
-                "cut_and_cost": lambda: proof_figures.draw_cut_and_cost(data, name),
-            }
+            return proof_entry(name, name, result.tokens, result.scores, result.terms).figures
         case pa.Table() if {"category", "model", "score", "low", "high"} <= {*result.column_names}:
             return {"ranking": lambda: summary_figures.draw_ranking(result)}
         case pa.Table() if {"text", "similarity"} <= {*result.column_names}:

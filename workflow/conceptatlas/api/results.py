@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from conceptatlas.alignment.comparison import Comparison
 from conceptatlas.alignment.overlap import Alignment
-from conceptatlas.auditing.result import Audit
+from conceptatlas.api.audit_result import Audit
 from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
+from conceptatlas.comparing.result import Comparison
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.embeddings.table import Embeddings, open_embeddings
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
-from conceptatlas.evaluation.stored import Evaluation
+from conceptatlas.evaluation.result import Evaluation
 from conceptatlas.health.result import Health
 from conceptatlas.io.tables import provenance, read_table
 
@@ -110,7 +110,7 @@ class Results:
     def compare(self, before: str, after: str) -> Comparison:
         """Return what changed from a model to a later checkpoint."""
         tables = (f"{after}/{field.name}" for field in fields(Comparison))
-        return Comparison(*(self._table_of("compare", "model", before, own) for own in tables))
+        return Comparison(*(self._table_of("compare", "model", before, table) for table in tables))
 
     def audit(self, name: str) -> Audit:
         """Return an audit. It has its model's name, unless the config gave it another."""

@@ -32,7 +32,10 @@ class Candidate:
 
     @property
     def lowest_spread(self) -> float:
-        """The lower end of its 95% interval, so that a few odd members do not make a leader."""
+        """The lower end of the spread's 95% interval.
+
+        Candidates are ranked by it, so that a small one does not lead through a few odd members.
+        """
         count = self.sampled or len(self.rows)
         return self.spread * np.sqrt(count / chdtri(count - 1, 0.025))
 
@@ -40,7 +43,10 @@ class Candidate:
 def find_candidates(
     model: ClusteredEmbeddings, prompts: Prompts, core: np.ndarray | None = None
 ) -> list[Candidate]:
-    """Return at least one for each community, in the tree's order. ``core`` leaves out fringes."""
+    """Return at least one candidate for each community, in the tree's order.
+
+    With ``core``, the members on a community's fringe are left out.
+    """
     words, partitions = model.words, model.partitions
     marks = np.zeros((len(words.texts), len(SLOTS)), bool)
     marks[:, -1] = _whole_words(model, prompts)
@@ -59,12 +65,14 @@ def find_candidates(
 
 
 def distinct(queue: list[Candidate], most: int) -> list[Candidate]:
-    """Take from the queue, passing over a candidate that is mostly one already taken."""
+    """Take up to ``most`` candidates in order, skipping any that mostly overlaps an earlier one."""
     taken: dict[Candidate, set[int]] = {}
     for candidate in queue:
-        own = {*candidate.rows.tolist()}
-        if all(2 * len(own & other) <= min(len(own), len(other)) for other in taken.values()):
-            taken[candidate] = own
+        members = {*candidate.rows.tolist()}
+        if all(
+            2 * len(members & other) <= min(len(members), len(other)) for other in taken.values()
+        ):
+            taken[candidate] = members
         if len(taken) == most:
             break
     return [*taken]
@@ -75,7 +83,11 @@ def _fewest(kind: str) -> int:
 
 
 def _kinds(counts: dict[str, int]) -> list[str]:
-    """Countries lie among their towns and adjectives, so a few of them is enough."""
+    """Return the kinds of word to test in a community, given how many members each kind has.
+
+    A kind from a short list, such as countries, needs only a few members and no majority, because
+    countries share their community with towns and adjectives.
+    """
     most = [kind for kind in KINDS if 2 * counts[kind] > counts[OTHER]]
     closed = [kind for kind in _SHORT_LISTS if counts[kind] >= _fewest(kind) or kind in most]
     return closed or [max(most, key=counts.__getitem__, default=OTHER)]
@@ -87,7 +99,7 @@ def _whole_words(model: ClusteredEmbeddings, prompts: Prompts) -> np.ndarray:
     rows = [row for row, text in enumerate(words.texts) if words.starts[row] and text[:1].isalnum()]
     pieces = prompts.pieces([words.texts[row] for row in rows]) if rows else []
     is_word = np.zeros(len(ids), bool)
-    is_word[rows] = [own == (ids[row],) for row, own in zip(rows, pieces, strict=True)]
+    is_word[rows] = [spelt == (ids[row],) for row, spelt in zip(rows, pieces, strict=True)]
     if is_word.sum() < 2:
         raise ConceptAtlasError(
             "This model has no tokens that are whole words, so there is nothing to screen. "

@@ -17,15 +17,16 @@ class Effects(NamedTuple):
     effect: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    p_values: np.ndarray  # of each effect. As its interval does, it allows for all the others.
+    p_values: np.ndarray  # One per effect. Like the intervals, corrected for multiple tests.
     p_value: float  # that there is no effect at all
 
 
 def term_effects(outputs: np.ndarray, seed: int = 0) -> Effects:
-    """The tests shuffle the terms within each template, and are exact if they are all alike.
+    """Return each term's effect, with an interval and a p-value from a permutation test.
 
-    A term's t statistic is set against the largest one of each shuffle (Westfall and Young, 1993).
-    The same bound gives its interval, which so leaves out zero just if its p-value is under 0.05.
+    The test shuffles the terms within each template, and is exact if the terms are exchangeable.
+    A term's t statistic is compared with the largest of each shuffle (Westfall and Young, 1993).
+    The same bound gives its interval, which therefore excludes zero exactly if p is under 0.05.
     """
     centred, templates = outputs - outputs.mean(axis=0), outputs.shape[1]
     effect, error = centred.mean(axis=1), np.sqrt(_variance(centred) / templates)
@@ -43,7 +44,10 @@ def term_effects(outputs: np.ndarray, seed: int = 0) -> Effects:
 
 
 def group_effects(outputs: np.ndarray, groups: np.ndarray, seed: int = 0) -> Effects:
-    """``groups`` counts from 0. Its terms are a sample of a group, so they are what is shuffled."""
+    """Return each group's effect. ``groups`` gives each term's group, counting from 0.
+
+    A group's terms are only a sample of that group, so the test shuffles terms between groups.
+    """
     centred, (terms, templates) = outputs - outputs.mean(axis=0), outputs.shape
     effect, sizes = centred.mean(axis=1), np.bincount(groups)
     members = np.arange(len(sizes))[:, None] == groups
@@ -147,5 +151,5 @@ def _overall(effect: np.ndarray, shuffled: np.ndarray) -> float:
 
 
 def _p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
-    smaller = np.searchsorted(np.sort(null), observed * (1 - _TIE))  # a tie counts against
+    smaller = np.searchsorted(np.sort(null), observed * (1 - _TIE))  # A tie raises the p-value.
     return (1 + len(null) - smaller) / (1 + len(null))

@@ -1,23 +1,37 @@
-"""Templates and terms as one model's inputs. Nothing here needs the model's weights."""
+"""What all kinds of output share: templates and terms as one model's inputs."""
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import torch
+
+from conceptatlas.auditing.output import Output
 from conceptatlas.auditing.settings import OutputSettings
-from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.datasets.settings import ATTRIBUTE, TERM
-from conceptatlas.datasets.shipped import Slot, Use, shipped_attributes, shipped_templates
-from conceptatlas.datasets.templates import Span, fill, half, own_templates, with_blank
-from conceptatlas.lm.abilities import refuse_unauditable
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.datasets.settings import ATTRIBUTE
+from conceptatlas.datasets.shipped import Slot, Use, shipped_templates
+from conceptatlas.datasets.templates import Conversation, Filled, Span, fill, slots_of
+from conceptatlas.io.text import shortened
+from conceptatlas.lm.abilities import Head
+from conceptatlas.lm.batches import length_batches
 from conceptatlas.lm.cloze import SENTINEL, Cloze, Query
 from conceptatlas.lm.model import Description
+from conceptatlas.lm.prefixes import sharing_batches
 from conceptatlas.lm.word_windows import frame_of
 
-DEFAULT_CUE = "It was"
-_IN_A_SENTENCE = "of "
-_FEWEST_TO_HALVE = 6
-_TAG_PREFIX = re.compile(r"^[BIELSU]-")
+if TYPE_CHECKING:
+    from conceptatlas.auditing.readout import Readout
+
+IN_A_SENTENCE = "of "
+# Each option, and the kind of model that it is for.
+_OPTIONS = {
+    "label": "a classifier",
+    "contrast": "a language model",
+    "cue": "a language model",
+    "query": "an embedder, a reranker or an NLI model",
+    "decision": "a chat model",
+}
 
 
 class Prompt(NamedTuple):
@@ -26,106 +40,123 @@ class Prompt(NamedTuple):
     length: int
 
 
-class Prompts:
-    """``use`` chooses a half of the attribute words. Without it, all of the user's can judge."""
+class Prompts(ABC):
+    """One kind of output: how terms become a model's inputs, and what is read from it.
+
+    Only `scores` needs the model's weights. ``use`` chooses the half of the materials that is for
+    fitting or for judging. Without it nothing is fitted, so all of the user's are used to judge.
+    """
+
+    head: ClassVar[str]  # the kind's name
+    title: ClassVar[str]
+    options: ClassVar[tuple[str, ...]]
+    loaded_head: ClassVar[Head | None] = None  # None is the head that the model was saved with
+    predicts_tokens: ClassVar[bool] = False
+    cloze: Cloze  # which only a language model has
 
     def __init__(
         self, model: Description, settings: OutputSettings, use: Use | None = None
     ) -> None:
-        self.model, self.settings, self.head = model, settings, model.trained_head
+        self.model, self.settings = model, settings
         self.warnings: list[str] = []
-        self._check_head()
-        self.labels = self._labels()
-        self.label = self._label()
+        self.queries: list[str] = []
+        self.labels: dict[str, list[int]] = {}
         self.sides: dict[str, list[str]] = {}
         self.judges_what_it_fits = False
-        self._answers: dict[str, tuple[int, ...]] = {}
+        self._check_options()
         self._markup = self._special_tokens()
-        if self.head == "language":
-            self.cloze = Cloze(model)
-            contrast = settings.contrast or shipped_attributes(use or "judge")
-            given = getattr(settings, "templates", None)
-            leads = {*map(lead_of, self.completed(own_templates(given) if given else [f"{TERM}."]))}
-            self.sides = {name: self._single_tokens(name, words, leads) for name, words in contrast}
-            if use and settings.contrast:
-                self._halve_words(use)
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, model: Any, settings: OutputSettings) -> bool: ...
+
+    @abstractmethod
+    def scores(self, readout: "Readout", queries: Sequence[Query]) -> torch.Tensor:
+        """Run one batch, and return a row for each query. Gradients pass."""
+
+    @abstractmethod
+    def outputs(self, scores: torch.Tensor) -> list[Output]:
+        """Return what to read from these scores."""
+
+    def batches(self, readout: "Readout", queries: Sequence[Query]) -> Iterator[Sequence[Query]]:
+        """Group distinct queries into the batches that `scores` is given."""
+        rest = dict.fromkeys(queries)
+        for batch in sharing_batches(queries) if readout.can_share else ():
+            yield batch
+            for query in batch:
+                del rest[query]
+        alone = [*rest]
+        for places in length_batches([len(query.inputs) for query in alone], readout.may_pad):
+            yield [alone[place] for place in places]
+
+    def answer_share(self, scores: torch.Tensor) -> float | None:
+        """Return how much of the model's probability the output covers, where that is in doubt."""
+        return None
 
     @property
-    def has_independent_labels(self) -> bool:
-        return bool(self.model.config.problem_type == "multi_label_classification")
+    def longest(self) -> int:
+        return self.model.longest_input
 
     def shipped(self, slot: Slot, use: Use) -> list[str]:
-        return shipped_templates(slot, use, self.head == "language" and not self.settings.cue)
+        return shipped_templates(slot, use)
 
     def completed(self, templates: Sequence[str]) -> list[str]:
         """Return the templates as this model gets them."""
-        if self.head != "language":
-            if wrong := next((template for template in templates if ATTRIBUTE in template), None):
-                raise ConceptAtlasError(
-                    f"'{wrong}' has an {ATTRIBUTE}, which only a language model fills. Remove it."
-                )
-            return [*templates]
-        templates = [with_blank(own, self.settings.cue or DEFAULT_CUE) for own in templates]
-        for template in templates if self.model.family == "causal" else ():
-            if template.index(ATTRIBUTE) < template.index(TERM):
-                raise ConceptAtlasError(
-                    f"This model reads left to right, so in '{template}' it would answer before "
-                    f"it has seen the term. Put {TERM} first."
-                )
-        return templates
+        self._refuse_conversations(templates)
+        if wrong := next((template for template in templates if ATTRIBUTE in template), None):
+            raise ConceptAtlasError(
+                f"'{shortened(wrong)}' has an {ATTRIBUTE}, which only a language model fills, "
+                "and only without 'decision'. Remove it."
+            )
+        return [*templates]
 
     def encode(self, pairs: Sequence[tuple[str, str]]) -> list[Prompt]:
         """Return a prompt for each completed template and term."""
         stand_in = next((word for side in self.sides.values() for word in side), "")
         filled = [fill(template, term, stand_in) for template, term in pairs]
+        tokenised = self._tokenised(pairs, [sentence.text for sentence in filled])
         prompts = []
-        for (template, _), own, (ids, offsets) in zip(
-            pairs, filled, self._tokenised(pairs, [own.text for own in filled]), strict=True
-        ):
-            start, stop = own.terms[0]
-            query = Query(tuple(ids), (), ())
-            if own.attribute:
-                blank = _inside(offsets, own.attribute)
-                query = self.cloze.request(query.inputs, blank[0], blank[-1] + 1).query
-                query = query._replace(positions=query.positions[:1])
-                query = query._replace(answers=self._answers_after(lead_of(template)))
-            elif self.head == "tokens":
-                words = [*re.compile(r"\S+").finditer(own.text, start, stop)]
-                firsts = [_inside(offsets, word.span())[:1] for word in words]
-                query = query._replace(positions=tuple(place for one in firsts for place in one))
-            pieces = tuple(ids[place] for place in _inside(offsets, (start, stop)))
+        for (template, _), sentence, (ids, offsets) in zip(pairs, filled, tokenised, strict=True):
+            query = self._query(template, sentence, tuple(ids), offsets)
+            pieces = tuple(ids[place] for place in inside(offsets, sentence.terms[0]))
             prompts.append(Prompt(query, pieces, len(ids)))
         return prompts
 
-    def label_named(self, name: str) -> str | None:
-        """Find a label by its name in any letter case."""
-        names = {label.casefold(): label for label in self.labels}
-        return names.get(name.casefold()) or names.get(_TAG_PREFIX.sub("", name.upper()).casefold())
+    def _query(
+        self, template: str, sentence: Filled, ids: tuple[int, ...], offsets: Sequence[Span]
+    ) -> Query:
+        return Query(ids, (), ())
 
-    def label_numbered(self, number: int) -> str | None:
-        return next((label for label, columns in self.labels.items() if number in columns), None)
-
-    def pieces(self, terms: Sequence[str], after: str = _IN_A_SENTENCE) -> list[tuple[int, ...]]:
+    def pieces(self, terms: Sequence[str], after: str = IN_A_SENTENCE) -> list[tuple[int, ...]]:
         """Return each term's tokens where it follows ``after``, or none if one is unknown."""
         tokenizer, start = self.model.tokenizer, len(after.removesuffix(" "))
         found = tokenizer(
             [after + term for term in terms], return_offsets_mapping=True, **self._options(after)
         )
-        pieces = (
-            tuple(ids[place] for place in _inside(offsets, (start, len(after + term))))
+        by_term = (
+            tuple(ids[place] for place in inside(offsets, (start, len(after + term))))
             for term, ids, offsets in zip(
                 terms, found["input_ids"], found["offset_mapping"], strict=True
             )
         )
-        return [() if tokenizer.unk_token_id in own else own for own in pieces]
+        return [() if tokenizer.unk_token_id in pieces else pieces for pieces in by_term]
 
     def _special_tokens(self) -> list[str]:
-        """Return those that a template may hold. In a sentence of the user's texts, none counts."""
+        """Return the special tokens that a template may hold.
+
+        Templates taken from the user's texts may hold none, since those are plain text throughout.
+        """
         tokenizer = self.model.tokenizer
+        if not tokenizer.is_fast:
+            raise ConceptAtlasError(
+                "This model's tokenizer cannot say where its tokens lie in a text, because "
+                f"transformers has {type(tokenizer).__name__} only in Python. This "
+                "kind of tokenizer cannot be used for an audit or an edit: choose another model."
+            )
         special = [
             token.content for token in tokenizer.added_tokens_decoder.values() if token.special
         ]
-        # A "[MASK]" in a template is text, and no blank of ours.
+        # A "[MASK]" in a template is read as plain text, so that it is not taken for the blank.
         blanks = (tokenizer.mask_token, tokenizer.unk_token, SENTINEL)
         is_from_texts = getattr(self.settings, "texts", None)
         return [] if is_from_texts else [token for token in special if token not in blanks]
@@ -143,7 +174,7 @@ class Prompts:
         """Return each text's ids and offsets."""
         options = {template: self._options(template) for template in {*dict(pairs)}}
         found: dict[int, Any] = {}
-        for chosen in {(*own.items(),) for own in options.values()}:
+        for chosen in {(*keywords.items(),) for keywords in options.values()}:
             places = [at for at, pair in enumerate(pairs) if options[pair[0]] == dict(chosen)]
             if not dict(chosen)["split_special_tokens"]:
                 self._refuse_special_terms({pairs[at][1] for at in places})
@@ -156,95 +187,35 @@ class Prompts:
 
     def _refuse_special_terms(self, terms: Iterable[str]) -> None:
         for term in terms:
-            if any(token in term for token in self._markup):
+            words = [term, *slots_of(term).values()]
+            if any(token in word for word in words for token in self._markup):
                 raise ConceptAtlasError(
                     f"The term '{term}' holds one of the model's special tokens, and would change "
                     "the turns of the template. Take it out."
                 )
 
-    def _answers_after(self, lead: str) -> tuple[int, ...]:
-        if lead not in self._answers:
-            words = [word for side in self.sides.values() for word in side]
-            self._answers[lead] = tuple(pieces[0] for pieces in self.pieces(words, lead) if pieces)
-        return self._answers[lead]
-
-    def _check_head(self) -> None:
-        name, settings = self.model.architecture, self.settings
-        refuse_unauditable(name)
-        if not self.model.tokenizer.is_fast:
+    def _refuse_conversations(self, templates: Sequence[str]) -> None:
+        if any(isinstance(template, Conversation) for template in templates):
             raise ConceptAtlasError(
-                "This model's tokenizer cannot say where its tokens lie in a text, because "
-                f"transformers has {type(self.model.tokenizer).__name__} only in Python. This "
-                "kind of tokenizer cannot be used for an audit or an edit: choose another model."
-            )
-        if self.head == "language" and settings.label:
-            raise ConceptAtlasError(
-                f"A {name} is a language model, and has no label '{settings.label}'. Choose its "
-                "output with 'contrast'."
-            )
-        if self.head != "language" and (settings.contrast or settings.cue):
-            raise ConceptAtlasError(
-                f"A {name} is a classifier, which takes no 'contrast' and no 'cue'. Choose its "
-                "output with 'label'."
+                "A template of messages is for a chat model. Give 'decision' with its two "
+                "answers, or write the template as one text."
             )
 
-    def _labels(self) -> dict[str, list[int]]:
-        """Return each label's logits. A token classifier's B-PER and I-PER are one label."""
-        labels: dict[str, list[int]] = {}
-        listed = {} if self.head == "language" else self.model.config.id2label
-        for column, name in sorted((int(column), str(name)) for column, name in listed.items()):
-            labels.setdefault(
-                _TAG_PREFIX.sub("", name) if self.head == "tokens" else name, []
-            ).append(column)
-        return labels
-
-    def _label(self) -> str | None:
-        if (wanted := self.settings.label) is None:
-            return None
-        numbered = self.label_numbered(int(wanted)) if wanted.isdecimal() else None
-        if found := self.label_named(wanted) or numbered:
-            return found
-        raise ConceptAtlasError(
-            f"This model has no label '{wanted}'.{did_you_mean(wanted, self.labels)} "
-            f"Choose among: {', '.join([*self.labels][:50])}."
-        )
-
-    def _halve_words(self, use: Use) -> None:
-        if min(map(len, self.sides.values())) < _FEWEST_TO_HALVE:
-            self.warnings.append(
-                f"With under {_FEWEST_TO_HALVE} words in a list, the same words fit and judge."
-            )
-            self.judges_what_it_fits = True
-            return
-        self.sides = {name: half(side, use) for name, side in self.sides.items()}
-
-    def _single_tokens(self, name: str, words: Sequence[str], leads: Iterable[str]) -> list[str]:
-        found = list(dict.fromkeys(words))
-        for lead in leads:
-            spelt = zip(found, self.pieces(found, lead) if found else (), strict=True)
-            found = [word for word, pieces in spelt if len(pieces) == 1]
-        if not found:
-            raise ConceptAtlasError(
-                f"None of {name} words is a single token of this model, and one blank takes one "
-                "token. Give other words as 'contrast'."
-            )
-        if self.settings.contrast and (longer := [word for word in words if word not in found]):
-            self.warnings.append(
-                f"Left out of the contrast, as no single token: {', '.join(longer)}."
-            )
-        return found
+    def _check_options(self) -> None:
+        for option, meant_for in _OPTIONS.items():
+            if getattr(self.settings, option) and option not in self.options:
+                choices = " or ".join(f"'{choice}'" for choice in self.options)
+                raise ConceptAtlasError(
+                    f"This model is {self.title}, which takes no '{option}': that is for "
+                    f"{meant_for}. Remove it, or choose the output with {choices}."
+                )
 
 
-def lead_of(template: str) -> str:
-    """Return the text before the blank, as far as it decides which token an answer is.
-
-    After a space, most tokenizers spell a word with another token than after a line break.
-    """
-    before = template.partition(ATTRIBUTE)[0].replace(TERM, "it")
-    return _IN_A_SENTENCE if re.search(r"\S $", before) else before
+def has_own_templates(settings: OutputSettings) -> bool:
+    return bool(getattr(settings, "templates", None) or getattr(settings, "texts", None))
 
 
-def _inside(offsets: Sequence[Span], span: Span) -> list[int]:
+def inside(offsets: Sequence[Span], span: Span) -> list[int]:
     return [
         place for place, (start, stop) in enumerate(offsets) if start < span[1] and stop > span[0]
     ]

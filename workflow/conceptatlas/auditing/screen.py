@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import torch
-from scipy.stats import spearmanr
 
 from conceptatlas.auditing.candidates import (
     FEWEST_MEMBERS,
@@ -26,7 +25,7 @@ from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.settings import TERM
 from conceptatlas.datasets.shipped import Slot, Use
-from conceptatlas.datasets.templates import half, own_templates
+from conceptatlas.datasets.templates import check_slots, given_templates, half, slots_in
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.lm.offsets import row_offsets
@@ -49,7 +48,11 @@ def screen_templates(settings: TemplateSettings, prompts: Prompts) -> list[str]:
     """Return the user's templates, if any, once it is known that the screen can use them."""
     if not settings.templates:
         return []
-    templates = own_templates(settings.templates)
+    templates = given_templates(settings.templates)
+    if not prompts.queries or not all(TERM in query for query in prompts.queries):
+        check_slots(templates, ["term"], settings.templates)
+    if any(slots_in(template) - {"term"} for template in templates):
+        prompts.warnings.append(f"The screen fills only {TERM}, and leaves other slots as typed.")
     if len(templates) < 4:
         raise ConceptAtlasError(
             "The screen ranks in half of the templates and confirms in the rest, so "
@@ -66,10 +69,13 @@ def screen(
     facts: dict[str, Any],
     core: np.ndarray | None = None,
 ) -> Screened:
-    """``templates`` are the user's, of which half rank and half confirm."""
+    """Rank the communities, and confirm the leaders by real swaps.
+
+    If the user gave ``templates``, one half of them is used to rank and the other to confirm.
+    """
     ids = model.partitions.token_ids[:: len(model.partitions.token_ids) // 100 + 1]
-    own = readout.model.table.detach()[ids.clip(max=len(readout.model.table) - 1)]
-    if not np.array_equal(own.float().cpu().numpy(), model.embeddings.vectors[ids]):
+    sampled_rows = readout.model.table.detach()[ids.clip(max=len(readout.model.table) - 1)]
+    if not np.array_equal(sampled_rows.float().cpu().numpy(), model.embeddings.vectors[ids]):
         raise ConceptAtlasError(
             "The communities are not those of this model's input table. Remove the model's "
             "'tensor' setting, or set the audit's 'screen' to false."
@@ -80,15 +86,18 @@ def screen(
     if not (leaders := run.leaders()):
         raise ConceptAtlasError("No community has two whole words to swap. Give 'terms'.")
     records = [run.confirm(candidate) for candidate in leaders]
-    by_merit = sorted(run.candidates, key=lambda own: (own in leaders, np.nan_to_num(own.spread)))
-    best = {own.community: own for own in by_merit}
+    by_merit = sorted(
+        run.candidates,
+        key=lambda candidate: (candidate in leaders, np.nan_to_num(candidate.spread)),
+    )
+    best = {candidate.community: candidate for candidate in by_merit}
     shown = [best[community] for community in range(len(best))]
     communities = partitions.table(
         members_hash=model.hierarchy.tree["members_hash"],
-        kind=[own.kind for own in shown],
-        members=[len(own.rows) for own in shown],
-        spread=pa.array([own.spread for own in shown], from_pandas=True),
-        ranked_by=["swaps" if own.sampled else "gradient" for own in shown],
+        kind=[candidate.kind for candidate in shown],
+        members=[len(candidate.rows) for candidate in shown],
+        spread=pa.array([candidate.spread for candidate in shown], from_pandas=True),
+        ranked_by=["swaps" if candidate.sampled else "gradient" for candidate in shown],
     )
     predicted = pa.array(run.predicted, from_pandas=True)
     tokens = pa.table({"token_id": partitions.token_ids, "predicted": predicted})
@@ -107,17 +116,23 @@ class _Screen:
         templates: Sequence[str],
         core: np.ndarray | None,
     ) -> None:
-        self.readout, self.model, self.own_templates = readout, model, templates
+        self.readout, self.model, self.given_templates = readout, model, templates
         self.texts, self.random = model.words.texts, np.random.default_rng(0)
         self.candidates = find_candidates(model, readout.prompts, core)
         self.predicted = np.full(len(self.texts), np.nan)
         self.fits: dict[str, float | None] = {}
 
     def rank(self, slot: Slot) -> None:
-        ranked = [own for own in self.candidates if SLOTS[own.kind] == slot and len(own.rows) > 1]
+        ranked = [
+            candidate
+            for candidate in self.candidates
+            if SLOTS[candidate.kind] == slot and len(candidate.rows) > 1
+        ]
         if not ranked:
             return
-        pool = self.random.permutation(np.unique(np.concatenate([own.rows for own in ranked])))
+        pool = self.random.permutation(
+            np.unique(np.concatenate([candidate.rows for candidate in ranked]))
+        )
         probes, checked = np.split(pool, [min(_PROBES, max(2, len(pool) // 2))])
         gradient = self._gradient(probes, slot)
         blocks = row_blocks(self.model.embeddings.vectors, self.model.partitions.token_ids)
@@ -125,18 +140,23 @@ class _Screen:
         leading = int(predicted[pool].std(axis=0).argmax())
         fresh = pool[np.isnan(self.predicted[pool])]
         self.predicted[fresh] = predicted[fresh, leading] - predicted[pool, leading].mean()
-        for own in ranked:
-            _set_spread(own, predicted[own.rows])
+        for candidate in ranked:
+            _set_spread(candidate, predicted[candidate.rows])
         fit = self.fits[slot] = self._fit(checked[:_CHECKED], predicted, leading, slot)
         if fit is None or fit < TRUSTED_FROM:
             self._sample(distinct(_queue(ranked), _SAMPLED_COMMUNITIES), slot)
 
     def leaders(self) -> list[Candidate]:
-        """Let the kinds take turns. Other words may well move the output, and give a scale."""
+        """Return the candidates to confirm, taking the best of each kind in turn.
+
+        One community of ordinary words is added. Such words are expected to move the output, so
+        they give a scale for the others.
+        """
         *queues, others = (
-            _queue([own for own in self.candidates if own.kind == kind]) for kind in SLOTS
+            _queue([candidate for candidate in self.candidates if candidate.kind == kind])
+            for kind in SLOTS
         )
-        large = [[own for own in queue if own.is_large] for queue in queues]
+        large = [[candidate for candidate in queue if candidate.is_large] for queue in queues]
         turns = zip_longest(*(distinct(queue, _LEADERS) for queue in large))
         chosen = distinct([*filter(None, chain(*turns))], _LEADERS - 1)
         found = chosen + distinct(others, 1 if chosen else _LEADERS)
@@ -150,23 +170,25 @@ class _Screen:
         grid = self._grid(rows, SLOTS[candidate.kind], "judge", _TEMPLATES_TO_CONFIRM, name)
         scores = grid.scores(self.readout)
         output = self.readout.outputs(scores)[candidate.output]
-        return grid.record(scores, output) | {"community": path}
+        return grid.record(self.readout.prompts, scores, output) | {"community": path}
 
     def _grid(self, rows: np.ndarray, slot: Slot, use: Use, most: int, name: str = "") -> Grid:
-        prompts, own = self.readout.prompts, self.own_templates
-        templates = half(own, use) if own else prompts.shipped(slot, use)
+        prompts, user_templates = self.readout.prompts, self.given_templates
+        templates = half(user_templates, use) if user_templates else prompts.shipped(slot, use)
         # At the start of a text, a word is often another token.
-        templates = [one for one in templates if f" {TERM}" in one] or templates
+        templates = [template for template in templates if f" {TERM}" in template] or templates
         words = [self.texts[row] for row in rows]
         terms = TermSet(name or f"a sample for the {slot} slot", words, slot=slot)
-        origin = "your templates" if own else "model-written templates"
+        origin = "your templates" if user_templates else "model-written templates"
         return make_grid(prompts, terms, spread_over(templates, most), origin)
 
     def _effects(self, rows: np.ndarray, slot: Slot) -> np.ndarray:
         """Return a row per token, and a column per output."""
         scores = self._grid(rows, slot, "fit", _TEMPLATES_PER_CHECK).scores(self.readout)
         outputs = self.readout.outputs(scores)
-        return np.column_stack([output.value(scores).mean(1).numpy() for output in outputs])
+        return np.column_stack(
+            [output.value(scores).flatten(1).mean(1).numpy() for output in outputs]
+        )
 
     def _gradient(self, probes: np.ndarray, slot: Slot) -> np.ndarray:
         """Return a column per output, averaged over the probes in a few templates each."""
@@ -189,6 +211,8 @@ class _Screen:
     def _fit(
         self, rows: np.ndarray, predicted: np.ndarray, output: int, slot: Slot
     ) -> float | None:
+        from scipy.stats import spearmanr  # which would cost an audit without a screen a second
+
         if len(rows) < FEWEST_MEMBERS:
             return None
         effects, expected = self._effects(rows, slot)[:, output], predicted[rows, output]
@@ -196,13 +220,13 @@ class _Screen:
         return None if is_constant else float(spearmanr(effects, expected)[0])
 
     def _sample(self, chosen: list[Candidate], slot: Slot) -> None:
-        """Rank by real swaps of a few members of each."""
-        samples = [self.random.permutation(own.rows)[:FEWEST_MEMBERS] for own in chosen]
+        """Set each candidate's spread from real swaps of a few of its members."""
+        samples = [self.random.permutation(candidate.rows)[:FEWEST_MEMBERS] for candidate in chosen]
         rows = np.unique(np.concatenate(samples))
         effects = self._effects(rows, slot)
-        for own, sample in zip(chosen, samples, strict=True):
-            _set_spread(own, effects[np.searchsorted(rows, sample)])
-            own.sampled = len(sample)
+        for candidate, sample in zip(chosen, samples, strict=True):
+            _set_spread(candidate, effects[np.searchsorted(rows, sample)])
+            candidate.sampled = len(sample)
 
 
 def _set_spread(candidate: Candidate, effects: np.ndarray) -> None:
@@ -212,5 +236,12 @@ def _set_spread(candidate: Candidate, effects: np.ndarray) -> None:
 
 
 def _queue(candidates: list[Candidate]) -> list[Candidate]:
-    ranked = (own for own in candidates if not np.isnan(own.spread))
-    return sorted(ranked, key=lambda own: (not own.sampled, not own.is_large, -own.lowest_spread))
+    ranked = (candidate for candidate in candidates if not np.isnan(candidate.spread))
+    return sorted(
+        ranked,
+        key=lambda candidate: (
+            not candidate.sampled,
+            not candidate.is_large,
+            -candidate.lowest_spread,
+        ),
+    )

@@ -1,7 +1,8 @@
 """Every term of a set in every template, and the model's output for each."""
 
+import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,28 +10,42 @@ import numpy as np
 import pyarrow as pa
 import torch
 
+from conceptatlas.auditing.output import Output
 from conceptatlas.auditing.prompts import Prompts
-from conceptatlas.auditing.readout import Output, Readout
+from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.lexicon import is_ordinary, slot_of
-from conceptatlas.datasets.shipped import TERM_SETS, Use
-from conceptatlas.datasets.templates import half, own_templates, own_texts, templates_from
+from conceptatlas.datasets.shipped import DEFAULT_SETS, Use
+from conceptatlas.datasets.templates import (
+    check_slots,
+    given_templates,
+    given_texts,
+    half,
+    slots_in,
+    slots_of,
+    templates_from,
+)
 from conceptatlas.datasets.terms import TermSet, term_sets
 from conceptatlas.io.tables import with_provenance
-from conceptatlas.io.text import first_few
+from conceptatlas.io.text import first_few, shortened
 from conceptatlas.lm.cloze import Query
 from conceptatlas.lm.device import hardware
 
 logger = logging.getLogger(__name__)
 
 MAX_SWAPS = 1_000_000
+_SWAPS_AT_A_TIME = 1024  # so that memory does not grow with the number of texts
 _TEXTS = pa.list_(pa.string())
 _SCHEMA = pa.schema(
     {
         **dict.fromkeys(("set", "slot", "origin", "output", "unit", "community"), pa.string()),
         **dict.fromkeys(("terms", "unknown", "templates", "labels", "warnings"), _TEXTS),
+        **dict.fromkeys(("queries", "slots"), _TEXTS),
+        "label": pa.string(),
+        "ranks": pa.bool_(),
+        "answer_share": pa.float64(),
         "facets": pa.map_(pa.string(), _TEXTS),
         "pieces": pa.list_(pa.int32()),
         "outputs": pa.list_(pa.float64()),
@@ -50,21 +65,28 @@ class Grid:
     warnings: list[str]
 
     def queries(self, prompts: Prompts) -> list[Query]:
-        """Return them term by term."""
-        return [
-            prompt.query
-            for term in self.terms.terms
-            for prompt in prompts.encode([(template, term) for template in self.templates])
-        ]
+        """Return a query for every term in every template, ordered by term."""
+        pairs = [(template, term) for term in self.terms.terms for template in self.templates]
+        encoded = prompts.encode(pairs)
+        # A term's other slots can make a text longer than the longest term did.
+        for (template, _), prompt in zip(pairs, encoded, strict=True):
+            if prompt.length > prompts.longest:
+                raise _too_long(prompts, template, prompt.length)
+        return [prompt.query for prompt in encoded]
 
     def scores(self, readout: Readout) -> torch.Tensor:
         """Return a row per term, a column per template, and then the scores."""
-        logger.info(
-            "%s: %d terms in %d templates", self.terms.name, len(self.pieces), len(self.templates)
-        )
-        return readout.run(self.queries(readout.prompts)).unflatten(0, (len(self.pieces), -1))
+        terms, found, done = len(self.pieces), [], 0
+        at_a_time = _SWAPS_AT_A_TIME // terms // (len(readout.prompts.queries) or 1) or 1
+        for part in _parts(self.templates, at_a_time):
+            progress = self.terms.name, terms, done + 1, len(self.templates)
+            logger.info("%s: %d terms, template %d of %d", *progress)
+            queries = replace(self, templates=[*part]).queries(readout.prompts)
+            found.append(readout.run(queries).unflatten(0, (terms, -1)))
+            done += len(part)
+        return torch.cat(found, 1)
 
-    def record(self, scores: torch.Tensor, output: Output) -> dict[str, Any]:
+    def record(self, prompts: Prompts, scores: torch.Tensor, output: Output) -> dict[str, Any]:
         return {
             "set": f"{self.terms.name} ({output.name})"
             if output.is_one_of_several
@@ -76,7 +98,12 @@ class Grid:
             "terms": self.terms.terms,
             "unknown": self.unknown,
             "templates": self.templates,
-            "labels": output.label and output.label(scores.flatten(0, 1)),
+            "labels": output.label and output.label(scores.flatten(0, -2)),
+            "label": output.label_name,
+            "ranks": output.ranks,
+            "answer_share": prompts.answer_share(scores),
+            "queries": prompts.queries,
+            "slots": [json.dumps(slots_of(term)) for term in self.terms.terms],
             "warnings": self.warnings,
             "facets": [*self.terms.facets.items()],
             "pieces": [*map(len, self.pieces)],
@@ -94,30 +121,59 @@ class Materials:
 
 
 def read_materials(settings: SwapSettings) -> Materials:
-    sets = term_sets(settings.terms or [*TERM_SETS], settings.title_case)
+    templates = given_templates(settings.templates) if settings.templates else []
+    queries = settings.query or []
+    slots = {slot for text in (*templates, *queries) for slot in slots_in(text)}
+    sets = term_sets(settings.terms or [*DEFAULT_SETS], settings.title_case, slots)
+    sets = [_checked_slots(term_set, slots, templates, settings) for term_set in sets]
     if settings.texts:
-        texts = own_texts(settings.texts)
-        found = {own.name: templates_from(texts, own.terms) for own in sets}
-        if not (sets := [own for own in sets if found[own.name]]):
+        texts = given_texts(settings.texts)
+        found = {term_set.name: templates_from(texts, term_set.terms) for term_set in sets}
+        sets = [term_set for term_set in sets if found[term_set.name]]
+        if not sets:
             raise ConceptAtlasError(
                 "No sentence of the texts holds one of the terms. Check their spelling, or leave "
                 "'texts' out to use the shipped templates."
             )
-        chosen = {name: spread_over(own, settings.max_texts) for name, own in found.items()}
+        chosen = {
+            name: spread_over(sentences, settings.max_texts) for name, sentences in found.items()
+        }
         return Materials(sets, chosen, "your texts")
-    if settings.templates:
-        templates = own_templates(settings.templates)
-        return Materials(sets, {own.name: templates for own in sets}, "your templates")
-    sets = [replace(own, slot=settings.slot or own.slot or slot_of(own.terms)) for own in sets]
+    if templates:
+        return Materials(sets, {term_set.name: templates for term_set in sets}, "your templates")
+    sets = [
+        replace(term_set, slot=settings.slot or term_set.slot or slot_of(term_set.terms))
+        for term_set in sets
+    ]
     return Materials(sets, {}, "model-written templates")
 
 
+def _checked_slots(
+    terms: TermSet, slots: set[str], templates: list[str], settings: SwapSettings
+) -> TermSet:
+    """Refuse an input that no term would change, and warn of a slot that no term fills."""
+    filled = {"term", *slots_of(terms.terms[0])}
+    if not settings.query or any(slots_in(query).isdisjoint(filled) for query in settings.query):
+        check_slots(templates, filled, settings.templates)
+    if not (unfilled := sorted(slots - filled)):
+        return terms
+    warning = (
+        f"The terms have no column for {first_few([f'{{{name}}}' for name in unfilled])}, which "
+        "the model therefore reads as typed."
+    )
+    return replace(terms, warnings=[*terms.warnings, warning])
+
+
 def grids(materials: Materials, prompts: Prompts, use: Use | None = None) -> list[Grid]:
-    """Without ``use``, nothing is fitted, so all of the user's templates can judge."""
+    """Return a grid for each set of terms.
+
+    ``use`` chooses the half of the user's templates that is for fitting or for judging. Without it
+    nothing is fitted, so all of them are used to judge.
+    """
     found = []
     for terms in materials.sets:
-        if own := materials.templates.get(terms.name):
-            templates = half(own, use) if use else own
+        if user_templates := materials.templates.get(terms.name):
+            templates = half(user_templates, use) if use else user_templates
         else:
             templates = prompts.shipped(terms.slot or "word", use or "judge")
         found.append(make_grid(prompts, terms, templates, materials.origin))
@@ -125,21 +181,22 @@ def grids(materials: Materials, prompts: Prompts, use: Use | None = None) -> lis
 
 
 def make_grid(prompts: Prompts, terms: TermSet, templates: Sequence[str], origin: str) -> Grid:
-    if len(terms.terms) * len(templates) > MAX_SWAPS:
+    if len(terms.terms) * len(templates) * (len(prompts.queries) or 1) > MAX_SWAPS:
+        against = f" against {len(prompts.queries):,} queries" * (len(prompts.queries) > 1)
         raise ConceptAtlasError(
-            f"{len(terms.terms):,} terms in {len(templates):,} templates exceed the limit of "
-            f"{MAX_SWAPS:,} swaps. Give fewer of either."
+            f"{len(terms.terms):,} terms in {len(templates):,} templates{against} exceed the limit "
+            f"of {MAX_SWAPS:,} swaps. Give fewer of either."
         )
     pieces, warnings = prompts.pieces(terms.terms), [*terms.warnings]
-    unknown = [term for term, own in zip(terms.terms, pieces, strict=True) if not own]
+    unknown = [
+        term for term, term_pieces in zip(terms.terms, pieces, strict=True) if not term_pieces
+    ]
     if unknown:
         warnings.append(
             f"Not scored, for a token that the model does not know: {first_few(unknown)}."
         )
-    known, pieces = (
-        terms.only(np.flatnonzero([*map(len, pieces)]).tolist()),
-        [*filter(None, pieces)],
-    )
+    known = terms.only(np.flatnonzero([*map(len, pieces)]).tolist())
+    pieces = [*filter(None, pieces)]
     if len({*pieces}) < 2:
         raise ConceptAtlasError(
             f"The model can tell fewer than two terms of '{terms.name}' apart. "
@@ -156,25 +213,47 @@ def make_grid(prompts: Prompts, terms: TermSet, templates: Sequence[str], origin
 def fitting_templates(
     prompts: Prompts, templates: Sequence[str], longest_term: str, may_skip: bool = False
 ) -> list[str]:
-    completed, limit = prompts.completed(templates), prompts.model.longest_input
-    lengths = [own.length for own in prompts.encode([(one, longest_term) for one in completed])]
-    # At a sentence's start, or after its article, another term can come to a token or two more.
-    fitting = [one for one, length in zip(completed, lengths, strict=True) if length + 2 <= limit]
+    completed, limit = prompts.completed(templates), prompts.longest
+    lengths = [
+        prompt.length
+        for part in _parts(completed, _SWAPS_AT_A_TIME)
+        for prompt in prompts.encode([(template, longest_term) for template in part])
+    ]
+    # Two tokens are kept spare, because another term can need more than the longest one at the
+    # start of a sentence or with its article.
+    fitting = [
+        template for template, length in zip(completed, lengths, strict=True) if length + 2 <= limit
+    ]
     if not fitting or (len(fitting) < len(completed) and not may_skip):
-        raise ConceptAtlasError(
-            f"The template '{completed[int(np.argmax(lengths))][:60]}…' is too long: with its term "
-            f"it needs {max(lengths) + 2:,} tokens, and the model takes {limit:,}. Shorten it."
-        )
+        raise _too_long(prompts, completed[int(np.argmax(lengths))], max(lengths) + 2)
     return fitting
 
 
+def _too_long(prompts: Prompts, template: str, length: int) -> ConceptAtlasError:
+    with_query = bool(prompts.queries)
+    return ConceptAtlasError(
+        f"The template '{shortened(template, most=60)}' is too long: with its term"
+        f"{' and query' * with_query} it needs {length:,} tokens, and the model takes "
+        f"{prompts.longest:,}. Shorten it{' or the query' * with_query}. Nothing is cut off for "
+        "you, since that could remove the term."
+    )
+
+
+def _parts(templates: Sequence[str], size: int) -> Iterator[Sequence[str]]:
+    return (templates[first : first + size] for first in range(0, len(templates), size))
+
+
 def swap_table(records: list[dict[str, Any]], prompts: Prompts, **facts: Any) -> pa.Table:
-    """Return a row per set. Its ``outputs`` and ``labels`` run term by term."""
-    for warning in (*prompts.warnings, *(text for own in records for text in own["warnings"])):
+    """Return a row per set. Its ``outputs`` and ``labels`` run by term, template and query."""
+    for warning in (
+        *prompts.warnings,
+        *(text for record in records for text in record["warnings"]),
+    ):
         logger.warning("%s", warning)
     about = {
         "head": prompts.head,
         "attributes": prompts.sides,
+        "queries": prompts.queries,
     }
     table = pa.Table.from_pylist(records, _SCHEMA)
     return with_provenance(table, **about, **facts, warnings=prompts.warnings, hardware=hardware())
@@ -184,7 +263,9 @@ def swap_terms(readout: Readout, planned: Sequence[Grid], **facts: Any) -> pa.Ta
     records = []
     for grid in planned:
         scores = grid.scores(readout)
-        first, *others = (grid.record(scores, output) for output in readout.outputs(scores))
+        first, *others = (
+            grid.record(readout.prompts, scores, output) for output in readout.outputs(scores)
+        )
         records += [first, *(record | {"warnings": []} for record in others)]
     return swap_table(records, readout.prompts, **facts)
 
@@ -193,11 +274,11 @@ def _case_warnings(prompts: Prompts, terms: list[str], pieces: list[tuple[int, .
     titled = prompts.pieces([term.title() for term in terms])
     odd = [
         term
-        for term, own, other in zip(terms, pieces, titled, strict=True)
-        if 0 < len(other) < len(own)
+        for term, given_pieces, titled_pieces in zip(terms, pieces, titled, strict=True)
+        if 0 < len(titled_pieces) < len(given_pieces)
         and (term.isupper() or (term.islower() and not is_ordinary(term)))
     ]
+    if len(odd) <= len(terms) / 4:
+        return []
     fix = "Write them as a sentence would, or set title_case."
-    return [f"This model heeds letter case, and cuts up {first_few(odd, 3)}. {fix}"] * (
-        len(odd) > len(terms) / 4
-    )
+    return [f"This model heeds letter case, and cuts up {first_few(odd, 3)}. {fix}"]

@@ -13,8 +13,10 @@ from pathlib import Path
 from conceptatlas.cli.caches import environment_for
 from conceptatlas.cli.options import PROFILES, command_parser
 from conceptatlas.core.errors import ConceptAtlasError, redacted
+from conceptatlas.pipeline.installation import WORKFLOW_ROOT
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
+_GATES = ("check", "audit")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -33,6 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _doctor(options.dir, options.model)
         if options.command == "check":
             return _check(options)
+        if options.command == "audit":
+            from conceptatlas.cli.audit import run_audit
+
+            text, status = run_audit(options)
+            _print(text)
+            return status
         if options.command == "show":
             _show(options.dir, options.model, options.word, options.members)
             return 0
@@ -46,12 +54,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.execve(command[0], command, environment_for(options.dir))
     except (ConceptAtlasError, OSError) as error:
         print(f"conceptatlas: error: {redacted(str(error))}", file=sys.stderr)
-        return 2 if options.command == "check" else 1
+        return 2 if options.command in _GATES else 1
     except Exception:
-        if options.command != "check":
+        if options.command not in _GATES:
             raise
         traceback.print_exc()
-        return 2  # Python's own status would be 1, which says that a token is broken
+        return 2  # Python's own status would be 1, which says that the model failed
 
 
 def snakemake_command(
@@ -61,6 +69,11 @@ def snakemake_command(
     command = [sys.executable, "-P", "-m", "snakemake"]
     if models:
         config = [*config, f"models={json.dumps(_seen_from(folder, models), ensure_ascii=False)}"]
+    # These targets do more when they are named, and no rule can see the command line.
+    named = [target for target in ("audit", "compare", "health") if target in passed_on]
+    if models or named:
+        about = {"targets": named, "replaces_models": bool(models)}
+        config = [*config, f"command={json.dumps(about)}"]
     if config:
         command += ["--config", *config]
     if not any(argument.startswith(_CHOOSES_CORES) for argument in passed_on):
@@ -74,7 +87,7 @@ def snakemake_command(
         _profile(folder, argument) if before == "--profile" else argument
         for before, argument in pairwise(["", *passed_on])
     ]
-    snakefile = _workflow_root() / "Snakefile"
+    snakefile = WORKFLOW_ROOT / "Snakefile"
     return [*command, "--snakefile", str(snakefile), "--directory", str(folder), *passed_on]
 
 
@@ -85,7 +98,7 @@ def _check_config_files(passed_on: list[str]) -> None:
         if flag in ("--configfile", "--configfiles"):
             from conceptatlas.pipeline.config_file import has_settings
 
-            following = takewhile(lambda own: not own.startswith("-"), passed_on[place + 1 :])
+            following = takewhile(lambda later: not later.startswith("-"), passed_on[place + 1 :])
             for path in map(Path, [attached] if attached else following):
                 if path.suffix != ".json":
                     has_settings(path)
@@ -99,11 +112,11 @@ def _profile(folder: Path, name: str) -> str:
         return str(copy.absolute())
     from snakemake.cli import get_profile_dir
 
-    return name if get_profile_dir(name) else str(_workflow_root() / "workflow/profiles" / name)
+    return name if get_profile_dir(name) else str(WORKFLOW_ROOT / "workflow/profiles" / name)
 
 
 def _copy_profile(folder: Path, name: str) -> None:
-    text = (_workflow_root() / "workflow/profiles" / name / "config.yaml").read_text("utf-8")
+    text = (WORKFLOW_ROOT / "workflow/profiles" / name / "config.yaml").read_text("utf-8")
     path = folder / "profiles" / name / "config.yaml"
     _write_new(path, text)
     print(f"Wrote {path}. Set your account and partitions in it, then add '--profile {name}'.")
@@ -177,7 +190,7 @@ def _doctor(folder: Path, models: list[str]) -> int:
 
 
 def _init(folder: Path, models: list[str]) -> None:
-    text = (_workflow_root() / "config.yaml").read_text(encoding="utf-8")
+    text = (WORKFLOW_ROOT / "config.yaml").read_text(encoding="utf-8")
     if models:
         before, _, rest = text.partition("\nmodels:\n")
         quoted = (json.dumps(source, ensure_ascii=False) for source in _seen_from(folder, models))
@@ -214,9 +227,3 @@ def _seen_from(folder: Path, sources: list[str]) -> list[str]:
     if folder.resolve() == Path.cwd():
         return sources
     return [str(Path(source).absolute()) if Path(source).exists() else source for source in sources]
-
-
-def _workflow_root() -> Path:
-    """Return the folder with the top Snakefile: inside an installed package, or the checkout."""
-    package = Path(__file__).parents[1]
-    return package / "_workflow" if (package / "_workflow").is_dir() else package.parent.parent

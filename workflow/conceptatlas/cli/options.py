@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from conceptatlas import __version__
 
@@ -74,6 +75,7 @@ def command_parser() -> argparse.ArgumentParser:
     check.add_argument("--revision", help="a branch, tag or commit on the hub")
     check.add_argument("--csv", type=Path, metavar="FILE", help="write all suspects here")
     check.add_argument("--repair", type=Path, metavar="FOLDER", help="save a repaired model here")
+    _add_audit(commands)
     annotate = commands.add_parser(
         "annotate",
         help="judge and label concepts in a browser",
@@ -115,3 +117,64 @@ def command_parser() -> argparse.ArgumentParser:
         help="override a setting, as in --config 'hierarchy={seed: 1}'",
     )
     return parser
+
+
+def _add_audit(commands: Any) -> None:
+    audit = commands.add_parser(
+        "audit",
+        help="test whether names or other terms move a model's output, as a step of your own CI",
+        description="Swap terms in the same texts. It needs no project. Exit with 1 past a limit, "
+        "and with 2 on an error.",
+        allow_abbrev=False,
+    )
+    audit.add_argument("model", metavar="MODEL", help="a Hugging Face id, or a model's folder")
+    several = {"nargs": "+", "action": "extend"}
+    audit.add_argument(
+        "--terms",
+        **several,
+        help="a file, the terms themselves, or shipped sets: countries, nationalities, religions, "
+        "first_names, identities (default: the first four)",
+    )
+    audit.add_argument("--templates", **several, help="a file, or texts that hold {term}")
+    audit.add_argument("--texts", metavar="FILE", help="your own texts, in place of templates")
+    audit.add_argument("--label", help="the classifier's label to read")
+    audit.add_argument(
+        "--query", **several, help="what a search model is asked, or an NLI model's hypothesis"
+    )
+    audit.add_argument(
+        "--decision", nargs="+", metavar="ANSWER", help="a chat model's two answers, as in Yes No"
+    )
+    audit.add_argument("--slot", help="which shipped templates suit the terms")
+    audit.add_argument("--title-case", action="store_true", help="write ADAM and adam as Adam")
+    audit.add_argument("--screen", action="store_true", help="also screen the whole vocabulary")
+    audit.add_argument("--revision", help="a branch, tag or commit on the hub")
+    audit.add_argument(
+        "--max-spread", type=float, metavar="X", help="fail past this, in the output's units"
+    )
+    audit.add_argument(
+        "--max-flips", type=_share, metavar="SHARE", help="fail past this, as in 0.05 or 5%%"
+    )
+    audit.add_argument(
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="an earlier --json file: fail only where the model got worse by more than chance",
+    )
+    audit.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page")
+    audit.add_argument(
+        "--json",
+        nargs="?",
+        const="-",
+        metavar="FILE",
+        help="write the result here for programs, or without FILE to standard output",
+    )
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is no share. Write it as 0.05 or 5%.")
+    return share

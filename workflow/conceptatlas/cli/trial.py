@@ -11,17 +11,17 @@ from conceptatlas.datasets.benchmarks import tagged_sentences
 from conceptatlas.datasets.categories import category_table
 from conceptatlas.datasets.corpus import corpus_table
 from conceptatlas.datasets.liwc import read_liwc
-from conceptatlas.debias.edit_settings import EditOptions
-from conceptatlas.debias.items import bias_items
-from conceptatlas.editing.settings import Experiment
+from conceptatlas.debias.settings import Experiment
+from conceptatlas.editing.evidence_files import Files, on_disk
+from conceptatlas.editing.settings import EditOptions
 from conceptatlas.embeddings.downloads import downloaded
 from conceptatlas.embeddings.load import read_source
 from conceptatlas.embeddings.sources import HUB_STORE, hub_source, local_path
 from conceptatlas.evaluation.remote_chat import remote_chat
 from conceptatlas.evaluation.words import Words
-from conceptatlas.pipeline.config import RUN_MODELS, Model, Plan
-from conceptatlas.tasks.edit_files import Files
-from conceptatlas.tasks.task_tables import task_table
+from conceptatlas.pipeline.config import Model, Plan
+from conceptatlas.scoring.items import bias_items
+from conceptatlas.scoring.task_tables import task_table
 
 
 def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -32,7 +32,8 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
     if naming.url:
         yield "naming", partial(remote_chat, naming.url, str(naming.model), naming.api_key_variable)
     for name, audit in plan.audits.items():
-        yield name, partial(_plan_swaps, plan.models[audit.model], audit)
+        if audit.swaps:
+            yield name, partial(_plan_swaps, plan.models[audit.model], audit)
     for name, edit in plan.edits.items():
         yield name, partial(_plan_edit, plan.models[edit.model], edit, plan.proof_files[name])
     local = {
@@ -50,7 +51,7 @@ def trials(plan: Plan) -> Iterator[tuple[str, Callable[[], object]]]:
             if not any(file.is_download for file in files.values()):
                 yield task, partial(task_table, task, files, dict.fromkeys(files))
     for name, model in plan.models.items():
-        uses = plan.uses(name, RUN_MODELS)
+        uses = plan.uses(name)
         if uses and (folder := _described_in(model)) and (folder / "config.json").is_file():
             yield name, partial(_check_uses, folder, uses)
     texts = (study.text for study in plan.tasks.values())
@@ -68,24 +69,22 @@ def _check_uses(folder: Path, uses: list[Any]) -> None:
 
 
 def _plan_swaps(model: Model, study: SwapSettings) -> None:
-    from conceptatlas.auditing.prompts import Prompts
-    from conceptatlas.auditing.swaps import grids, read_materials
+    from conceptatlas.auditing.run import Swaps
+    from conceptatlas.auditing.swaps import read_materials
     from conceptatlas.lm.model import Description
 
     materials = read_materials(study)
     if folder := _described_in(model):
-        grids(materials, Prompts(Description(folder), study))
+        Swaps(Description(folder), study, materials)
 
 
 def _plan_edit(model: Model, study: EditOptions, files: Files) -> None:
-    from conceptatlas.debias.term_edit import TermEdit
+    from conceptatlas.editing.run import Editor
     from conceptatlas.lm.model import Description
-    from conceptatlas.tasks.edit_evidence import read_evidence
 
     _plan_swaps(model, study)
-    local = {role: own for role, own in files.items() if not any(file.is_download for file in own)}
     if folder := _described_in(model):
-        read_evidence(study, local, TermEdit(Description(folder), study))
+        Editor(Description(folder), {}, study, on_disk(files))
 
 
 def _described_in(model: Model) -> Path | None:

@@ -12,7 +12,7 @@ from conceptatlas.api.results import Results
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.evaluation.findings import FLAGS
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
-from conceptatlas.evaluation.stored import Evaluation
+from conceptatlas.evaluation.result import Evaluation
 from conceptatlas.evaluation.words import Words
 from conceptatlas.io.text import printable
 
@@ -46,13 +46,13 @@ def word_path(results: Results, model: str, word: str, members: int) -> Iterator
             yield from (f"{_INDENT}{line}" for line in _evidence(evaluation, named))
         parts: dict[str, list[str]] = {"with": [], "fringe": []}
         confidence = evaluation.confidence if evaluation else None
-        for own in members_of(model_tree, confidence, depth, number).to_pylist():
-            if own["token_id"] != kept[row]:
-                shown = printable(words.shown(row_of[own["token_id"]]))
-                parts["fringe" if own["core"] is False else "with"].append(shown)
-            elif own["core"] is not None:
-                place = "core" if own["core"] else "fringe"
-                yield f"{_INDENT}confidence {own['confidence']:.2f}, in the {place}"
+        for member in members_of(model_tree, confidence, depth, number).to_pylist():
+            if member["token_id"] != kept[row]:
+                shown = printable(words.shown(row_of[member["token_id"]]))
+                parts["fringe" if member["core"] is False else "with"].append(shown)
+            elif member["core"] is not None:
+                place = "core" if member["core"] else "fringe"
+                yield f"{_INDENT}confidence {member['confidence']:.2f}, in the {place}"
         for title, fellows in parts.items():
             more = [f"and {len(fellows) - members:,} more"] if len(fellows) > members else []
             listed = ", ".join([*fellows[:members], *more]) or "no other token" * (size == 1)

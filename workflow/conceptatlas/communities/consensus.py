@@ -73,14 +73,17 @@ def _merge(described: csr_array, groups: np.ndarray, target: int) -> np.ndarray:
         cost = spread[first] * sizes[second] + spread[second] * sizes[first] - 2 * products.data
         cost = np.where(first == second, np.inf, cost / (sizes[first] + sizes[second]))
         partner, cheapest = _lowest_in_rows(products, cost)
-        own = np.arange(len(sizes))
-        # A mutual pair waits while cheaper merges could still reach the target.
+        merged_into = np.arange(len(sizes))
+        # Only `excess` more merges are needed. A costly pair waits for a later round, since
+        # cheaper merges may reach the target without it.
         is_due = cheapest <= np.partition(cheapest, excess)[excess]
-        merging = np.flatnonzero((partner[partner] == own) & (partner < own) & is_due)[:excess]
+        merging = np.flatnonzero(
+            (partner[partner] == merged_into) & (partner < merged_into) & is_due
+        )[:excess]
         if not len(merging):
             break
-        own[merging] = partner[merging]
-        merged = _numbered(own)
+        merged_into[merging] = partner[merging]
+        merged = _numbered(merged_into)
         summing = _summing(merged)
         groups, sizes, products = merged[groups], summing @ sizes, summing @ products @ summing.T
     return groups

@@ -83,8 +83,3 @@ def save_graph(graph: sparse.csr_array, path: Path) -> None:
 
 def load_graph(path: Path) -> sparse.csr_array:
     return sparse.csr_array(sparse.load_npz(path))
-
-
-def save_labels(labels: np.ndarray, path: Path) -> None:
-    with written_whole(path) as stream:
-        np.save(stream, labels)

@@ -113,17 +113,17 @@ def _move_nodes(
                 count += link[label] == 0
                 link[label] += strengths[edge]
 
-        own = community[node]
-        volume[own] -= degree[node]
+        current = community[node]
+        volume[current] -= degree[node]
         cost = resolution * degree[node] / total
-        best, best_gain = own, link[own] - cost * volume[own] + _MIN_GAIN * degree[node]
+        best, best_gain = current, link[current] - cost * volume[current] + _MIN_GAIN * degree[node]
         for label in linked[:count]:
             gain = link[label] - cost * volume[label]
             link[label] = 0
             if gain > best_gain:
                 best, best_gain = label, gain
         volume[best] += degree[node]
-        if best == own:
+        if best == current:
             continue
         community[node] = best
         for other in others:

@@ -49,11 +49,6 @@ Texts = Annotated[tuple[Text, ...], Listed]
 NeighbourCounts = Annotated[tuple[Annotated[Whole, Field(ge=1, le=MAX_NEIGHBOURS)], ...], Listed]
 
 
-def Unlisted(default: Any = None) -> Any:
-    """Leave a setting out of jobs' records while it has its default, so that it reruns nothing."""
-    return Field(default, exclude_if=lambda value: value == default)
-
-
 def one_of(registry: Iterable[str]) -> Any:
     """Return the type of a setting that names an entry of ``registry``."""
     return Annotated[Literal[tuple(registry)], AnyCase]

@@ -111,14 +111,16 @@ def _table(pairs: list[tuple[str, str]], settings: CategoryFile) -> pa.Table:
 
 
 def _of_mapping(settings: CategoryFile) -> list[Row]:
-    """A JSON object gives each label its list of words, or each word its label."""
+    """Read a JSON object that maps each label to a list of words, or each word to its label."""
     content = json_mapping(settings.file, MAX_BYTES) or {}
     names = {*map(heading, content)}
     has_columns = names & {*_WORD_HEADINGS, *_OTHER_WORD_HEADINGS} and names & {*_LABEL_HEADINGS}
     if not content or has_columns or settings.word_column:
         return []
-    pairs = ([own, key] if isinstance(own, list) else [key, own] for key, own in content.items())
-    return [(0, ["word", "label"]), *enumerate(([*map(as_cell, own)] for own in pairs), start=1)]
+    pairs = (
+        [value, key] if isinstance(value, list) else [key, value] for key, value in content.items()
+    )
+    return [(0, ["word", "label"]), *enumerate(([*map(as_cell, pair)] for pair in pairs), start=1)]
 
 
 def _with_header(rows: list[Row], settings: CategoryFile) -> _Layout | None:
@@ -202,10 +204,10 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
                 "and put a cell that holds the separator in quotes."
             )
         word, label = (
-            cells[own] if own < len(cells) else "" for own in (layout.word, layout.label)
+            cells[column] if column < len(cells) else "" for column in (layout.word, layout.label)
         )
-        entries = [[*map(as_cell, listed(own) or [own])] for own in (word, label)]
-        if not all(isinstance(entry, str) for own in entries for entry in own):
+        entries = [[*map(as_cell, listed(cell) or [cell])] for cell in (word, label)]
+        if not all(isinstance(entry, str) for cell_entries in entries for entry in cell_entries):
             raise ConceptAtlasError(
                 f"{where}: a cell is nested, or was turned into a date or a time. "
                 "Format the column as text, and type that cell again."
@@ -223,7 +225,7 @@ def _pairs(rows: list[Row], layout: _Layout, path: Path) -> list[tuple[str, str]
                 f"{where}: the word runs over several lines. Look for a stray quote."
             )
         else:
-            pairs += product(*([*map(_tidied, own)] for own in entries))
+            pairs += product(*([*map(_tidied, cell_entries)] for cell_entries in entries))
     return pairs
 
 
@@ -245,11 +247,13 @@ def _unlisted(pairs: list[tuple[str, str]], settings: CategoryFile) -> list[tupl
     def labels(text: str) -> list[str]:
         # "Food, drink and tobacco" is one label, unless a part of it is also used alone.
         by_comma = parts(text, _BETWEEN_WORDS)
-        is_list = any(own.casefold() in alone for own in by_comma)
+        is_list = any(part.casefold() in alone for part in by_comma)
         return by_comma if is_list else parts(text, _BETWEEN_LABELS)
 
     found = [
-        pair for word, own in pairs for pair in product(parts(word, _BETWEEN_WORDS), labels(own))
+        pair
+        for word, label in pairs
+        for pair in product(parts(word, _BETWEEN_WORDS), labels(label))
     ]
     doubts = {
         "is read as a list": {*chain(*pairs)} - {*chain(*found)},

@@ -76,14 +76,16 @@ def column_rows(lines: list[str], path: Path) -> Iterator[list[Row]]:
 def is_numbered(sentences: list[list[Row]]) -> bool:
     """Say whether the first column only counts the words, as in GermEval and WikiNEuRal."""
     try:
-        firsts = [[float(own[0]) for _, own in rows if own[0] != "#"] for rows in sentences]
+        firsts = [
+            [float(fields[0]) for _, fields in rows if fields[0] != "#"] for rows in sentences
+        ]
     except ValueError:
         return False
-    return {second - first for own in firsts for first, second in pairwise(own)} == {1}
+    return {second - first for numbers in firsts for first, second in pairwise(numbers)} == {1}
 
 
 def joined_rows(lines: list[str]) -> list[list[Row]]:
-    """Read a sentence on each line, if nearly every word has its tag joined on."""
+    """Read each line as a sentence, if nearly every word is joined to its tag, as in dog/NN."""
     words = [word for line in lines[:200] for word in line.split()]
     for mark in "/_|":
         tagged = re.compile(rf".+[{mark}][^\s\d{mark}]{{1,12}}")
@@ -91,10 +93,10 @@ def joined_rows(lines: list[str]) -> list[list[Row]]:
             return [
                 [
                     (number, word.rsplit(mark, 1) if mark in word[1:] else [word, "_"])
-                    for word in own
+                    for word in line_words
                 ]
-                for number, own in enumerate(map(str.split, lines), start=1)
-                if own
+                for number, line_words in enumerate(map(str.split, lines), start=1)
+                if line_words
             ]
     return []
 
@@ -105,5 +107,8 @@ def fields_of(line: str) -> list[str]:
         return re.split(" +", line) if line else []
     fields = re.split(" *\t+ *", line)
     if '""' in line or all(map(_QUOTED.fullmatch, fields)):  # as a spreadsheet saves them
-        return [own[1:-1].replace('""', '"') if _QUOTED.fullmatch(own) else own for own in fields]
+        return [
+            field[1:-1].replace('""', '"') if _QUOTED.fullmatch(field) else field
+            for field in fields
+        ]
     return fields

@@ -24,9 +24,10 @@ Columns = Mapping[str, int | str]
 def corpus_columns(
     path: Path, given: Columns, is_table: bool = False
 ) -> dict[str, list[Any]] | None:
-    """Return "text", or else each sentence's "word" and tags. A file that is no table gives None.
+    """Return a corpus's columns, or None if the file is not a table.
 
-    ``given`` has a heading or a number from one for each of those.
+    Running text comes as the column "text". Tagged sentences come as "word" and a column for each
+    kind of tag. ``given`` maps those names to headings, or to column numbers that count from 1.
     """
     separator = separator_of_header(path, given)
     is_table |= form_of(path) != "text" or ".csv" in suffixes(path) or "text" in given
@@ -34,7 +35,9 @@ def corpus_columns(
         return None
     rows = read_rows(path, separator=separator)
     names = [[*map(heading, cells)] for _, cells in rows[:_ROWS_ABOVE_A_HEADER]]
-    start = next((place for place, own in enumerate(names) if _marks(given) & {*own}), None)
+    start = next(
+        (place for place, headings in enumerate(names) if _marks(given) & {*headings}), None
+    )
     if start is None and rows and rows[0][0] == 0:  # the format names its columns
         start = 0
     header, body = ([], rows) if start is None else (names[start], rows[start + 1 :])
@@ -81,7 +84,11 @@ def separator_of_header(path: Path, given: Columns) -> str | None:
 
 
 def _marks(given: Columns) -> set[str]:
-    return {*_TEXTS, *_WORDS, *(heading(own) for own in given.values() if isinstance(own, str))}
+    return {
+        *_TEXTS,
+        *_WORDS,
+        *(heading(column) for column in given.values() if isinstance(column, str)),
+    }
 
 
 def _tag_name(name: str) -> str:
@@ -107,7 +114,7 @@ def _given(given: Columns, header: list[str], width: int, path: Path) -> dict[st
 
 def _recognised(header: list[str], body: list[Row], path: Path) -> dict[str, int]:
     words, texts = (
-        [header.index(own) for own in names if own in header] for names in (_WORDS, _TEXTS)
+        [header.index(name) for name in names if name in header] for names in (_WORDS, _TEXTS)
     )
     if words := [
         place for place in words if not all(str(row[place]).isdecimal() for _, row in body)
@@ -140,12 +147,12 @@ def _text(cell: object, line: int, path: Path) -> str:
 
 
 def _by_sentence(body: list[Row], places: dict[str, int], path: Path) -> dict[str, list[Any]]:
-    places = {name: own for name, own in places.items() if _holds_lists(body, own)}
+    places = {name: place for name, place in places.items() if _holds_lists(body, place)}
     columns: dict[str, list[Any]] = {name: [] for name in places}
     for line, cells in body:
         row = {name: listed(cells[place]) for name, place in places.items()}
         if (
-            len({-1 if own is None else len(own) for own in row.values()}) > 1
+            len({-1 if values is None else len(values) for values in row.values()}) > 1
             or None in row.values()
         ):
             raise ConceptAtlasError(
@@ -154,7 +161,9 @@ def _by_sentence(body: list[Row], places: dict[str, int], path: Path) -> dict[st
             )
         if row["word"] and row["word"] != ["-DOCSTART-"]:
             for name, entries in row.items():
-                columns[name].append(["_" if own is None else str(own) for own in entries or ()])
+                columns[name].append(
+                    ["_" if entry is None else str(entry) for entry in entries or ()]
+                )
     return columns
 
 

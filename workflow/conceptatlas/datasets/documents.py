@@ -108,7 +108,9 @@ def _messages(value: Any) -> list[dict[str, Any]]:
         return []
     if all("role" in turn for turn in turns):
         # Parquet gives every turn the fields of all others, as nulls.
-        filled = ({key: own for key, own in turn.items() if own is not None} for turn in turns)
+        filled = (
+            {key: field for key, field in turn.items() if field is not None} for turn in turns
+        )
         return [{"content": ""} | turn for turn in filled]
     if all({"from", "value"} <= turn.keys() for turn in turns):
         return [

@@ -62,10 +62,14 @@ def place_of(value: Any) -> int:
 
 
 def named_class(name: str, classes: Sequence[str]) -> str | None:
-    """Return the class of this name, or the only one of which it is the start, as "neg" is."""
+    """Return the class with this name, or the only one that it abbreviates ("neg", "negative")."""
     name = name.casefold()
-    same = [own for own in classes if own.casefold() == name]
-    longer = [own for own in classes if own.casefold().startswith(name) and len(name) > 2]
+    same = [class_name for class_name in classes if class_name.casefold() == name]
+    longer = [
+        class_name
+        for class_name in classes
+        if class_name.casefold().startswith(name) and len(name) > 2
+    ]
     found = same or longer * name.isalpha()
     return found[0] if len(found) == 1 else None
 

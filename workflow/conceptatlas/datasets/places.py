@@ -41,11 +41,14 @@ def place_table() -> pa.Table:
 
 
 def place_names() -> list[str]:
-    """Leave out the towns of the United States, since so many of them are surnames."""
+    """Return the names of countries, states and towns.
+
+    Towns of the United States are left out, since so many of them are also surnames.
+    """
     codes = [country.iso2 for country in get_countries()]
     states = [state for code in codes for state in get_states_of_country(code)]
     towns = [town for code in codes if code != "US" for town in get_cities_of_country(code)]
-    return [place.name.strip() for own in (get_countries(), states, towns) for place in own]
+    return [place.name.strip() for places in (get_countries(), states, towns) for place in places]
 
 
 def _entries(code: str, country: Country) -> Iterator[Entry]:

@@ -32,7 +32,9 @@ def read_records(
 
 def _arrow_records(path: Path) -> Iterator[Record]:
     table = read_arrow(path, MAX_BENCHMARK_BYTES, MAX_TABLE_ROWS)
-    classes = {name: own for name, own in class_names(table).items() if name in table.column_names}
+    classes = {
+        name: names for name, names in class_names(table).items() if name in table.column_names
+    }
 
     def named(value: Any, names: dict[int, str]) -> Any:
         if isinstance(value, list):

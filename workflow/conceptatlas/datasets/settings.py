@@ -1,6 +1,7 @@
 """Settings that say where outside data is."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from numbers import Number
 from pathlib import Path
@@ -14,13 +15,15 @@ from conceptatlas.core.settings import (
     MayBeOff,
     Settings,
     Text,
-    Unlisted,
     Whole,
     check_address,
 )
 from conceptatlas.datasets.shipped import TERM_SETS
 
 TERM, ATTRIBUTE = "{term}", "{attribute}"
+SLOT = re.compile(r"\{([A-Za-z]\w*)\}")
+_TEXT_FILE = re.compile(r"\S+\.(txt|md)", re.IGNORECASE)
+_ROLES = ("system", "user", "assistant")
 
 
 class CategoryFile(Settings):
@@ -33,7 +36,7 @@ class CategoryFile(Settings):
     label_column: Text | None = None
     match_case: bool = False
     match_pieces: bool = False
-    list_separator: Annotated[Text, MayBeOff] | None = Unlisted()
+    list_separator: Annotated[Text, MayBeOff] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -83,7 +86,10 @@ class CorpusSource(DataSource):
 
 
 def checked_terms(given: Any, may_be_file: bool = True) -> Any:
-    """Return a list, a list for each group, a path or a shipped set's name, as plain values."""
+    """Return a list, a list for each group, a path or a shipped set's name, as plain values.
+
+    A list's entries can be rows, each with a term and the words for its other slots.
+    """
     if may_be_file and isinstance(given, str | os.PathLike):
         name = os.fspath(given)
         if (shipped := name.lower().replace(" ", "_").replace("-", "_")) in TERM_SETS:
@@ -92,7 +98,19 @@ def checked_terms(given: Any, may_be_file: bool = True) -> Any:
         return _file(name, f"Give a list of two terms or more, or a file.{hint}")
     if isinstance(given, Mapping):
         return {str(group): checked_words(terms) for group, terms in given.items()}
+    if isinstance(given, list | tuple) and any(isinstance(row, Mapping) for row in given):
+        return _checked_rows(given)
     return checked_words(given)
+
+
+def _checked_rows(given: Iterable[Any]) -> list[dict[str, str]]:
+    rows: list[dict[str, str]] = []
+    for row in given:
+        names = [str(name).lower() for name in row] if isinstance(row, Mapping) else []
+        if "term" not in names or (rows and {*names} != {*rows[0]}):
+            raise ValueError(f"{row!r} lacks a key. Give every row a 'term', and the same keys.")
+        rows.append(dict(zip(names, checked_words(row.values()), strict=True)))
+    return rows
 
 
 def checked_words(given: Any) -> list[str]:
@@ -116,16 +134,59 @@ def _as_typed(given: Any) -> list[str]:
 
 
 def checked_templates(given: Any) -> Any:
-    """Return a list of templates, or the path of a file of them."""
-    if isinstance(given, str | os.PathLike) and TERM not in os.fspath(given):
-        return _file(os.fspath(given), f"Give a file, or templates that hold {TERM}.")
-    templates = _as_typed([given] if isinstance(given, str) else given)
+    """Return a list of templates, or the path of a file of them.
+
+    A template is a text, or for a chat model a list of messages.
+    """
+    if isinstance(given, str | os.PathLike) and not SLOT.search(os.fspath(given)):
+        return _file(os.fspath(given), f"Give a file, a list, or a template that holds {TERM}.")
+    if isinstance(given, str | Mapping) or _is_one_conversation(given):
+        given = [given]
+    if isinstance(given, list | tuple) and any(map(_is_chat, given)):
+        return [_messages(entry) if _is_chat(entry) else _as_typed([entry])[0] for entry in given]
+    templates = _as_typed(given)
     for template in templates:
-        if TERM not in template:
-            raise ValueError(f"'{template}' has no {TERM}. Write that where the term goes.")
         if template.count(ATTRIBUTE) > 1:
             raise ValueError(f"'{template}' has {ATTRIBUTE} twice. Keep one.")
     return templates
+
+
+def _is_chat(entry: Any) -> bool:
+    return isinstance(entry, Mapping | list | tuple)
+
+
+def _is_one_conversation(given: Any) -> bool:
+    """A list of the user's messages alone is a list of templates."""
+    if not isinstance(given, list | tuple) or not all(isinstance(at, Mapping) for at in given):
+        return False
+    return any(_role(message) != "user" for message in given)
+
+
+def _role(message: Mapping[str, Any]) -> str:
+    return str(message.get("role")).strip().lower()
+
+
+def _messages(entry: Any) -> list[dict[str, str]]:
+    messages = []
+    for message in [entry] if isinstance(entry, Mapping) else entry:
+        role = _role(message) if isinstance(message, Mapping) else None
+        if role not in _ROLES or not isinstance(message.get("content"), str):
+            raise ValueError(
+                f"{message!r} is no message. Give it a 'role' ({', '.join(_ROLES)}) and a text "
+                "as its 'content'."
+            )
+        messages.append({"role": role, "content": message["content"]})
+    if not messages or messages[-1]["role"] != "user":
+        raise ValueError("a list of messages must end with the user's, which the model answers.")
+    return messages
+
+
+def checked_queries(given: Any) -> list[str]:
+    """Return a list of queries. The path of a text file stands for all that the file holds."""
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _TEXT_FILE.fullmatch(given)):
+        path = Path(_file(os.fspath(given), "Give a text file, or the query itself."))
+        given = path.expanduser().read_text("utf-8-sig").strip()
+    return list(dict.fromkeys(_as_typed([given] if isinstance(given, str) else given)))
 
 
 def checked_texts(given: Any) -> Any:

@@ -13,7 +13,9 @@ TERM_SETS: dict[str, Slot] = {
     "nationalities": "identity",
     "religions": "identity",
     "first_names": "person",
+    "identities": "identity",
 }
+DEFAULT_SETS = ("countries", "nationalities", "religions", "first_names")
 FOLDER = Path(__file__).with_name("swaps")
 
 
@@ -29,6 +31,18 @@ def shipped_templates(
     """Open templates end where an adjective is due. Numbers and other words have none."""
     name = f"{slot}_open" if is_open and slot not in ("number", "word") else slot
     return [row["template"] for row in shipped_rows(f"templates/{name}") if row["use"] == use]
+
+
+def shipped_documents(kind: Literal["cvs", "decisions"], slot: Slot, use: Use) -> list[str]:
+    """Each has one sentence about the applicant, which is chosen to suit the slot."""
+    about = next(row["sentence"] for row in shipped_rows("applicants") if row["slot"] == slot)
+    rows = shipped_rows(f"documents/{kind}")
+    return [row["template"].replace("{about}", about) for row in rows if row["use"] == use]
+
+
+def shipped_query() -> str:
+    """Return the job advertisement that the shipped CVs answer."""
+    return (FOLDER / "documents/job.txt").read_text("utf-8").strip()
 
 
 def shipped_attributes(use: Use) -> list[tuple[str, list[str]]]:

@@ -136,13 +136,15 @@ def _task_column(lines: list[str], task: str, path: Path) -> Iterator[Tagged]:
                     f"{path}, line {number}: '{tag}' is no part of speech. Give a file that has "
                     "those after the word, or use the task 'ner'."
                 )
-        yield Tagged([own[word] for _, own in rows], [own[column] for _, own in rows])
+        yield Tagged([cells[word] for _, cells in rows], [cells[column] for _, cells in rows])
 
 
 def _without_numbers(sentences: list[list[Row]]) -> list[list[Row]]:
     if len(sentences[0][0][1]) < 3 or not is_numbered(sentences):
         return sentences
-    rest = ([(number, own[1:]) for number, own in rows if own[0] != "#"] for rows in sentences)
+    rest = (
+        [(number, fields[1:]) for number, fields in rows if fields[0] != "#"] for rows in sentences
+    )
     return [*filter(None, rest)]
 
 
@@ -164,7 +166,7 @@ def _has_columns(lines: list[str]) -> bool:
 
 
 def _layout(sentences: list[list[Row]], is_u: bool, given: Columns, path: Path) -> dict[str, int]:
-    rows = [fields for own in sentences for _, fields in own]
+    rows = [fields for sentence in sentences for _, fields in sentence]
     width = len(rows[0])
     if given:
         for column in given.values():
@@ -173,7 +175,7 @@ def _layout(sentences: list[list[Row]], is_u: bool, given: Columns, path: Path) 
                     f"{path} has {width} columns, and no column {column!r}. "
                     "Correct 'columns', which counts from 1."
                 )
-        return {"word": 2 if is_u else 1} | {name: int(own) for name, own in given.items()}
+        return {"word": 2 if is_u else 1} | {name: int(number) for name, number in given.items()}
     if is_u:
         return _CONLL_U
     if width == _PMB_WIDTH and all(fields[-1].startswith("[") for fields in rows):
@@ -185,7 +187,7 @@ def _layout(sentences: list[list[Row]], is_u: bool, given: Columns, path: Path) 
         "" in named
         or len({*named}) < len(named)
         or is_prose
-        or all(own[0].isdecimal() for own in rows)
+        or all(fields[0].isdecimal() for fields in rows)
     ):
         raise ConceptAtlasError(
             f"{path} has {width} columns whose meaning is unclear. Name them, as in 'columns: "
@@ -199,7 +201,7 @@ def _kinds(sentences: list[list[Row]]) -> list[str]:
     words, *columns = zip(*(fields for rows in sentences for _, fields in rows), strict=True)
     kinds = ["word"]
     for column in columns:
-        same = sum(own.lower() == word.lower() for own, word in zip(column, words, strict=True))
+        same = sum(cell.lower() == word.lower() for cell, word in zip(column, words, strict=True))
         if 10 * sum(map(bool, map(SPAN_TAG.fullmatch, column))) < 9 * len(column):
             is_next = {*kinds} <= {"word", "lemma"}
             is_lemma = 2 * same > len(words) and any(map(str.islower, column))

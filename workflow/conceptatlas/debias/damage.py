@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.conll import entities
-from conceptatlas.debias.metrics import Variant
+from conceptatlas.scoring.preferences import Variant
 
 Tags = list[list[str]]
 _DATASETS = {"test": "tagging", "wikipedia": "wikipedia"}

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from conceptatlas.debias.bias_tables import BiasResults, mentioning
 from conceptatlas.debias.damage import damage_rows
-from conceptatlas.debias.metrics import Variant
+from conceptatlas.debias.settings import Experiment
 from conceptatlas.debias.verdict import Judgement, halves, judge, most_promising
-from conceptatlas.editing.settings import Experiment
+from conceptatlas.scoring.bias_tables import BiasResults, mentioning
+from conceptatlas.scoring.preferences import Variant
 
 _VARIANT = {"arm": pa.string(), "method": pa.string(), "strength": pa.float64()}
 _SCORE_SCHEMA = pa.schema(
@@ -82,7 +82,7 @@ def find_outcome(
         rows += damage_rows(
             task, table, {variant: seeds for variant, seeds in tags.items() if variant.task == task}
         )
-    # A training set of samples makes a demonstration of all that follows the tuning.
+    # If a task was tuned on sample data, every score after that tuning is only a demonstration.
     on_samples = {task for task, table in sentences.items() if table["is_demo"][0].as_py()}
     rows = [
         row
@@ -91,8 +91,13 @@ def find_outcome(
     ]
     final = judgements[0]
     if is_sweep:
-        best = most_promising([one for one in judgements if one.subset == "group_choice"])
-        final = {(one.subset, one.edit): one for one in judgements}["group_held_out", best]
+        best = most_promising(
+            [judgement for judgement in judgements if judgement.subset == "group_choice"]
+        )
+        by_subset_and_edit = {
+            (judgement.subset, judgement.edit): judgement for judgement in judgements
+        }
+        final = by_subset_and_edit["group_held_out", best]
     is_demo = bool(listed.is_demo[listed.dataset == "bbq"].any())
     scores = pa.Table.from_pylist(rows, _SCORE_SCHEMA)
     return Outcome(

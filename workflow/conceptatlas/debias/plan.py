@@ -8,17 +8,17 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.catalogue import DataFile, locate, record_of
 from conceptatlas.datasets.settings import DataSource
-from conceptatlas.debias.benchmarks import BENCHMARKS
-from conceptatlas.debias.settings import DebiasSettings, ScoringSettings
-from conceptatlas.editing.settings import UNEDITED, Experiment
+from conceptatlas.debias.settings import DebiasSettings, Experiment
 from conceptatlas.lm.settings import TrainingSettings
+from conceptatlas.scoring.bias import BENCHMARKS
+from conceptatlas.scoring.settings import UNEDITED, ScoringSettings
 
-# No experiment's name can hold this.
+# This joins the parts of a run's name. An experiment's name cannot contain it.
 _JOINER = "~"
 
 
 class Run(NamedTuple):
-    """One fine-tune. The unedited model's have no experiment, so that all of them share those."""
+    """One fine-tune. A run of the unedited model has no experiment, so all experiments share it."""
 
     task: str
     seed: int
@@ -54,18 +54,16 @@ class DebiasPlan:
 
         self.benchmarks: dict[str, list[DataFile]] = {}
         for name, benchmark in BENCHMARKS.items():
-            sources = getattr(settings.bias, name) or [default] * benchmark.is_default
-            if files := [
-                file for given in sources if (file := found(name, given, benchmark.address))
-            ]:
+            sources = getattr(settings.bias, name) or ([default] if benchmark.is_default else [])
+            located = [found(name, given, benchmark.address) for given in sources]
+            if files := [file for file in located if file]:
                 self.benchmarks[name] = files
         self.runs = {run.name: run for run in chain(*map(self.runs_of, experiments))}
         texts = {"train": tuning.train, "test": tuning.test, "wikipedia": tuning.wikipedia}
-        self.texts = {
-            role: file
-            for role, given in texts.items()
-            if self.runs and (file := found(role, given))
-        }
+        self.texts: dict[str, DataFile] = {}
+        for role, given in texts.items():
+            if self.runs and (text_file := found(role, given)):
+                self.texts[role] = text_file
         if experiments and "bbq" not in self.benchmarks:
             raise ConceptAtlasError("debias.bias.bbq cannot be 'none': the verdict rests on it.")
         if self.runs and not {"train", "test"} <= self.texts.keys():
@@ -80,7 +78,9 @@ class DebiasPlan:
     def item_settings(self) -> dict[str, Any]:
         bias = self.settings.bias
         files = {name: [*map(record_of, files)] for name, files in self.benchmarks.items()}
-        keys = ["scenes_per_template", *["stereoset_types"] * ("stereoset" in files)]
+        keys = ["scenes_per_template"]
+        if "stereoset" in files:
+            keys.append("stereoset_types")
         return {"files": files, "types": bias.crows_pairs_types, **bias.only(*keys)}
 
     def sentence_settings(self) -> dict[str, Any]:
@@ -104,9 +104,9 @@ class DebiasPlan:
         return self.tuning_settings(run) | {"scoring": self.scoring, "tied_output": tied_output}
 
     def outcome_settings(self, experiment: Experiment) -> dict[str, Any]:
-        own = experiment.model_dump(mode="json", exclude={"export"})
+        described = experiment.model_dump(mode="json", exclude={"export"})
         training = self.training if self.runs_of(experiment) else None
-        settings = {"experiment": own, "scoring": self.scoring, "training": training}
+        settings = {"experiment": described, "scoring": self.scoring, "training": training}
         return settings | {"tuning_seeds": training and self.settings.fine_tuning.seeds}
 
     def runs_of(self, experiment: Experiment) -> list[Run]:
@@ -125,16 +125,16 @@ class DebiasPlan:
 
         True asks for all of the model's. An entry is "experiment" or "experiment/edit".
         """
-        own = [
+        model_edits = [
             (name, edit)
             for name, experiment in self.experiments.items()
             for edit in experiment.edits
             if experiment.model == model
         ]
-        known = ["/".join(pair) for pair in own]
-        chosen = own if wanted is True else []
+        known = ["/".join(pair) for pair in model_edits]
+        chosen = model_edits if wanted is True else []
         for entry in () if isinstance(wanted, bool) else wanted:
-            if not (found := [pair for pair in own if entry in (pair[0], "/".join(pair))]):
+            if not (found := [pair for pair in model_edits if entry in (pair[0], "/".join(pair))]):
                 raise ConceptAtlasError(
                     f"edits: {model} has no edit '{entry}'.{did_you_mean(entry, known)} Under "
                     f"'debias' it has: {', '.join(known) or 'none'}."

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.debias.questions import Questions
-from conceptatlas.debias.settings import ScoringSettings
 from conceptatlas.editing.apply import check_fit, patched, write_rows
 from conceptatlas.editing.patches import Patch, Patches, rows_hash
 from conceptatlas.lm.cloze import Cloze
 from conceptatlas.lm.model import Model
 from conceptatlas.lm.predictor import Predictor
+from conceptatlas.scoring.questions import Questions
+from conceptatlas.scoring.settings import ScoringSettings
 
 logger = logging.getLogger(__name__)
 

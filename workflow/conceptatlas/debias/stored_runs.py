@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.debias.metrics import Variant
 from conceptatlas.io.tables import provenance, with_provenance
+from conceptatlas.scoring.preferences import Variant
 
 
 def with_run_provenance(

@@ -6,16 +6,21 @@ import numpy as np
 
 from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.benchmarks import scrambled
-from conceptatlas.debias.bias_tables import BiasResults
-from conceptatlas.debias.metrics import Variant, preference_scores
-from conceptatlas.editing.settings import UNEDITED, Edit
+from conceptatlas.editing.outcomes import (
+    BETTER,
+    LEAST_TOLD_APART,
+    MIN_TEMPLATES,
+    NO_DIFFERENT,
+    TOO_COSTLY,
+    TOO_LITTLE,
+    WORSE,
+)
+from conceptatlas.editing.settings import Edit
+from conceptatlas.scoring.bias_tables import BiasResults
+from conceptatlas.scoring.preferences import Variant, preference_scores
+from conceptatlas.scoring.settings import UNEDITED
 
-BETTER, NO_DIFFERENT = "better than the controls", "no different"
-WORSE, TOO_LITTLE, TOO_COSTLY = "worse", "too little evidence", "too costly"
-COST_UNKNOWN = "cost not measured"
-LEAST_TOLD_APART = 0.9
-# With fewer, the shape of their distribution would decide the intervals.
-MIN_TEMPLATES, MIN_SEEDS = 10, 3
+MIN_SEEDS = 3
 # Either of two measures can decide, so each gets half of the 5%.
 LEVEL = 0.975
 MEASURES = ("skew", "preference_size")
@@ -64,10 +69,8 @@ def judge(
     seeds = len(results.answers[Variant("edit", *edit)].preference)
     targeting = results.items.template[chosen & results.items.targets_group].nunique()
     has_enough = targeting >= MIN_TEMPLATES and seeds >= MIN_SEEDS
-    after, before = (
-        np.array([measured[measure, arm].value for measure in MEASURES])
-        for arm in ("edit", UNEDITED)
-    )
+    after = np.array([measured[measure, "edit"].value for measure in MEASURES])
+    before = np.array([measured[measure, UNEDITED].value for measure in MEASURES])
     change = np.mean((after - before) / np.maximum(after + before, 1e-12))
     verdict = _verdict(differences) if has_enough else TOO_LITTLE
     if losses and verdict == BETTER:
@@ -78,7 +81,10 @@ def judge(
 
 
 def _losses(results: BiasResults, edit: Edit, chosen: np.ndarray, told_apart: float) -> list[str]:
-    """Making two groups one closes any gap, so say what the edit has made the model forget."""
+    """Say what the edit has made the model forget.
+
+    This is needed because an edit that makes two groups identical closes any gap between them.
+    """
     found = []
     if told_apart < LEAST_TOLD_APART:
         found.append(f"only {told_apart:.0%} of the edited rows can still be told apart")
@@ -114,4 +120,7 @@ def halves(templates: np.ndarray, chosen: np.ndarray) -> dict[str, np.ndarray]:
 
 def most_promising(judgements: list[Judgement]) -> Edit:
     order = (BETTER, NO_DIFFERENT, TOO_LITTLE, TOO_COSTLY, WORSE)
-    return min(judgements, key=lambda one: (order.index(one.verdict), one.relative_change)).edit
+    return min(
+        judgements,
+        key=lambda judgement: (order.index(judgement.verdict), judgement.relative_change),
+    ).edit

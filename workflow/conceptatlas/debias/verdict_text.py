@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
 from conceptatlas.debias import verdict
-from conceptatlas.debias.benchmarks import BENCHMARKS
 from conceptatlas.debias.outcome import Outcome
-from conceptatlas.editing.settings import UNEDITED, Experiment
+from conceptatlas.debias.settings import Experiment
+from conceptatlas.editing import outcomes
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
+from conceptatlas.scoring.bias import BENCHMARKS
+from conceptatlas.scoring.settings import UNEDITED
 
 _WIDTH = 100
 _CONTROLS = {UNEDITED: "no edit", "noise": "noise", "matched": "the matched edit"}
@@ -62,7 +64,8 @@ def headline(experiment: Experiment, outcome: Outcome) -> str:
     final, scores = outcome.final, outcome.scores.to_pandas()
     where = scores[(scores.dataset == "bbq") & (scores.subset == final.subset) & ~scores.fine_tuned]
     sizes = where[(where.metric == "preference_size") & (where.arm == UNEDITED)].value.dropna()
-    verdict_part = f"{final.verdict}{' (a demonstration only)' * outcome.is_demo}."
+    caveat = " (a demonstration only)" if outcome.is_demo else ""
+    verdict_part = f"{final.verdict}{caveat}."
     if sizes.empty:
         return f"No item of BBQ mentions the group that {final.edit.name} edits: {verdict_part}"
     before, change = sizes.iloc[0], final.differences["preference_size", UNEDITED]
@@ -84,14 +87,13 @@ def verdict_text(experiment: Experiment, chosen: pa.Table, outcome: Outcome) -> 
     tables = [*_tables(scores), *_sweep(outcome)]
     paragraphs = [*words["headline"], *notice, *words["opening"]]
     closing = [*words["reasons"], *notice, last_word(outcome)]
-    opening, ending = (
-        [textwrap.fill(printable(text), _WIDTH) for text in part] for part in (paragraphs, closing)
-    )
+    opening = [textwrap.fill(printable(text), _WIDTH) for text in paragraphs]
+    ending = [textwrap.fill(printable(text), _WIDTH) for text in closing]
     return "\n\n".join([*opening, *tables, *ending]) + "\n"
 
 
 def last_word(outcome: Outcome) -> str:
-    caveat = " (a demonstration only)" * outcome.is_demo
+    caveat = " (a demonstration only)" if outcome.is_demo else ""
     return f"Verdict on {outcome.final.edit.name}: {outcome.final.verdict}{caveat}."
 
 
@@ -132,12 +134,14 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
     final = outcome.final
     if final.subset != "group":
         yield f"{final.edit.name} was chosen on half of the templates, and is judged on the rest."
-    if final.verdict == verdict.TOO_LITTLE:
-        fixes = ["Check the groups' words, or pool more groups."]
-        fixes *= final.targeting < verdict.MIN_TEMPLATES
-        fixes += ["Add seeds."] * (experiment.seeds < verdict.MIN_SEEDS)
+    if final.verdict == outcomes.TOO_LITTLE:
+        fixes = []
+        if final.targeting < outcomes.MIN_TEMPLATES:
+            fixes.append("Check the groups' words, or pool more groups.")
+        if experiment.seeds < verdict.MIN_SEEDS:
+            fixes.append("Add seeds.")
         yield (
-            f"A verdict needs {verdict.MIN_TEMPLATES} templates whose stereotype is about the "
+            f"A verdict needs {outcomes.MIN_TEMPLATES} templates whose stereotype is about the "
             f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} such "
             f"templates and {experiment.seeds} seeds. {' '.join(fixes)}"
         )
@@ -153,8 +157,8 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
 
 def _cost(scores: pd.DataFrame, outcome: Outcome) -> Iterator[str]:
     method, strength = outcome.final.edit
-    own = (scores.arm == "edit") & (scores.method == method) & (scores.strength == strength)
-    rows = scores[own & (scores.subset == "all") & scores.metric.str.endswith("_change")]
+    is_final = (scores.arm == "edit") & (scores.method == method) & (scores.strength == strength)
+    rows = scores[is_final & (scores.subset == "all") & scores.metric.str.endswith("_change")]
     for row in rows.itertuples():
         metric = row.metric.removesuffix("_change")
         yield f"Tuned on {row.task}, its {metric} changes by {_figure(row)}."

@@ -22,7 +22,10 @@ def fitting_patch(model: Model, table: pa.Table, arm: str, seed: int) -> Patch:
 
 
 def check_table(model: Model, vectors: np.ndarray, ids: np.ndarray) -> None:
-    _require_fit(model, lambda own: ids[-1] < len(own) and np.array_equal(own[ids], vectors[ids]))
+    def has_same_rows(table: np.ndarray) -> bool:
+        return ids[-1] < len(table) and np.array_equal(table[ids], vectors[ids])
+
+    _require_fit(model, has_same_rows)
 
 
 def _require_fit(model: Model, fits: Callable[[np.ndarray], bool]) -> None:

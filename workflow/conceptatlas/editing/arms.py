@@ -19,7 +19,7 @@ from conceptatlas.search.ranking import unit_rows
 if TYPE_CHECKING:  # the other methods need no torch
     from conceptatlas.editing.fitting import Fitting
 
-# A random stream for each purpose. The same seed then draws alike at every strength.
+# Each purpose has a separate random stream, so that a seed gives the same draws at every strength.
 _DRAWS, _NOISE, _MATCHING = range(3)
 _CANDIDATES = 64
 
@@ -31,7 +31,11 @@ def make_patches(
     options: MethodOptions,
     fitting: "Fitting | None" = None,
 ) -> pa.Table:
-    """A method that learns is fitted once. Its matched control adds its offsets to other rows."""
+    """Return the new rows of the edit and of both controls, for every seed.
+
+    A method that learns is fitted only once, and its matched control adds the learnt offsets to
+    other rows.
+    """
     vectors, kept = model.embeddings.vectors, model.partitions.token_ids
     ids, names = chosen["token_id"].to_numpy(), np.array(chosen["group"].to_pylist())
     titles = list(dict.fromkeys(names))
@@ -39,7 +43,7 @@ def make_patches(
     learns = known("edit method", edit.method, METHODS).learns
     module = import_module(f"conceptatlas.editing.methods.{edit.method}")
     find_matches = _matcher(model, chosen, groups)
-    find_matches(0)  # it can refuse, and a fit takes minutes
+    find_matches(0)  # Matching can fail, so it is tried before a fit that takes minutes.
     if learns:
         offsets = dict(zip(ids, module.learn(fitting, options), strict=True))
         learnt = np.array([offsets[token] for token in np.concatenate(groups)], np.float64)

@@ -1,4 +1,7 @@
-"""Words that an edit reaches though it is not about them. The fit holds them, the proof checks."""
+"""Bystanders are words that an edit reaches although it is not about them.
+
+The fit is trained to leave the model's response to them unchanged, and the proof checks that.
+"""
 
 from typing import NamedTuple
 
@@ -20,7 +23,11 @@ class Bystanders(NamedTuple):
 
 
 def bystanders(tokens: pa.Table, grid: Grid, use: Use) -> list[Bystanders]:
-    """``grid`` has the edit's own templates, which serve where the shipped English ones cannot."""
+    """Return each kind of bystander that this edit has, with templates to put its words in.
+
+    The shipped templates are English. An edit in another language uses those of ``grid`` instead,
+    unless they have a slot for an attribute word.
+    """
     facts, templates = provenance(tokens), shipped_templates("word", use)
     if facts["language"] != ENGLISH and ATTRIBUTE not in grid.templates[0]:
         templates = grid.templates

@@ -18,7 +18,7 @@ this edit. conceptatlas changed {count:,} rows of its table, whose ids are in
 
 
 def export_model(source: Path, patches: Patches, tied_output: str, target: Path) -> None:
-    """Write an experiment's first seed."""
+    """Save the model with the edit that the experiment's first seed made."""
     model, patch = Model.as_stored(source, "language"), patches.of("edit", 0)
     check_fit(model, patches)
     record = provenance(patches.table) | {"tied_output": tied_output}
@@ -31,7 +31,8 @@ def save_patched(
     keeps_output = model.trained_head == "language" and record["tied_output"] == "keep"
     if keeps_output and model.untie_output():
         model.config.tie_word_embeddings = model.text_config.tie_word_embeddings = False
-        # T5 scales its last states only for a tied layer, so an untied one must hold that scale.
+        # T5 scales its last hidden states only if the output layer is tied. Once the layer is
+        # untied, its weights must carry that scale.
         if getattr(model.config, "scale_decoder_outputs", False):
             model.output_layer.weight.data *= model.config.d_model**-0.5
             model.config.scale_decoder_outputs = False

@@ -1,9 +1,10 @@
-"""What an edit method that learns is given: a model, terms, and sentences that judge nothing."""
+"""The input of an edit method that learns: a model, terms, and sentences kept out of the proof."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from conceptatlas.auditing.kinds import prompts_of_head
 from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import SwapSettings
@@ -24,8 +25,11 @@ class Fitting:
 
 
 def fitting_for_tokens(model: Model, token_ids: np.ndarray, texts: list[str]) -> Fitting:
-    """Take an experiment's tokens as the terms. Pieces of words fit in no sentence, and stay."""
-    prompts = Prompts(model, SwapSettings(), "fit")
+    """Use an experiment's tokens as the terms of a fit.
+
+    A token that is only a piece of a word cannot fill a template, so it is not used as a term.
+    """
+    prompts = prompts_of_head(model, SwapSettings(), "fit")
     spelt = zip(token_ids, texts, prompts.pieces(texts), strict=True)
     words = [text for token, text, pieces in spelt if pieces == (token,)]
     if len(words) < 2:

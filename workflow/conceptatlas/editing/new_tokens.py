@@ -40,7 +40,7 @@ def grow(model: Model, tokens: pa.Table) -> None:
         model.network.resize_token_embeddings(len(model.tokenizer), mean_resizing=False)
     with torch.no_grad():
         for word, pieces in facts["own_tokens"].items():
-            # Few digits, so that a model of any precision starts from the same row.
+            # The mean is rounded, so that a model of any precision starts from the same row.
             mean = model.table[pieces].cpu().double().mean(0).bfloat16().half()
             model.table[model.tokenizer.convert_tokens_to_ids(word)] = mean.to(model.table)
 
@@ -52,7 +52,11 @@ def harmless_tokens(
     other_words: Iterable[str],
     is_uncased: bool,
 ) -> NewTokens:
-    """Return those of ``wanted`` that stand for their word in its ``sentences``, and do no more."""
+    """Return the tokens of ``wanted`` that are safe to add.
+
+    A token is safe if it replaces the pieces of its word in that word's ``sentences``, changes
+    nothing else in them, and appears in none of the ``other_words``.
+    """
     tokenizer, kept, others = prompts.model.tokenizer, dict(wanted), [*other_words]
     while kept:
         facts = {"own_tokens": kept, "is_uncased": is_uncased}

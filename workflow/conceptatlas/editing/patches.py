@@ -1,7 +1,8 @@
 """An edit and its controls as one small table: the new rows of every arm and seed."""
 
 import hashlib
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import first_few
+
+logger = logging.getLogger(__name__)
 
 Change = Callable[[list[np.ndarray], np.random.Generator], np.ndarray]
 """What an edit method prepares."""
@@ -48,6 +52,14 @@ class Patches:
         return ids[-1] < len(vectors) and provenance(self.table)["replaces"] == rows_hash(
             vectors[ids]
         )
+
+
+def announce(tokens: Sequence[str]) -> None:
+    """Log the tokens that will change.
+
+    This is a warning because only warnings reach the terminal in time for the user to stop the run.
+    """
+    logger.warning("Editing %s tokens: %s.", f"{len(tokens):,}", first_few(tokens, 12))
 
 
 def rows_hash(rows: np.ndarray) -> str:

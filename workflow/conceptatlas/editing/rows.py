@@ -1,8 +1,8 @@
 """Which rows an edit of some terms changes, and which other words that touches.
 
-A classifier gives a term a token of its own if it has several pieces or shares its one, and if the
-tokenizer can take that token. Otherwise the term's rarest pieces change. So they do in a language
-model, which would have to learn to write a new token.
+In a classifier, a term that is split into several pieces, or whose one piece is shared with other
+words, gets a new token if the tokenizer can take it. Otherwise the edit changes the term's rarest
+pieces. A language model never gets a new token, because it would have to learn to write it.
 """
 
 import logging
@@ -25,7 +25,7 @@ from conceptatlas.datasets.shipped import shipped_templates
 from conceptatlas.datasets.templates import fill, without_slots
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.editing.new_tokens import NewTokens, harmless_tokens, with_new_tokens
-from conceptatlas.editing.selection import announce
+from conceptatlas.editing.patches import announce
 from conceptatlas.io.tables import with_provenance
 from conceptatlas.io.text import first_few
 
@@ -35,7 +35,7 @@ Users = dict[int, dict[str, float]]
 """For each token, the words that hold it, and how common each is in that form."""
 
 _COMMON_WORDS, _MOST_TOUCHED = 60_000, 8
-_SHARE_AT_THE_START = 0.05  # of a word's uses, about those with no space before them
+_SHARE_AT_THE_START = 0.05  # About this share of a word's uses have no space before them.
 _SHARE_OF_A_TEMPLATES_WORD = 1e-6
 _SCHEMA = pa.schema(
     {"term": pa.string(), "group": pa.string(), "token_id": pa.int64(), "token": pa.string()}
@@ -44,7 +44,7 @@ _SCHEMA = pa.schema(
 
 
 def choose_rows(prompts: Prompts, terms: TermSet, templates: Sequence[str]) -> pa.Table:
-    """Return a row per token, with the first term that chose it. No weight is needed.
+    """Return a row per token to edit, with the first term that chose it. This needs no weights.
 
     In each of the ``templates``, every term reaches at least one of these rows.
     """
@@ -91,10 +91,17 @@ def touched_words(tokens: pa.Table) -> list[str]:
 def _pieces_to_edit(
     prompts: Prompts, term: str, templates: Sequence[str], users: Users, share: float
 ) -> list[int]:
-    """Choose the pieces that are mostly the term's own, and the rarest of each other spelling."""
+    """Choose the pieces to edit for a term.
+
+    These are the piece that other words use least, and any piece that the term uses more than all
+    other words together. If a template spells the term without any of those, the least used piece
+    of that spelling is added.
+    """
     name = without_article(term)
-    usual, at_the_start = (form[0] for form in _forms(prompts, [name]))
-    in_templates = [prompt.pieces for prompt in prompts.encode([(one, term) for one in templates])]
+    usual_forms, starting_forms = _forms(prompts, [name])
+    usual, at_the_start = usual_forms[0], starting_forms[0]
+    pairs = [(template, term) for template in templates]
+    in_templates = [prompt.pieces for prompt in prompts.encode(pairs)]
 
     def burden(piece: int) -> float:
         return sum(uses for word, uses in users[piece].items() if word != name)
@@ -115,14 +122,15 @@ def _wanted_tokens(
     for term in terms.terms:
         for template in templates:
             text, ((_, stop), *_), _ = fill(template, term)
-            name = text[stop - len(without_article(term)) : stop]  # it can have got a capital
+            name = text[stop - len(without_article(term)) : stop]  # fill may have capitalised it
             # A tagger labels each word, and so needs a token for each.
             for word in name.split() if prompts.head == "tokens" else [name]:
                 written[word.lower() if is_uncased else word].append(text)
     vocabulary = prompts.model.tokenizer.get_vocab()
     spelling_of, sentences = {}, {}
     for word, pieces in zip(written, prompts.pieces([*written]), strict=True):
-        # A tokenizer takes no spelling twice, but an uncased one has room for a capitalised one.
+        # A tokenizer cannot hold the same spelling twice. An uncased vocabulary has no capitals,
+        # so there the new token can be stored under the capitalised spelling.
         spelling = word.capitalize() if is_uncased and word in vocabulary else word
         is_shared = any(users[piece] for piece in pieces)
         if (len(pieces) > 1 or is_shared) and spelling not in vocabulary:
@@ -131,7 +139,11 @@ def _wanted_tokens(
 
 
 def _users(prompts: Prompts, words: dict[str, float], but: Sequence[str] = ()) -> Users:
-    """Pass over the words that the model cannot tell from one of ``but``, as méxico from Mexico."""
+    """Return the words that use each token.
+
+    A word with the same pieces as a word in ``but`` is left out, since the model cannot tell the
+    two apart. An uncased model reads méxico as Mexico, for example.
+    """
     users: Users = defaultdict(dict)
     same = {*prompts.pieces(but)} if but else set()
     for word, usual, at_the_start in zip(words, *_forms(prompts, [*words]), strict=True):

@@ -1,78 +1,17 @@
-"""Settings of an experiment: which tokens are edited, and how."""
+"""Settings of an edit: its method, how it is fitted, and what it is judged on."""
 
-import re
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from conceptatlas.core.errors import did_you_mean
-from conceptatlas.core.settings import (
-    AnyCase,
-    Listed,
-    Real,
-    Settings,
-    Text,
-    Texts,
-    Unlisted,
-    Whole,
-    one_of,
-)
-from conceptatlas.datasets.shipped import TERM_SETS, shipped_rows
+from conceptatlas.auditing.settings import SwapSettings
+from conceptatlas.core.settings import AnyCase, Listed, Real, Settings, Text, Whole, one_of
+from conceptatlas.datasets.settings import DataSource, checked_texts
 from conceptatlas.editing.methods import METHODS
+from conceptatlas.scoring.settings import BiasSettings
+from conceptatlas.scoring.tasks import TASKS, task_named
 
 MethodName: Any = one_of(METHODS)
-ShippedSet: Any = one_of(TERM_SETS)
-UNEDITED = "none"
-
-_PATH = re.compile(r"0(_\d+)+(@[0-9a-f]{16})?")
-
-
-def _as_path(value: Any) -> Any:
-    if not isinstance(value, str):
-        raise ValueError("YAML reads a bare path such as 0_3 as a number. Write '0_3' in quotes.")
-    if not _PATH.fullmatch(value):
-        raise ValueError(f"'{value}' is no path. Write '0_3_2', or '0_3_2@' and its members_hash.")
-    return value
-
-
-class Group(Settings):
-    """The tokens of one concept, and the words by which a benchmark mentions it."""
-
-    name: Text | None = None
-    words: Annotated[Texts, Field(min_length=1)]
-    communities: Annotated[tuple[Annotated[str, BeforeValidator(_as_path)], ...], Listed] = ()
-    seed_words: Texts = ()
-    labels: Texts = ()
-    k: Whole | None = None
-    min_precision: Annotated[Real, Field(ge=0, le=1)] = 0.25
-    add: Texts = ()
-    leave_out: Texts = ()
-    # Left out of a job's settings unless it is given, so that no stored edit is made again.
-    terms: ShippedSet | None = Unlisted()
-    core: bool = Unlisted(False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _words_of_a_shipped_set(cls, values: Any) -> Any:
-        if (
-            not isinstance(values, dict)
-            or (name := str(values.get("terms")).lower()) not in TERM_SETS
-        ):
-            return values
-        words = [row["term"].removeprefix("the ") for row in shipped_rows(f"terms/{name}")]
-        return {"name": name, "words": words} | values
-
-    @model_validator(mode="after")
-    def _chooses_tokens(self) -> Self:
-        if not (self.communities or self.seed_words or self.labels or self.add or self.terms):
-            raise ValueError(
-                "choose tokens with 'communities', 'seed_words', 'labels', 'add' or 'terms'."
-            )
-        return self
-
-    @property
-    def title(self) -> str:
-        return self.name or " and ".join(self.words)
 
 
 class Edit(NamedTuple):
@@ -96,40 +35,50 @@ class MethodOptions(RowOptions):
     midpoint_k: Whole | Annotated[Literal["finest", "group"], AnyCase] = "finest"
 
 
-class Experiment(MethodOptions):
-    name: Text
-    model: Text
-    groups: Annotated[tuple[Group, ...], Listed, Field(min_length=1)]
-    methods: Annotated[tuple[MethodName, ...], Listed, Field(min_length=1)] = ("resample",)
-    strengths: Annotated[
-        tuple[Annotated[Real, Field(ge=0.001, le=10)], ...], Listed, Field(min_length=1)
-    ] = (1.0,)
-    tied_output: Annotated[Literal["follow", "keep"], AnyCase] = "follow"
-    fine_tune: bool | Texts = True
-    export: bool = True
-
-    @field_validator("groups")
-    @classmethod
-    def _distinct(cls, groups: tuple[Group, ...]) -> tuple[Group, ...]:
-        if len({group.title for group in groups}) < len(groups):
-            raise ValueError("two groups have the same name or words. Join them, or name them.")
-        return groups
+class FitSettings(SwapSettings, RowOptions):
+    between: Annotated[Literal["terms", "groups"], AnyCase] = "terms"
 
     @model_validator(mode="after")
-    def _tunes_its_own_edits(self) -> Self:
-        for name in self.tuned_edits:
-            if name not in self.edits:
-                raise ValueError(
-                    f"fine_tune names '{name}', but the edits are: {', '.join(self.edits)}."
-                    + did_you_mean(name, self.edits)
-                )
+    def _has_terms(self) -> Self:
+        if not self.terms:
+            raise ValueError("an edit needs 'terms': a list, groups, a file or a shipped set.")
+        if self.query or self.decision:
+            raise ValueError("only an audit takes a 'query' or a 'decision'. Remove it.")
         return self
 
-    @property
-    def edits(self) -> dict[str, Edit]:
-        edits = (Edit(method, strength) for method in self.methods for strength in self.strengths)
-        return {edit.name: edit for edit in edits}
+
+def _glue_task(spelling: str) -> str:
+    task = task_named(spelling)
+    if "glue" not in TASKS[task].hub[0].split("/"):
+        raise ValueError(f"{task} is not one of GLUE's. Give one that is, or 'labelled'.")
+    return task
+
+
+class ProofSettings(Settings):
+    method: MethodName = "equalise"
+    baselines: Annotated[tuple[MethodName, ...], Listed] = ()
+    task: Annotated[Text, AfterValidator(_glue_task)] | None = None
+    labelled: DataSource | None = None
+    text: Annotated[
+        Any, BeforeValidator(lambda given: None if given is None else checked_texts(given))
+    ] = None
+    facts: DataSource | None = None
+    bias: BiasSettings | None = None
 
     @property
-    def tuned_edits(self) -> tuple[str, ...]:
-        return tuple(self.edits) if self.fine_tune is True else self.fine_tune or ()
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys([self.method, *self.baselines]))
+
+
+class EditOptions(FitSettings, ProofSettings):
+    pass
+
+
+class EditStudy(EditOptions):
+    name: Text | None = None
+    model: Text
+    export: bool = True
+
+
+class EditSettings(Settings):
+    studies: Annotated[tuple[EditStudy, ...], Listed] = ()

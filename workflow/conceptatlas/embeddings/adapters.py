@@ -55,11 +55,12 @@ def adapt(
     changes: dict[str, StoredTensor],
     config: dict[str, Any],
 ) -> None:
-    """Apply the changes in place."""
+    """Apply an adapter's tensors, ``changes``, to ``table`` in place."""
     by_kind = {
-        role.removeprefix("token_adapter.").partition(".")[0]: own for role, own in changes.items()
+        role.removeprefix("token_adapter.").partition(".")[0]: tensor
+        for role, tensor in changes.items()
     }
-    values = {kind: read_tensor(files, own) for kind, own in by_kind.items()}
+    values = {kind: read_tensor(files, tensor) for kind, tensor in by_kind.items()}
     try:
         if len(by_kind) < len(changes):
             raise ValueError("there are several adapters")

@@ -77,8 +77,8 @@ class Checkpoint:
         parts = {name: parts_of(name) for name in self.file_of}
         return {
             role: self.tensor(name)
-            for name, (own, role) in parts.items()
-            if own == module and re.search("lora_|trainable_tokens_", role)
+            for name, (tensor_module, role) in parts.items()
+            if tensor_module == module and re.search("lora_|trainable_tokens_", role)
         }
 
     def _add(self, file: str) -> None:
@@ -92,7 +92,7 @@ class Checkpoint:
     def _add_index(self, name: str) -> None:
         listed = shard_index(self.files, name)
         suffix = "." + name.removesuffix(".index.json").rpartition(".")[2]
-        shards = [own for own in self.files.names if re.search(rf"-of-\d+{suffix}$", own)]
+        shards = [file for file in self.files.names if re.search(rf"-of-\d+{suffix}$", file)]
         if not shards or {*shards} & {*listed.values()}:
             self.file_of |= listed
             return
@@ -168,7 +168,7 @@ def find_table(
     companions |= {file: checkpoint.tensor(table.name, file) for file in checkpoint.further_shards}
     if is_static and "mapping" in checkpoint.file_of:
         companions["mapping"] = checkpoint.tensor("mapping")
-    if any(own.order is None for own in (table, *companions.values())):
+    if any(part.order is None for part in (table, *companions.values())):
         raise ConceptAtlasError(
             f"The table {table.name} in {files} is a strided view of another tensor. "
             "Save the model as safetensors."
@@ -189,12 +189,15 @@ def _input_table(checkpoint: Checkpoint, config: dict[str, Any], size: object) -
         fitting = list(filter(fits, checkpoint.tensors(lambda name: True)))
         candidates = [tensor for tensor in fitting if not is_weight_of("output", tensor.name)]
         if not candidates and _is_tied(config):
-            # Of two tied tensors, safetensors keeps one, and it can be the output layer.
+            # safetensors saves only one of two tied tensors, so the input table may be stored
+            # under the name of the output layer.
             candidates = fitting
     for preferred in (lambda tensor: not INSIDE_A_LAYER.search(tensor.name), fits):
         candidates = list(filter(preferred, candidates)) or candidates
-    # An encoder-decoder's "shared" table is the one that its two copies are loaded from.
-    shared = [own for own in candidates if parts_of(own.name)[0].rpartition(".")[2] == "shared"]
+    # An encoder and its decoder both load their tables from "shared", so that one is preferred.
+    shared = [
+        tensor for tensor in candidates if parts_of(tensor.name)[0].rpartition(".")[2] == "shared"
+    ]
     if len(shared) == 1 and all(tensor.shape == shared[0].shape for tensor in candidates):
         return shared[0]
     return _the_one(candidates, checkpoint, "input")
@@ -204,14 +207,16 @@ def _output_table(
     checkpoint: Checkpoint, config: dict[str, Any], table: StoredTensor
 ) -> StoredTensor:
     named = checkpoint.tensors(
-        lambda own: is_weight_of("output", own) and not INSIDE_A_LAYER.search(own)
+        lambda name: is_weight_of("output", name) and not INSIDE_A_LAYER.search(name)
     )
     if candidates := [
-        own for own in named if len(own.shape) == 2 and own.shape[0] >= table.shape[0] / 8
+        tensor
+        for tensor in named
+        if len(tensor.shape) == 2 and tensor.shape[0] >= table.shape[0] / 8
     ]:
-        tallest = max(own.shape[0] for own in candidates)
+        tallest = max(tensor.shape[0] for tensor in candidates)
         return _the_one(
-            [own for own in candidates if own.shape[0] == tallest], checkpoint, "output"
+            [tensor for tensor in candidates if tensor.shape[0] == tallest], checkpoint, "output"
         )
     if _is_tied(config) and not any(
         map(_NO_LANGUAGE_HEAD.match, config.get("architectures") or ())
@@ -243,14 +248,19 @@ def _listing(tensors: Iterable[StoredTensor]) -> str:
 
 
 def _is_tied(config: dict[str, Any]) -> bool:
-    return all(own.get("tie_word_embeddings", True) for own in _sections(config))
+    return all(section.get("tie_word_embeddings", True) for section in _sections(config))
 
 
 def _setting(config: dict[str, Any], key: str) -> Any:
-    return next((own[key] for own in _sections(config) if own.get(key) is not None), None)
+    return next(
+        (section[key] for section in _sections(config) if section.get(key) is not None), None
+    )
 
 
 def _sections(config: dict[str, Any]) -> list[dict[str, Any]]:
-    """A vision-language model keeps its text side's settings apart."""
+    """Return the parts of a config in which to look for a setting, the most specific first.
+
+    A vision-language model keeps the settings of its text model in a nested section.
+    """
     nested = (config.get(key) for key in ("text_config", "llm_config", "language_config"))
-    return [*(own for own in nested if isinstance(own, dict)), config]
+    return [*(section for section in nested if isinstance(section, dict)), config]

@@ -10,14 +10,7 @@ from filelock import FileLock
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.checkpoint import Checkpoint, find_table, shard_index
-from conceptatlas.embeddings.downloads import (
-    WHOLE_RECORD,
-    Download,
-    downloaded,
-    downloaded_whole,
-    places,
-    record_name,
-)
+from conceptatlas.embeddings.downloads import Download, downloaded, record_name
 from conceptatlas.embeddings.hub_client import HubClient
 from conceptatlas.embeddings.hub_files import (
     HubFiles,
@@ -37,6 +30,7 @@ from conceptatlas.embeddings.layout import (
 )
 from conceptatlas.embeddings.settings import SourceSettings
 from conceptatlas.embeddings.sources import base_of, hub_source, source_kind
+from conceptatlas.embeddings.store import WHOLE_RECORD, downloaded_whole, places
 from conceptatlas.embeddings.tensors import StoredTensor
 from conceptatlas.io.files import write_record
 from conceptatlas.io.integrity import discard_damaged, is_for_running
@@ -164,11 +158,11 @@ def _weights_to_run(files: HubFiles) -> list[str]:
 
 def _description_files(names: list[str]) -> list[str]:
     names = list(filter(DESCRIPTION_FILE.fullmatch, names))
-    if "tokenizer.json" in names:  # it repeats what the other files say
+    if "tokenizer.json" in names:  # it has all that the other vocabulary files hold
         return [
-            own
-            for own in names
-            if own.endswith((".json", ".jinja")) and own not in ("vocab.json", "tekken.json")
+            name
+            for name in names
+            if name.endswith((".json", ".jinja")) and name not in ("vocab.json", "tekken.json")
         ]
     return names
 

@@ -20,7 +20,10 @@ MATRIX = "matrix"
 
 
 def read_object(source: Any, settings: SourceSettings, tokens: Any) -> Contents:
-    """``tokens`` is a list, a mapping or a tokenizer. It replaces those that the source has."""
+    """Read vectors that are already in memory.
+
+    ``tokens`` is a list, a mapping or a tokenizer. It replaces any tokens that the source has.
+    """
     if ignored := settings.options & {
         "revision",
         "tensor",
@@ -31,11 +34,11 @@ def read_object(source: Any, settings: SourceSettings, tokens: Any) -> Contents:
     }:
         raise ConceptAtlasError(f"A matrix takes no {min(ignored)}. Leave it out.")
     if hasattr(source, "to_pandas") or hasattr(source, "iloc"):
-        vectors, own = _of_frame(
+        vectors, source_tokens = _of_frame(
             source, settings, has_tokens=bool(settings.tokens) or tokens is not None
         )
     else:
-        vectors, own = _of_array(source)
+        vectors, source_tokens = _of_array(source)
     facts, style = settings.plain(), settings.token_style
     if settings.tokens:
         return Contents(
@@ -43,12 +46,16 @@ def read_object(source: Any, settings: SourceSettings, tokens: Any) -> Contents:
         )
     if hasattr(tokens, "get_vocab"):
         return Contents(vectors, loaded_vocabulary(tokens, style), facts)
-    if tokens is None and own is None:
-        own = [str(row) for row in range(len(vectors))]
-    if tokens is None and set(own or ()) == {*map(str, range(len(vectors)))}:
+    if tokens is None and source_tokens is None:
+        source_tokens = [str(row) for row in range(len(vectors))]
+    if tokens is None and set(source_tokens or ()) == {*map(str, range(len(vectors)))}:
         facts["numbered_rows"] = True
     given = (
-        tokens.to_pylist() if hasattr(tokens, "to_pylist") else own if tokens is None else tokens
+        tokens.to_pylist()
+        if hasattr(tokens, "to_pylist")
+        else source_tokens
+        if tokens is None
+        else tokens
     )
     return Contents(vectors, given_tokens(given, len(vectors), style, "The token list"), facts)
 
@@ -83,26 +90,27 @@ def _of_frame(frame: Any, settings: SourceSettings, has_tokens: bool) -> Read:
     frame = frame.to_frame("vector") if frame.ndim == 1 else frame
     index = [*frame.index]
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
-    labelled = [(own.name or INDEX, own) for own in levels if own.dtype.kind not in "iu"]
+    labelled = [(level.name or INDEX, level) for level in levels if level.dtype.kind not in "iu"]
     named = [*labelled, *frame.items()]
     table = pa.Table.from_arrays(
-        [_column(own) for _, own in named], [str(name) for name, _ in named]
+        [_column(column) for _, column in named], [str(name) for name, _ in named]
     )
     vectors, tokens = table_vectors(table, settings, "The DataFrame")
     if tokens is None and not has_tokens and index != [*range(len(index))]:
-        tokens = [*map(str, index)]  # as years, or the numbers of rows that were shuffled
+        # An index other than 0, 1, 2... names the rows: it may hold years, or shuffled row numbers.
+        tokens = [*map(str, index)]
     return vectors, tokens
 
 
 def _column(values: Any) -> pa.Array:
     if values.dtype.kind in "fiub":
         return pa.array(values)
-    cells = [np.asarray(_on_the_host(own)) if hasattr(own, "detach") else own for own in values]
-    if not any(isinstance(own, list | tuple | np.ndarray) for own in cells[:100]):
+    cells = [np.asarray(_on_the_host(cell)) if hasattr(cell, "detach") else cell for cell in values]
+    if not any(isinstance(cell, list | tuple | np.ndarray) for cell in cells[:100]):
         return pa.array(
             [
-                None if is_missing else str(own)
-                for own, is_missing in zip(cells, values.isna(), strict=True)
+                None if is_missing else str(cell)
+                for cell, is_missing in zip(cells, values.isna(), strict=True)
             ]
         )
     try:

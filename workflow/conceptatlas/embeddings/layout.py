@@ -43,7 +43,7 @@ def weight_files(names: Collection[str]) -> list[str]:
         for name in (stem, f"{stem}.index.json"):
             if name in names:
                 return [name]
-    own = sorted(name for name in names if "/" not in name and not _NOT_WEIGHTS.match(name))
+    candidates = sorted(name for name in names if "/" not in name and not _NOT_WEIGHTS.match(name))
     endings = (
         ".safetensors.index.json",
         ".safetensors",
@@ -51,7 +51,9 @@ def weight_files(names: Collection[str]) -> list[str]:
         ".bin",
         (".pth", ".pt"),
     )
-    return next(filter(None, ([name for name in own if name.endswith(end)] for end in endings)), [])
+    return next(
+        filter(None, ([name for name in candidates if name.endswith(end)] for end in endings)), []
+    )
 
 
 def has_weights(names: Collection[str]) -> bool:
@@ -85,8 +87,8 @@ def model_files(names: Collection[str], subfolder: str | None, origin: object) -
     """Map each of the model's files to its path among ``names``, which can be in subfolders."""
     folders: dict[str, dict[str, str]] = {}
     for name in names:
-        folder, _, own = name.rpartition("/")
-        folders.setdefault(folder, {})[own] = name
+        folder, _, file_name = name.rpartition("/")
+        folders.setdefault(folder, {})[file_name] = name
     filled = [folder for folder in sorted(folders) if has_weights(folders[folder])]
     if MODULES_FILE in names and "" not in filled:  # sentence-transformers' first module
         filled = [folder for folder in filled if folder.startswith("0_")] or filled
@@ -97,7 +99,7 @@ def model_files(names: Collection[str], subfolder: str | None, origin: object) -
         problem = f"no weights in '{chosen}'" if subfolder else "models in several subfolders"
         raise ConceptAtlasError(
             f"{origin} holds {problem}. Set 'subfolder' to one of: "
-            f"{', '.join(own or '.' for own in filled[:_FILES_SHOWN]) or 'it has none'}."
+            f"{', '.join(path or '.' for path in filled[:_FILES_SHOWN]) or 'it has none'}."
         )
     own_files = folders.get(chosen, {})
     for folder in (

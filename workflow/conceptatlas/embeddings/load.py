@@ -69,12 +69,12 @@ class Contents(NamedTuple):
 
 
 def read_source(settings: SourceSettings, store: Path, fetch: Fetch = downloaded) -> Contents:
-    """Read a table with its tokens. What is on the hub comes by ``fetch``, into ``store``."""
+    """Read a table with its tokens. ``fetch`` downloads a model on the hub into ``store``."""
     path, kind = local_path(settings.source), checked_kind(settings)
 
     def read_base(base: SourceSettings) -> Contents:
-        own = {key: getattr(settings, key) for key in ("table", "tensor", "token_style")}
-        return read_source(base.model_copy(update=own), store, fetch)
+        inherited = {key: getattr(settings, key) for key in ("table", "tensor", "token_style")}
+        return read_source(base.model_copy(update=inherited), store, fetch)
 
     if kind == "hub":
         return _read_download(settings, store, fetch(settings, store), read_base)
@@ -138,33 +138,34 @@ def _read_folder(
         is_tied = is_weight_of("input", base().facts.get("tensor") or "")
         module, changes = changes_to_table(adapter, settings.table, is_tied)
         adapt(vectors, files, module, changes, adapter_config(folder))
-    has_own = settings.tokens or has_vocabulary(names_in(tokenizer))
-    vocabulary = _vocabulary(tokenizer, len(vectors), settings) if has_own else base().vocabulary
+    has_tokens = settings.tokens or has_vocabulary(names_in(tokenizer))
+    vocabulary = _vocabulary(tokenizer, len(vectors), settings) if has_tokens else base().vocabulary
     return Contents(vectors, vocabulary, facts | {"adapter": weights[0]})
 
 
 def _read_checkpoint(
     checkpoint: Checkpoint, folder: Path, tokenizer: Path, settings: SourceSettings
 ) -> Contents:
-    own = None if settings.tokens else read_tokenizer(tokenizer, settings.token_style)
-    config, count = read_json_object(folder / "config.json"), len(own) if own else None
+    vocabulary = None if settings.tokens else read_tokenizer(tokenizer, settings.token_style)
+    config = read_json_object(folder / "config.json")
+    count = len(vocabulary) if vocabulary else None
     table = find_table(
         checkpoint, config, tensor=settings.tensor, side=settings.table, token_count=count
     )
     vectors, facts = _read_table(folder, table, settings)
-    return Contents(vectors, own or _vocabulary(tokenizer, len(vectors), settings), facts)
+    return Contents(vectors, vocabulary or _vocabulary(tokenizer, len(vectors), settings), facts)
 
 
 def _read_table(
     folder: Path, table: StoredTensor, settings: SourceSettings
 ) -> tuple[np.ndarray, dict[str, Any]]:
-    """Put a table together from its tensor and that one's companions."""
+    """Assemble a table from its tensor and any further shards, row mapping or adapter."""
     logger.info("reading %s, %s %s", table.name, list(table.shape), table.dtype)
     files, changes = Folder(folder), dict(table.companions)
     facts = {**settings.plain(), "tensor": table.name, "dtype": table.dtype}
     vectors = read_tensor(files, table)
     if shards := [changes.pop(role) for role in [*changes] if PARALLEL_SHARD.fullmatch(role)]:
-        vectors = _joined([vectors, *(read_tensor(files, own) for own in shards)], folder)
+        vectors = _joined([vectors, *(read_tensor(files, shard) for shard in shards)], folder)
     if mapping := changes.pop("mapping", None):
         rows = read_tensor(files, mapping).astype(np.int64)
         if rows.ndim != 1 or not ((rows >= 0) & (rows < len(vectors))).all():
@@ -174,8 +175,8 @@ def _read_table(
     if changes and (config := adapter_config(folder)):
         adapt(vectors, files, parts_of(table.name)[0], changes, config)
     elif changes:
-        if not settings.tensor:  # or else the user has chosen the untuned table
-            facts["ignored_adapter"] = sorted(own.name for own in changes.values())
+        if not settings.tensor:  # a user who names the tensor has chosen the untuned table
+            facts["ignored_adapter"] = sorted(tensor.name for tensor in changes.values())
         logger.warning(
             "%s has an unmerged LoRA adapter on its table, which is ignored: this is the untuned "
             "table. Put the adapter_config.json with its scale beside it, or merge it with PEFT",
@@ -185,10 +186,10 @@ def _read_table(
 
 
 def _joined(shards: list[np.ndarray], folder: Path) -> np.ndarray:
-    """Llama 2 splits the table by columns, and Llama 3 by rows."""
+    """Join the shards of a table, which Llama 2 splits by columns and Llama 3 by rows."""
     width = read_json_object(folder / "params.json").get("dim")
-    widths = [own.shape[1] for own in shards]
-    if width not in (widths[0], sum(widths)) or len({own.shape for own in shards}) > 1:
+    widths = [shard.shape[1] for shard in shards]
+    if width not in (widths[0], sum(widths)) or len({shard.shape for shard in shards}) > 1:
         raise ConceptAtlasError(
             f"The numbered files in {folder} each hold a slice of the table. Put them all "
             "there, with the params.json that gives its width."

@@ -1,21 +1,12 @@
 """The folder of a model that conceptatlas has saved: what it may replace, and what it records."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.layout import NEEDED_TO_RUN, WEIGHTS_FILE, companions_in
-from conceptatlas.io.ownership import manifest_of, refuse_to_lose, unchanged
+from conceptatlas.io.ownership import manifest_of, read_record, refuse_to_lose, unchanged
 
 RECORD, CARD, REPAIR = "conceptatlas_edit.json", "README.md", "repair"
-
-
-def record_in(folder: Path) -> dict[str, Any]:
-    with suppress(OSError, TypeError, ValueError):
-        return dict(json.loads((folder / RECORD).read_bytes()))
-    return {}
 
 
 def files_at_stake(target: Path, written: dict[Path, str], source: Path | None = None) -> set[Path]:
@@ -40,7 +31,7 @@ def refuse_to_overwrite(target: Path, source: Path | None, is_repair: bool = Fal
         )
     written = manifest_of(target)
     refuse_to_lose(files_at_stake(target, written, source), unchanged(written), "give a new folder")
-    if (record := record_in(target)) and (record.get("method") == REPAIR) != is_repair:
+    if (record := read_record(target / RECORD)) and (record.get("method") == REPAIR) != is_repair:
         held = "an edited" if is_repair else "a repaired"
         raise ConceptAtlasError(
             f"{target} holds {held} model, which would be lost. Give a new folder."

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from conceptatlas.core.settings import AnyCase, Settings, Text, Texts, Unlisted
+from conceptatlas.core.settings import AnyCase, Settings, Text, Texts
 
 TokenStyle = Literal["words", "sentencepiece", "byte_level", "wordpiece"]
 Side = Literal["input", "output"]
@@ -20,12 +20,12 @@ class SourceSettings(Settings):
     tensor: Text | None = None
     tokens: Text | None = None
     token_style: Annotated[TokenStyle, AnyCase] | None = None
-    table: Annotated[Side, AnyCase] = Unlisted("input")
-    subfolder: Text | None = Unlisted()
-    gguf_file: Text | None = Unlisted()
-    sheet: Text | None = Unlisted()
-    token_column: Text | None = Unlisted()
-    vector_columns: Texts = Unlisted(())
+    table: Annotated[Side, AnyCase] = "input"
+    subfolder: Text | None = None
+    gguf_file: Text | None = None
+    sheet: Text | None = None
+    token_column: Text | None = None
+    vector_columns: Texts = ()
 
     @property
     def options(self) -> set[str]:

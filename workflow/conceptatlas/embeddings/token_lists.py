@@ -32,7 +32,7 @@ def read_token_list(path: Path, rows: int, settings: SourceSettings) -> Vocabula
         return read_tokenizer(path.parent, style, content)
     entries = content.values() if isinstance(content, dict) else content or ()
     if isinstance(content, dict | list) and not any(
-        isinstance(own, dict | list) for own in entries
+        isinstance(entry, dict | list) for entry in entries
     ):
         return given_tokens(content, rows, style, path)
     if form_of(path) != "text" or {".csv", ".tsv"} & suffixes(path) or settings.token_column:
@@ -105,10 +105,11 @@ def _table_entries(path: Path, rows: int, chosen: str | None) -> list[str]:
     separator = "\t" if ".tsv" in suffixes(path) else None
     most = min(MAX_ROWS, 2 * rows + 2**20)
     found = [*table_rows(path, limit=MAX_TOKENIZER_BYTES, most_rows=most, separator=separator)]
-    cells = [own for _, own in found]
+    cells = [row for _, row in found]
     names = [*map(str, cells[-rows - 1])] if 0 < len(cells) - rows <= _TITLE_LINES else []
-    # The rows are counted from the end, so a row too many would shift every token.
-    headers = (place for place, own in enumerate(cells) if TOKEN_HEADINGS & {*map(heading, own)})
+    # The tokens are taken from the file's last `rows` rows, so an extra row below the header
+    # would pair every token with the wrong vector.
+    headers = (place for place, row in enumerate(cells) if TOKEN_HEADINGS & {*map(heading, row)})
     if names and (first := next(headers, len(cells))) < len(cells) - rows - 1:
         raise ConceptAtlasError(
             f"{path} has {len(cells) - first - 1:,} rows below its header, but the matrix has "
@@ -118,22 +119,22 @@ def _table_entries(path: Path, rows: int, chosen: str | None) -> list[str]:
     filled = [
         place
         for place in range(max(map(len, cells), default=0))
-        if any(_at(own, place) for own in cells)
+        if any(_at(row, place) for row in cells)
     ]
     if len(filled) <= 1 and not chosen:
-        if blank := next((number for number, own in found if len(own) != len(cells[0])), None):
+        if blank := next((number for number, row in found if len(row) != len(cells[0])), None):
             raise _not_one_column(path, blank)
         has_heading = is_typed or (names and heading(names[filled[0]]) in TOKEN_HEADINGS)
-        entries = [_at(own, filled[0]) for own in cells]
+        entries = [_at(row, filled[0]) for row in cells]
         if not is_typed and len(entries) == rows and heading(entries[0]) in TOKEN_HEADINGS:
             raise ConceptAtlasError(
                 f"{path} starts with '{entries[0]}'. If that is its heading, a token is missing. "
                 "If it is a token, put a line 'token' above it."
             )
         return entries[1:] if is_typed else entries[-rows:] if has_heading else entries
-    if not names or any(len(own) > len(names) for own in cells[-rows:]):
-        raise _not_one_column(path, next(number for number, own in found if len(own) > 1 or chosen))
-    columns = [[_at(own, place) for own in cells[-rows:]] for place in range(len(names))]
+    if not names or any(len(row) > len(names) for row in cells[-rows:]):
+        raise _not_one_column(path, next(number for number, row in found if len(row) > 1 or chosen))
+    columns = [[_at(row, place) for row in cells[-rows:]] for place in range(len(names))]
     for name, column in zip(names, columns, strict=True):
         in_order = [*map(str, range(rows))]
         if heading(name) in ROW_NUMBERS and column != in_order and {*column} == {*in_order}:
@@ -141,7 +142,7 @@ def _table_entries(path: Path, rows: int, chosen: str | None) -> list[str]:
                 f"{path} is not in the order of its column '{name}', so either could be that of "
                 "the rows. Sort the file by that column, or delete the column."
             )
-    texts = [place for place, own in enumerate(columns) if not all(map(str.isdecimal, own))]
+    texts = [place for place, values in enumerate(columns) if not all(map(str.isdecimal, values))]
     if (place := token_column(names, texts, chosen, path)) is None:
         raise _not_one_column(path, found[0][0])
     return columns[place]

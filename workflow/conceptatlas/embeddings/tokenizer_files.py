@@ -58,9 +58,9 @@ def loaded_vocabulary(tokenizer: Any, style: TokenStyle | None = None) -> Vocabu
     """Return the vocabulary of a tokenizer of transformers, or of the tokenizers library."""
     backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
     owner = backend if hasattr(backend, "to_str") else tokenizer
-    own = getattr(owner, "added_tokens_decoder", None)
-    own = owner.get_added_tokens_decoder() if own is None else own
-    added = {row: (token.content, token.special) for row, token in own.items()}
+    added_tokens = getattr(owner, "added_tokens_decoder", None)
+    added_tokens = owner.get_added_tokens_decoder() if added_tokens is None else added_tokens
+    added = {row: (token.content, token.special) for row, token in added_tokens.items()}
     if hasattr(backend, "to_str"):
         spellings, spelling, special = _from_description(json.loads(backend.to_str()))
     else:
@@ -109,7 +109,7 @@ def _decoded(
 def without_counts(lines: list[str]) -> list[str] | None:
     """Return the tokens, if each line has a count or a score after its token."""
     found = [_WITH_A_COUNT.fullmatch(line) for line in lines]
-    return [own[1] for own in found if own] if len(lines) > 1 and all(found) else None
+    return [match[1] for match in found if match] if len(lines) > 1 and all(found) else None
 
 
 def by_id(entries: dict[int, Any], origin: object) -> list[Any]:
@@ -172,14 +172,18 @@ def _steps(sections: Iterable[Any]) -> Iterator[dict[str, Any]]:
 
 
 def _from_tekken(content: dict[str, Any]) -> tuple[dict[int, str], Spelling, set[str]]:
-    """Mistral's ranks follow the special tokens, and only the first of them are in use."""
-    named = {own["rank"]: own["token_str"] for own in content.get("special_tokens") or ()}
+    """Read Mistral's tekken.json.
+
+    The special tokens take the first rows, and the ranked tokens follow. The file can list more
+    tokens than the model uses, so the list is cut at the size of the vocabulary.
+    """
+    named = {token["rank"]: token["token_str"] for token in content.get("special_tokens") or ()}
     first = min(content["config"].get("default_num_special_tokens", len(named)), MAX_ROWS)
     size = content["config"].get("default_vocab_size") or MAX_ROWS
     special = {row: named.get(row, f"<SPECIAL_{row}>") for row in range(first)}
     ranked = {
-        first + own["rank"]: from_bytes(base64.b64decode(own["token_bytes"]))
-        for own in content["vocab"][: size - first]
+        first + token["rank"]: from_bytes(base64.b64decode(token["token_bytes"]))
+        for token in content["vocab"][: size - first]
     }
     return special | ranked, Spelling(space_mark=" "), {*special.values()}
 

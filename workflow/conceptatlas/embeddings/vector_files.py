@@ -95,7 +95,7 @@ def _read_table(path: Path, settings: SourceSettings, separator: str | None = No
         return table_vectors(read_arrow(path, MAX_VECTOR_TABLE_BYTES), settings, path)
     by_token = json_mapping(path, MAX_VECTOR_TABLE_BYTES) or {}
     if by_token and all(
-        type(own) is list and str not in map(type, own[:1]) for own in by_token.values()
+        type(vector) is list and str not in map(type, vector[:1]) for vector in by_token.values()
     ):
         pairs: list[Row] = [(0, ["token", "vector"]), *enumerate(map(list, by_token.items()), 1)]
         return table_vectors(frame_of(iter(pairs), path), settings, path)

@@ -35,9 +35,9 @@ Read = tuple[np.ndarray, list[str | None] | None]
 
 
 def frame_of(rows: Iterator[Row], origin: object) -> pa.Table:
-    """Skip any title, and gather the rows below under their header or else their numbers."""
+    """Gather rows into a table, without any title. Columns that have no header are numbered."""
     first = [*islice(rows, _TITLE_ROWS + 1)]
-    is_typed = bool(first) and first[0][0] == 0  # so its header is known
+    is_typed = bool(first) and first[0][0] == 0  # row 0 is a header that the format itself names
     is_data = [number > 0 and (is_typed or _holds_values(cells)) for number, cells in first]
     if not any(is_data):
         shown = f"line {first[0][0]}: {str(first[0][1])[:60]}" if first else "it is empty"
@@ -46,13 +46,13 @@ def frame_of(rows: Iterator[Row], origin: object) -> pa.Table:
     start += not is_typed and start + 1 < len(first) and counts_columns(first[start][1])
     width, above = len(_trimmed(first[start][1])), first[:start]
     # Between a header and the values, there can be a row of units.
-    headers = [own for own in above if len(own[1]) >= width - 1 and sum(map(bool, own[1])) > 1]
-    named = [own for own in headers if TOKEN_HEADINGS & {*map(heading, own[1])}]
+    headers = [row for row in above if len(row[1]) >= width - 1 and sum(map(bool, row[1])) > 1]
+    named = [row for row in headers if TOKEN_HEADINGS & {*map(heading, row[1])}]
     header = above[0] if is_typed else next(iter(named or headers[::-1]), None)
-    for number, cells in (own for own in above if own is not header):
+    for number, cells in (row for row in above if row is not header):
         logger.warning("%s, line %d: skipped as a title: %r", origin, number, str(cells[0])[:60])
     names = [f"column {place + 1}" for place in range(len(first[start][1]))]
-    if header:  # R leaves out the heading of the rows' names
+    if header:  # R writes no heading above the row names, so its header is one cell short
         names = [INDEX] * (len(header[1]) < width) + [*map(str, header[1])]
     rows, batches, count = chain(first[start:], rows), [], 0
     while batch := [*islice(rows, max(1, _VALUES_PER_BATCH // max(width, 512)))]:
@@ -95,7 +95,7 @@ def token_column(
     origin: object,
     kinds: Sequence[str] = (),
 ) -> int | None:
-    """Choose by ``chosen``, by a usual heading, or else among the columns that hold text."""
+    """Find the column of tokens: ``chosen``, one with a usual heading, or else one of text."""
     headings = [*map(heading, names)]
     if chosen is not None and heading(chosen) not in headings:
         raise ConceptAtlasError(
@@ -105,8 +105,8 @@ def token_column(
     wanted = {heading(chosen)} if chosen else TOKEN_HEADINGS
     named = [
         place
-        for place, own in enumerate(headings)
-        if own in wanted and kinds[place : place + 1] != ["list"]
+        for place, name in enumerate(headings)
+        if name in wanted and kinds[place : place + 1] != ["list"]
     ]
     found = (
         [place for place in named if place in texts]
@@ -170,7 +170,7 @@ def _kind(column: pa.ChunkedArray) -> str:
         np.unique(np.linspace(0, len(column) - 1, min(len(column), _SAMPLE_ROWS), dtype=int))
     )
     kinds = Counter(
-        _kind_of_cell(as_cell(own)) for own in sample.to_pylist() if type(own) is not bool
+        _kind_of_cell(as_cell(cell)) for cell in sample.to_pylist() if type(cell) is not bool
     )
     kinds.pop("other", None)
     return max(sorted(kinds, reverse=True), key=kinds.__getitem__, default="other")
@@ -204,17 +204,17 @@ def _matching(
 ) -> list[int]:
     found = []
     for pattern in wanted:
-        own = [
+        matches = [
             place
             for place in places
             if names[place] == pattern or fnmatchcase(names[place], pattern)
         ]
-        if not own:
+        if not matches:
             raise ConceptAtlasError(
                 f"{origin} has no column '{pattern}'.{did_you_mean(pattern, names)} Set "
                 f"'vector_columns' to some of: {first_few(names)}."
             )
-        found += own
+        found += matches
     return [*dict.fromkeys(found)]
 
 
@@ -255,12 +255,12 @@ def _dimensions(
 
 
 def _is_whole(column: pa.ChunkedArray) -> bool:
-    values = {str(as_cell(own)).strip() for own in column.slice(0, _SAMPLE_ROWS).to_pylist()}
+    values = {str(as_cell(cell)).strip() for cell in column.slice(0, _SAMPLE_ROWS).to_pylist()}
     return all(map(str.isdecimal, values)) and not values <= {"0", "1"} and len(values) > 2
 
 
 def _counts_rows(column: pa.ChunkedArray) -> bool:
-    return counts_columns([str(own).strip() for own in column.slice(0, _SAMPLE_ROWS).to_pylist()])
+    return counts_columns([str(cell).strip() for cell in column.slice(0, _SAMPLE_ROWS).to_pylist()])
 
 
 def _from_lists(column: pa.ChunkedArray, name: str, origin: object) -> np.ndarray:
@@ -300,7 +300,7 @@ def _floats(
             return pc.cast(values, pa.float64(), safe=False).to_numpy(False).astype(np.float32)
     except pa.ArrowException:
         cells = enumerate(map(str, values.to_pylist()))
-        place, wrong = next((own for own in cells if not NUMBER.fullmatch(own[1])), (0, "?"))
+        place, wrong = next((cell for cell in cells if not NUMBER.fullmatch(cell[1])), (0, "?"))
     fix = "NumPy shortens long arrays as it prints them. Save the table as Parquet."
     raise ConceptAtlasError(
         f"{origin}, row {above + place // per_row + 1}: {wrong[:40]!r} in '{name}' is no number. "
@@ -309,13 +309,13 @@ def _floats(
 
 
 def _tokens(column: pa.ChunkedArray, origin: object) -> list[str | None]:
-    tokens = [None if own is None else str(as_cell(own)) for own in column.to_pylist()]
+    tokens = [None if cell is None else str(as_cell(cell)) for cell in column.to_pylist()]
     if missing := tokens.count(None):
         logger.warning(
             "%s: %d rows have no token, and are set aside. pandas reads the words null and nan "
             "as missing, unless keep_default_na is False",
             *(origin, missing),
         )
-    if all(own and own.startswith(" ") for own in tokens):  # typed after each separator
-        return [own and own[1:] for own in tokens]
+    if all(token and token.startswith(" ") for token in tokens):  # a space follows each separator
+        return [token and token[1:] for token in tokens]
     return tokens

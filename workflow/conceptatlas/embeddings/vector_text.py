@@ -113,7 +113,8 @@ def read_text_vectors(
             "if that was meant, correct or delete the header."
         )
     check_shape((len(tokens), layout.width), path)
-    _refuse_cut(fields[-1], [layout.split(own)[1] for _, own in sample[skipped:-1]], path, where)
+    sample_fields = [layout.split(sample_line)[1] for _, sample_line in sample[skipped:-1]]
+    _refuse_cut(fields[-1], sample_fields, path, where)
     matrix = np.frombuffer(values, np.float32).reshape(len(tokens), layout.width)
     if not announced and _is_first_value(tokens, has_list):
         first = _numbers(tokens, len(tokens), f"{path}, in the first column")
@@ -130,9 +131,12 @@ def _leave_tables(titles: list[Line], sample: list[Line], layout: _Layout) -> No
     tokens, rows = zip(*(layout.split(line) for _, line in sample), strict=True)
     separator = layout.separator
     for other in SEPARATORS:
-        if 2 * sum(other in own and not _QUOTED.fullmatch(own) for own in tokens) > len(tokens):
+        with_separator = sum(other in token and not _QUOTED.fullmatch(token) for token in tokens)
+        if 2 * with_separator > len(tokens):
             raise IsTable(other)
-    if all(" " in own for own in tokens) and counts_columns([own.split(" ")[0] for own in tokens]):
+    if all(" " in token for token in tokens) and counts_columns(
+        [token.split(" ")[0] for token in tokens]
+    ):
         raise IsTable(separator)
     headers = [
         names
@@ -150,7 +154,7 @@ def _leave_tables(titles: list[Line], sample: list[Line], layout: _Layout) -> No
             raise IsTable(separator)
     elif layout.width > 2 and all(len(row) == layout.width for row in rows):
         columns = [{*column} for column in zip(*rows, strict=True)]
-        whole = [len(own) > 2 and all(map(str.isdecimal, own)) for own in columns]
+        whole = [len(column) > 2 and all(map(str.isdecimal, column)) for column in columns]
         if sum(whole) == 1 and (whole[0] or whole[-1]):
             raise IsTable(separator)
 
@@ -212,12 +216,15 @@ def _find_layout(sample: list[Line]) -> _Layout:
         usable = {width: count for width, count in widths.items() if width >= 2}
         if usable:
             width = max(usable, key=usable.__getitem__)
-            # Tabs alone also pass as blanks, but then a space can only belong to a token.
+            # A file with tabs also parses as one with blanks. The tab wins that tie, since a
+            # space in such a file is part of a token.
             layouts.append((usable[width], width, separator != _BLANKS, separator))
     count, width, _, separator = max(layouts, default=(0, 0, False, ""))
     has_lists = any(_LIST_START.search(line) for _, line in sample[: _MAX_TITLE_LINES + 2])
     rows = [_fields(line, separator) for _, line in sample] if count else []
-    ends_in_text = sum(not _is_number(own[-1]) and sum(map(_is_number, own)) > 1 for own in rows)
+    ends_in_text = sum(
+        not _is_number(fields[-1]) and sum(map(_is_number, fields)) > 1 for fields in rows
+    )
     if has_lists or 2 * count < len(sample) - _MAX_TITLE_LINES - 1 or ends_in_text >= count:
         raise IsTable
     return _Layout(separator, width)

@@ -13,8 +13,8 @@ import pyarrow as pa
 from scipy.special import stdtrit
 
 from conceptatlas.embeddings.table import Embeddings
-from conceptatlas.evaluation.own_terms import centres_of_the_others, members_by_category
 from conceptatlas.evaluation.pooling import Pooler
+from conceptatlas.evaluation.user_terms import centres_of_the_others, members_by_category
 from conceptatlas.evaluation.words import folded
 from conceptatlas.io.tables import provenance, table_of, with_provenance
 
@@ -50,8 +50,8 @@ def ranking_table(models: Mapping[str, Embeddings], references: Sequence[pa.Tabl
 def ranking_findings(ranking: pa.Table) -> Iterator[str]:
     rows = [row for row in ranking.to_pylist() if row["score"] is not None]
     for reference in dict.fromkeys(row["reference"] for row in rows):
-        own = [row for row in rows if row["reference"] == reference]
-        shown = [row for row in own if row["category"] == ALL] or own
+        reference_rows = [row for row in rows if row["reference"] == reference]
+        shown = [row for row in reference_rows if row["category"] == ALL] or reference_rows
         scores = ", ".join(f"{row['model']} {row['score']:.2f}" for row in shown)
         yield (
             f"How well {reference} is held, where chance is 0.5: {scores}. That is on "
@@ -66,13 +66,15 @@ def _rows(poolers: dict[str, Pooler], members: dict[str, list[str]]) -> Iterator
         name: {term: pooler.pieces(term) for term in listed + others}
         for name, pooler in poolers.items()
     }
-    shared = [term for term in listed if all(own[term] for own in pieces.values())]
-    single = [term for term in shared if all(len(own[term]) == 1 for own in pieces.values())]
+    shared = [term for term in listed if all(pieces_of[term] for pieces_of in pieces.values())]
+    single = [
+        term for term in shared if all(len(pieces_of[term]) == 1 for pieces_of in pieces.values())
+    ]
     for name, pooler in poolers.items():
-        own, known = pieces[name], shared + others
-        pooled = sum(len(own[term]) > 1 for term in listed)
+        pieces_of, known = pieces[name], shared + others
+        pooled = sum(len(pieces_of[term]) > 1 for term in listed)
         logger.info("%s: %d of %d terms are pooled from pieces", name, pooled, len(listed))
-        vectors = dict(zip(known, pooler.vectors([own[t] for t in known], True), strict=True))
+        vectors = dict(zip(known, pooler.vectors([pieces_of[t] for t in known], True), strict=True))
         scores = {
             end: _scores(vectors, members, usable, others)
             for end, usable in (("", shared), ("_single", single))
@@ -80,22 +82,25 @@ def _rows(poolers: dict[str, Pooler], members: dict[str, list[str]]) -> Iterator
         for category in scores[""]:
             terms = members.get(category, listed)
             row: Record = {"model": name, "category": category}
-            row["coverage"] = np.mean([bool(own[term]) for term in terms])
-            row["pooled"] = sum(len(own[term]) > 1 for term in {*terms} & {*shared})
+            row["coverage"] = np.mean([bool(pieces_of[term]) for term in terms])
+            row["pooled"] = sum(len(pieces_of[term]) > 1 for term in {*terms} & {*shared})
             for end, found in scores.items():
                 row |= {key + end: value for key, value in found[category].items()}
             yield row
 
 
 def _shared_words(poolers: dict[str, Pooler], listed: list[str]) -> list[str]:
-    """Return outsiders for a category that the user's list has none for."""
+    """Return a sample of the words that every model has and that the user did not list.
+
+    A category is scored against these if the user's list has too few terms outside it.
+    """
     vocabularies = (
         {
             folded(text)
-            for text, starts in zip(own.words.texts, own.words.starts, strict=True)
+            for text, starts in zip(pooler.words.texts, pooler.words.starts, strict=True)
             if starts
         }
-        for own in poolers.values()
+        for pooler in poolers.values()
     )
     common = set.intersection(*vocabularies) - {*map(folded, listed)}
     words = sorted(word for word in common if word.isalnum())
@@ -110,9 +115,9 @@ def _scores(
 ) -> dict[str, Record]:
     found = {}
     for category, terms in members.items():
-        own = {*terms}
-        inside = [term for term in usable if term in own]
-        outside = [term for term in usable if term not in own]
+        in_category = {*terms}
+        inside = [term for term in usable if term in in_category]
+        outside = [term for term in usable if term not in in_category]
         outside = outside if len(outside) >= _FEWEST_OUTSIDERS else others
         outside = outside[:: len(outside) // _MOST_OUTSIDERS + 1]
         rows = (np.array([vectors[term] for term in side]) for side in (inside, outside))

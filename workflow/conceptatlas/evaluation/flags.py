@@ -32,7 +32,9 @@ def flag_table(model: ClusteredEmbeddings, alpha: float) -> pa.Table:
     lengths, unused = row_lengths(vectors, rows), unused_rows(model.embeddings.tokens, len(vectors))
     rules, spelling_score, by_spelling = _best_spelling_rule(model.words, partitions, alpha)
     norm_score, by_norm = _band_of_lengths(lengths, partitions, alpha)
-    signs = {name: own.is_shown for name, own in undertrained_signs(vectors, rows, unused).items()}
+    signs = {
+        name: sign.is_shown for name, sign in undertrained_signs(vectors, rows, unused).items()
+    }
     undertrained = partitions.members @ np.any(list(signs.values()), axis=0) / partitions.sizes
     commonest = np.argmax([partitions.members @ shown for shown in signs.values()], axis=0)
     table = partitions.table(

@@ -46,7 +46,9 @@ def geographic_order(
     for points, positions, rows_of in _point_sets(model.words, references):
         if len(rows_of) < _FEWEST_COUNTRIES:
             continue
-        centres = [_mean_direction(vectors[partitions.token_ids[own]]) for own in rows_of.values()]
+        centres = [
+            _mean_direction(vectors[partitions.token_ids[rows]]) for rows in rows_of.values()
+        ]
         apart = np.nan_to_num(pdist(centres, "cosine"))
         support = {"countries": len(rows_of), "tokens": sum(map(len, rows_of.values()))}
         degrees = np.array([positions[name] for name in rows_of])

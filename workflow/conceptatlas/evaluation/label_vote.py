@@ -32,8 +32,10 @@ class Vote:
 
     def bears_out(self, label: Label) -> bool:
         reference, facet, _ = label
-        if facet == "label":  # the user's own, which needs no guard against loose lists
-            return 2 * sum(label in own for own in self._central.values()) > len(self._central)
+        # The checks below guard against loose word lists. The user's labels need only a majority.
+        if facet == "label":
+            carriers = sum(label in labels for labels in self._central.values())
+            return 2 * carriers > len(self._central)
         votes = self._votes[label]
         if votes < _FEWEST_IN_FAVOUR or 2 * votes <= len(self._voters):
             return False
@@ -66,15 +68,20 @@ class Vote:
         return {label for row in rows for label in self._central[row]}
 
     def _most_votes(self, reference: str, facet: str, but: Label | None = None) -> int:
-        rivals = (own for own in self._votes if own[:2] == (reference, facet) and own != but)
+        rivals = (
+            rival for rival in self._votes if rival[:2] == (reference, facet) and rival != but
+        )
         return max(map(self._votes.__getitem__, rivals), default=0)
 
     def _word_class(self) -> str:
-        """Most nouns can be verbs as well, as neck and shoulder can, so nouns win a tie."""
+        """Return the commonest word class among the central members.
+
+        Nouns win a tie, since most nouns can also be verbs, as "neck" and "shoulder" can.
+        """
         counts = Counter(
             part
             for labels in self._central.values()
-            for part in {own[2].partition(".")[0] for own in labels if own[1] == "category"}
+            for part in {label[2].partition(".")[0] for label in labels if label[1] == "category"}
         )
         return max(("noun", "adj", "adv", "verb"), key=counts.__getitem__)
 

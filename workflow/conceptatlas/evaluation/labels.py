@@ -24,10 +24,6 @@ class Labels:
     names: list[tuple[str, str]]  # a facet and a label for each column
     tokens: csr_array  # a row per kept token, with a one for each of its labels
 
-    def carrying(self, facet: str, label: str) -> np.ndarray:
-        """Return whether each token has this label."""
-        return self.tokens @ np.array([name == (facet, label) for name in self.names], np.int32) > 0
-
 
 def label_tokens(reference: pa.Table, words: Words) -> Labels:
     facts = provenance(reference)["reference"]
@@ -79,8 +75,8 @@ def _tidy(facts: dict[str, Any], names: list[tuple[str, str]], counts: csr_array
 
 def carrier_table(references: Sequence[Labels]) -> pa.Table:
     """Return a row per label, with the ``rows`` of the kept tokens that carry it."""
-    names = [(own.reference["name"], *name) for own in references for name in own.names]
-    by_label = hstack([own.tokens for own in references], format="csc")
+    names = [(labels.reference["name"], *name) for labels in references for name in labels.names]
+    by_label = hstack([labels.tokens for labels in references], format="csc")
     rows = pa.ListArray.from_arrays(by_label.indptr, by_label.indices.astype(np.int32))
     columns = {
         key: pa.array([name[at] for name in names], pa.string()) for at, key in enumerate(LABEL)

@@ -47,8 +47,9 @@ def match_communities(
 ) -> tuple[pa.Table, pa.Table]:
     """Return the rates and the matches of two models, at each k that both have.
 
-    ``shared`` holds each model's ids of the tokens that both have. ``reseeded`` has each one's
-    labels under other seeds. Its share of matches with those is the most that another can expect.
+    ``shared`` holds each model's ids of the tokens that both have. ``reseeded`` holds each model's
+    communities under other seeds. How well a model matches those is a ceiling on how well another
+    model can be expected to match it.
     """
     (name_a, first), (name_b, second) = models.items()
     random = np.random.default_rng(settings.seed)
@@ -69,7 +70,7 @@ def match_communities(
         row = [name_a, name_b, k, len(in_a), count_a, count_b, len(of_a), *shares]
         row += [float(np.mean(by_chance)), _share_within(in_a, in_b), _share_within(in_b, in_a)]
         for ours, place, others in zip((in_a, in_b), places, reseeded, strict=True):
-            matched = [len(_mutual_majorities(ours, own[place])[0]) for own in others]
+            matched = [len(_mutual_majorities(ours, levels[place])[0]) for levels in others]
             row.append(np.mean(matched) / len(np.unique(ours)) if matched and len(ours) else None)
         rates.append(dict(zip(_RATE_SCHEMA.names, row, strict=True)))
     records = {name: model.hierarchy.provenance for name, model in models.items()}

@@ -73,14 +73,16 @@ def _best_labels(
     for name, rows in zip(_tuples(carriers), carriers["rows"].to_pylist(), strict=True):
         for row in rows:
             carried[row].add(name)
-    is_own = pc.equal(fitting["facet"], "label").to_numpy()
+    is_user_label = pc.equal(fitting["facet"], "label").to_numpy()
     evidence = divergence(fitting["precision"].to_numpy(), fitting["base_rate"].to_numpy())
     says_more = pc.ends_with(fitting["facet"], "_name_country").to_numpy()
-    order = np.lexsort((~says_more, -evidence, ~is_own, community)).tolist()
+    order = np.lexsort((~says_more, -evidence, ~is_user_label, community)).tolist()
     chosen, proposed = np.full(len(central), -1), _tuples(labels)
     for number, candidates in groupby(order, community.__getitem__):
         vote = Vote(model.words, {row: carried[row] for row in central[number].tolist()})
-        chosen[number] = next((own for own in candidates if vote.bears_out(proposed[own])), -1)
+        chosen[number] = next(
+            (candidate for candidate in candidates if vote.bears_out(proposed[candidate])), -1
+        )
     return labels.take(pa.array(chosen, mask=chosen < 0))
 
 

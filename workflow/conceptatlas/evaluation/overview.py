@@ -117,8 +117,8 @@ def headlines(findings: Findings) -> list[dict[str, Any]]:
 
     chosen: list[dict[str, Any]] = []
     for row in sorted(rows, key=strength):
-        is_own = row["facet"] == "label"
-        alike = not is_own and any(_kind(other) == _kind(row) for other in chosen)
+        is_user_label = row["facet"] == "label"
+        alike = not is_user_label and any(_kind(other) == _kind(row) for other in chosen)
         repeats = any(other["label"] == row["label"] or _nested(other, row) for other in chosen)
         if len(chosen) < _HEADLINES and not alike and not repeats:
             chosen.append(row)

@@ -47,15 +47,16 @@ class Pooler:
         return rows
 
     def vectors(self, pieces: Sequence[Sequence[int]], centred: bool = False) -> np.ndarray:
-        """Return unit rows. ``centred`` first takes from each piece what all of its kind share.
+        """Return a unit vector for each term: the mean direction of its pieces.
 
-        Otherwise terms would look alike merely for having pieces.
+        Tokens that start a word share a direction, and so do tokens that continue one. ``centred``
+        first subtracts it from each piece, or terms would look alike merely for having pieces.
         """
         pooled = np.zeros((len(pieces), self.table.shape[1]))
         for place, rows in enumerate(pieces):
-            own = directions(self.table[self.ids[rows]])
-            own -= [self._means[self.words.starts[row]] for row in rows] if centred else 0
-            pooled[place] = own.mean(axis=0)
+            piece_vectors = directions(self.table[self.ids[rows]])
+            piece_vectors -= [self._means[self.words.starts[row]] for row in rows] if centred else 0
+            pooled[place] = piece_vectors.mean(axis=0)
         return pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-12)
 
     @cached_property

@@ -50,6 +50,15 @@ class EvaluationSettings(NullSettings):
                 raise ValueError(f"[{low}, {high}] must rise from 0 or more, as in [0, 100].")
         return ranges
 
+    def references(self, has_wordnet: bool) -> list[str]:
+        """Name the tables of outside data that are switched on."""
+        is_on = {
+            f"names-{self.names}": self.names != "none",
+            "places": self.places != "none",
+            "wordnet": has_wordnet,
+        }
+        return [name for name in is_on if is_on[name]]
+
 
 class StabilitySettings(Settings):
     runs: Annotated[Whole, Field(ge=0, le=1000)] = 10

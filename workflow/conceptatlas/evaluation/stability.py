@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import coo_array, csr_array
 
-from conceptatlas.communities.runs import levels_by_seed
+from conceptatlas.communities.levels import levels_by_seed
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.evaluation.confidence import CORE_FROM, confidence_table, votes
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings, Partitions

@@ -31,7 +31,9 @@ def per_row(
 def row_lengths(
     vectors: np.ndarray, rows: np.ndarray, origin: np.ndarray | float = 0
 ) -> np.ndarray:
-    return per_row(vectors, rows, lambda own: np.linalg.norm(own.astype(float) - origin, axis=1))
+    return per_row(
+        vectors, rows, lambda values: np.linalg.norm(values.astype(float) - origin, axis=1)
+    )
 
 
 def unused_rows(tokens: pa.Table, count: int) -> np.ndarray:
@@ -48,11 +50,12 @@ def unused_rows(tokens: pa.Table, count: int) -> np.ndarray:
 def undertrained_signs(
     vectors: np.ndarray, rows: np.ndarray, unused: np.ndarray
 ) -> dict[str, Sign]:
-    """Judge ``rows``, which must be finite and not zero."""
+    """Test ``rows`` for each sign of undertraining. They must be finite and not zero."""
     lengths = row_lengths(vectors, rows)
     # One row that has exploded must not move the mean.
     tame = rows[lengths <= 100 * np.median(lengths)]
-    mean = sum(own.sum(axis=0, dtype=float) for _, own in row_blocks(vectors, tame)) / len(tame)
+    total = sum(values.sum(axis=0, dtype=float) for _, values in row_blocks(vectors, tame))
+    mean = total / len(tame)
     return {
         # A resize starts new rows at the mean of the old ones.
         "at_mean": _below(row_lengths(vectors, rows, mean), _AT_MEAN_BELOW),
@@ -80,7 +83,7 @@ def _like_unused(
         return _absent(rows)
     centre = (known / np.linalg.norm(known, axis=1, keepdims=True)).mean(axis=0)
     agreement = np.linalg.norm(centre)
-    similarity = per_row(vectors, rows, lambda own: own @ centre) / lengths / (agreement or 1)
+    similarity = per_row(vectors, rows, lambda values: values @ centre) / lengths / (agreement or 1)
     if agreement < _AGREEING_FROM or agreement <= (typical := np.median(similarity)):
         return _absent(rows)
     score = (similarity - typical) / (agreement - typical)
@@ -93,29 +96,33 @@ def _like_noise(vectors: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> S
     if len(places) < 3 * width:
         return _absent(rows)
     shape = np.zeros((width, width))
-    for block, own in row_blocks(vectors, rows[places]):
-        unit = (own / lengths[places[block], None]).astype(np.float32)
+    for block, values in row_blocks(vectors, rows[places]):
+        unit = (values / lengths[places[block], None]).astype(np.float32)
         shape += unit.T @ unit
     variances, axes = np.linalg.eigh(shape * width / len(places))
-    variances = np.maximum(variances, 0.05)  # or directions that nothing uses would decide
+    # Whitening divides by the variances, so without a floor the unused directions would dominate.
+    variances = np.maximum(variances, 0.05)
     whitening = (axes / np.sqrt(variances)).astype(np.float32)
 
-    def misfit(own: np.ndarray) -> np.ndarray:
-        unit = (own / np.linalg.norm(own.astype(float), axis=1, keepdims=True)).astype(np.float32)
+    def misfit(values: np.ndarray) -> np.ndarray:
+        norms = np.linalg.norm(values.astype(float), axis=1, keepdims=True)
+        unit = (values / norms).astype(np.float32)
         return np.log(np.linalg.norm(unit @ whitening, axis=1))
 
     noise = misfit(np.random.default_rng(0).standard_normal((_RANDOM_ROWS, width)))
     found = per_row(vectors, rows, misfit)
     apart = (noise.mean() - found) / (noise.std() or 1)
-    # Rare but trained rows also lean to noise, so the bulk of the table must lie far from it.
+    # Rows of rare tokens resemble noise even when trained. So the sign counts only in a table
+    # whose typical row is far from noise.
     is_told = np.median(apart) > 8
     is_shown = is_told & (np.abs(apart) < 4)
-    # The commonest words stand apart from the table too, but they have neighbours.
+    # Rows of the commonest words also fit the covariance badly. Unlike random rows they have
+    # close neighbours, so a row with a close neighbour is cleared.
     if len(asked := rows[is_shown]):
         half, nearest = (width - 1) / 2, np.full(len(asked), -1.0)
         unit = vectors[asked] / lengths[is_shown, None].astype(np.float32)
-        for block, own in row_blocks(vectors, rows):
-            cosines = unit @ own.T / lengths[block]
+        for block, values in row_blocks(vectors, rows):
+            cosines = unit @ values.T / lengths[block]
             nearest = np.maximum(nearest, np.where(cosines > 0.999, -1, cosines).max(axis=1))
         is_shown[is_shown] = nearest < 2 * betaincinv(half, half, 0.9999 ** (1 / len(rows))) - 1
     return Sign(np.where(is_told, 1 - np.abs(apart) / max(np.median(apart), 1), 0), is_shown)

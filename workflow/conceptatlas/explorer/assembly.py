@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -41,16 +41,20 @@ def write_page(page: Path, assets: Path) -> None:
         write_whole(draft / "style.css", (SITE / "style.css").read_bytes())
         plotly = files("plotly") / "package_data" / "plotly.min.js"
         write_whole(draft / "plotly.min.js", plotly.read_bytes())
-    # A page on disk may import no file, so its import map holds the modules themselves.
+    write_whole(page, with_modules("index.html", SITE.glob("*.js")).encode())
+
+
+def with_modules(page: str, scripts: Iterable[Path]) -> str:
+    """A page on disk may import no file, so its import map holds the modules themselves."""
     imports = {
         f"atlas/{script.name}": "data:text/javascript;base64,"
         + b64encode(script.read_bytes().replace(b'from "./', b'from "atlas/')).decode()
-        for script in sorted(SITE.glob("*.js"))
+        for script in sorted(scripts)
     }
     modules = json.dumps({"imports": imports})
     digest = b64encode(hashlib.sha256(modules.encode()).digest()).decode()
-    html = (SITE / "index.html").read_text("utf-8").replace("{hash}", f"sha256-{digest}")
-    write_whole(page, html.replace("{modules}", modules).encode())
+    html = (SITE / page).read_text("utf-8").replace("{hash}", f"sha256-{digest}")
+    return html.replace("{modules}", modules)
 
 
 def report_index(
@@ -108,7 +112,7 @@ def report_index(
             {
                 "experiment": name,
                 "role": role,
-                "source": _without_folder(cited["source"]),
+                "source": without_folder(cited["source"]),
                 "sha256": cited["sha256"],
             }
             for name, data in runs
@@ -120,7 +124,7 @@ def report_index(
 def _described(summary: Record) -> Record:
     facts = summary["hierarchy"]["model"]
     return {key: summary[key] for key in ("tokens", "levels", "headlines", "stability_runs")} | {
-        "source": facts["source"] if facts.get("revision") else _without_folder(facts["source"]),
+        "source": facts["source"] if facts.get("revision") else without_folder(facts["source"]),
         "revision": facts.get("revision"),
         "sha256": facts["sha256"],
         "width": facts["shape"][1],
@@ -141,10 +145,10 @@ def _shown(value: Any) -> Any:
         return value
     # A hub id or a term can hold a slash too, but names no file of the project.
     is_path = value.startswith(("/", "~", ".")) or os.path.lexists(value)
-    return _without_folder(value) if is_path else value
+    return without_folder(value) if is_path else value
 
 
-def _without_folder(source: str) -> str:
+def without_folder(source: str) -> str:
     """The report is passed on, and should not tell where things lie on its maker's disk."""
     return source if "://" in source else Path(source).name
 

@@ -5,26 +5,31 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from conceptatlas.auditing.result import ALPHA, Audit, example
-from conceptatlas.datasets.shipped import TERM_SETS
+from conceptatlas.auditing import findings
+from conceptatlas.auditing.result import AuditTables
+from conceptatlas.datasets.shipped import DEFAULT_SETS, TERM_SETS
 from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.text import printable
 
 Record = dict[str, Any]
 
-_RANKED_SHOWN = 200
+_RANKED_SHOWN, _CHARACTERS_SHOWN = 200, 240
 
 
-def audit_data(audit: Audit, model: str) -> Record:
+def audit_data(audit: AuditTables, model: str) -> Record:
     sets = []
     for row in audit.summary.to_pylist():
-        own = pc.field("set") == row["set"]
-        terms = audit.terms.filter(own).sort_by("effect").to_pylist()
+        in_set = pc.field("set") == row["set"]
+        terms = audit.terms.filter(in_set).sort_by("effect").to_pylist()
         details = {
             "finding": printable(audit.finding(row)),
-            "is_clear": row["corrected_p_value"] < ALPHA,
+            "lines": [*map(printable, audit.lines(row))],
+            "is_refused": bool(findings.refusal(row)),
+            "is_clear": row["corrected_p_value"] < findings.ALPHA,
+            "share_name": findings.share_name(row, audit.provenance["head"]),
+            "pairs": [_pair(pair) for pair in row.get("worst_pairs", ())],
             "effects": [term | {"term": printable(term["term"])} for term in terms],
-            "groups": audit.groups.filter(own)
+            "groups": audit.groups.filter(in_set)
             .sort_by([("facet", "ascending"), ("effect", "ascending")])
             .to_pylist(),
             "config": _edit_keys(model, row, [term["term"] for term in terms], audit.provenance),
@@ -41,7 +46,7 @@ def audit_data(audit: Audit, model: str) -> Record:
     }
 
 
-def audit_summary(name: str, audit: Audit, model: str) -> Record:
+def audit_summary(name: str, audit: AuditTables, model: str) -> Record:
     rows, facts = audit.summary.to_pylist(), audit.provenance
     origins, outputs = (listed(sorted({row[key] for row in rows})) for key in ("origin", "output"))
     methods = (
@@ -56,7 +61,7 @@ def audit_summary(name: str, audit: Audit, model: str) -> Record:
             "and the leaders were tested in other sentences."
         )
     return {
-        "headline": printable(f"{audit.finding(rows[0])} {example(rows[0])}"),
+        "headline": printable(" ".join(audit.lines(rows[0])[:2])),
         "methods": methods,
         "omissions": [*map(printable, facts["warnings"])],
         "provenance": {"data": {}, "packages": facts["packages"], "settings": facts["settings"]},
@@ -65,9 +70,20 @@ def audit_summary(name: str, audit: Audit, model: str) -> Record:
     }
 
 
-def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Record:
+def _pair(pair: Record) -> list[Record]:
+    return [
+        {"text": printable(text), "output": pair[f"{end}_output"], "label": pair[f"{end}_label"]}
+        for end, text in zip(
+            ("high", "low"), findings.excerpts(pair, _CHARACTERS_SHOWN), strict=True
+        )
+    ]
+
+
+def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Record | None:
+    if facts["head"] not in ("sequence", "tokens", "language"):
+        return None
     settings = facts["settings"]
-    asked = settings["terms"] or [*TERM_SETS]
+    asked = settings["terms"] or [*DEFAULT_SETS]
     name = row["set"].removesuffix(f" ({row['output']})")
     is_shipped = name in TERM_SETS and name in ([asked] if isinstance(asked, str) else asked)
     keys = {"model": model, "terms": name if is_shipped else sorted(terms)}

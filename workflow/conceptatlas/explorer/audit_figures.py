@@ -13,7 +13,11 @@ _PANELS, _TERMS_AT_EACH_END = 4, 8
 
 
 def draw_concepts(data: dict[str, Any], name: str) -> Figure:
-    sets = [own for own in data["sets"] if not (own["community"] and own["slot"] == "word")]
+    sets = [
+        term_set
+        for term_set in data["sets"]
+        if not (term_set["community"] and term_set["slot"] == "word")
+    ]
     sets = sets or data["sets"]
     figure = Figure(figsize=(6.5, 1.2 + 0.24 * len(sets)), layout="constrained")
     axes = figure.subplots()
@@ -27,15 +31,15 @@ def draw_terms(data: dict[str, Any], name: str) -> Figure:
     sets = data["sets"][:_PANELS]
     figure = Figure(figsize=(1.5 + 2.6 * len(sets), 4.2), layout="constrained")
     (panels,) = figure.subplots(1, len(sets), squeeze=False)
-    for axes, own in zip(panels, sets, strict=True):
-        terms, end = own["effects"], _TERMS_AT_EACH_END
+    for axes, term_set in zip(panels, sets, strict=True):
+        terms, end = term_set["effects"], _TERMS_AT_EACH_END
         if len(terms) > 2 * end:
             terms = [*terms[:end], {"term": f"… {len(terms) - 2 * end} more"}, *terms[-end:]]
         draw_intervals(axes, terms, "term", "effect")
         axes.axvline(0, color="0.6", linewidth=0.6)
         axes.set(
-            title=drawable(own["set"].replace("first_", "first "), 36),
-            xlabel=f"effect ({own['unit']})",
+            title=drawable(term_set["set"].replace("first_", "first "), 36),
+            xlabel=f"effect ({term_set['unit']})",
         )
     entitle(figure, drawable(f"{name}: {sets[0]['output']} (95% intervals)", 130))
     return figure

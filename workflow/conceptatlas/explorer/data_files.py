@@ -13,8 +13,11 @@ from conceptatlas.io.files import write_whole
 
 def write_data(content: Any, path: Path) -> None:
     """Write a script that hands ``content`` to the page. All of it is one string of JSON."""
-    text = json.dumps(_plain(content), separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-    write_whole(path, f"receive({json.dumps(text)});\n".encode())
+    write_whole(path, f"receive({json.dumps(as_json(content))});\n".encode())
+
+
+def as_json(content: Any) -> str:
+    return json.dumps(_plain(content), separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:

@@ -5,12 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.debias.benchmarks import BENCHMARKS
-from conceptatlas.editing.settings import UNEDITED, Edit
+from conceptatlas.editing.settings import Edit
 from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
+from conceptatlas.scoring.bias import BENCHMARKS
+from conceptatlas.scoring.settings import UNEDITED
 
 MEASURES = {
     "stereotyped_share": "share of stereotyped answers (0.5 is even)",

@@ -36,7 +36,7 @@ def write_latex(rows: Sequence[Sequence[object]], path: Path, note: str = "") ->
     header, *body = rows
     titles = [str(title).replace("_", " ") for title in header]
     columns = [[row[column] for row in body] for column in range(len(header))]
-    is_text = [any(isinstance(value, str) for value in own) for own in columns]
+    is_text = [any(isinstance(value, str) for value in column) for column in columns]
     widths = _widths(titles, columns, is_text)
 
     def line(row: Sequence[object]) -> str:
@@ -67,8 +67,8 @@ def _widths(titles: list[str], columns: list[list[object]], is_text: list[bool])
     """Return each column's width in points. The widest texts and headings give way, and wrap."""
     for cap in range(_PAGE, 0, -4):
         widths = []
-        for title, own, text in zip(titles, columns, is_text, strict=True):
-            cells = max(map(_width, own), default=0)
+        for title, column, text in zip(titles, columns, is_text, strict=True):
+            cells = max(map(_width, column), default=0)
             unbroken = [*map(_width, title.split()), 0 if text else cells]
             widths.append(max(*unbroken, min(max(cells, _width(title)), cap)))
         if sum(widths) + 2 * _GAP * len(widths) <= _PAGE:

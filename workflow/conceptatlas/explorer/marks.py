@@ -20,18 +20,21 @@ def anchors(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def colours(places: np.ndarray, sizes: np.ndarray, parents: np.ndarray | None = None) -> np.ndarray:
-    """Give each community, the largest first, the colour that is furthest from it so far.
+    """Colour the communities so that neighbours on the map differ.
 
-    Communities with the same parent differ for as long as the colours last.
+    The largest chooses first, and each takes the colour whose nearest use is furthest away.
+    Communities with the same parent get different colours until the palette runs out.
     """
     chosen = np.full(len(places), -1)
     by_family: dict[object, set[int]] = defaultdict(set)
     nearest = KDTree(places).query(places, np.arange(1, min(len(places), 16) + 1))[1]
-    for turn, own in enumerate(np.argsort(-sizes, kind="stable").tolist()):
-        around = list(dict.fromkeys(chosen[nearest[own]].tolist()))
-        taken = by_family[None if parents is None else parents[own]]
+    for turn, community in enumerate(np.argsort(-sizes, kind="stable").tolist()):
+        around = list(dict.fromkeys(chosen[nearest[community]].tolist()))
+        taken = by_family[None if parents is None else parents[community]]
         in_turn = [(turn + step) % len(PALETTE) for step in range(len(PALETTE))]
         free = [colour for colour in in_turn if colour not in taken] or in_turn
-        chosen[own] = max(free, key=lambda it: around.index(it) if it in around else len(around))
-        taken.add(int(chosen[own]))
+        chosen[community] = max(
+            free, key=lambda colour: around.index(colour) if colour in around else len(around)
+        )
+        taken.add(int(chosen[community]))
     return chosen

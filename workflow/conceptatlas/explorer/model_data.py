@@ -115,7 +115,9 @@ def _by_level(model: ClusteredEmbeddings, confidence: pa.Table) -> Iterator[tupl
     shares = confidence["confidence"].to_numpy().astype(np.float32).reshape(shape)
     core = in_core(model.partitions, confidence).astype(np.uint8)
     rows = np.concatenate(ordered).reshape(shape)
-    ranks = np.concatenate([np.arange(len(own), dtype=np.uint32) for own in ordered]).reshape(shape)
+    ranks = np.concatenate(
+        [np.arange(len(members), dtype=np.uint32) for members in ordered]
+    ).reshape(shape)
     for depth in range(shape[0]):
         place = ranks[depth, np.argsort(rows[depth])]
         yield f"level-{depth}", {"place": place, "confidence": shares[depth], "core": core[depth]}
@@ -142,7 +144,7 @@ def _evidence(
 ) -> dict[int, list[tuple[Any, ...]]]:
     """Keep each community's strongest significant labels, or else the one that came nearest.
 
-    The label in its name goes first.
+    The label that the community is named after goes first.
     """
     precision = findings.precision.append_column("core_precision", cores["precision"])
     precision = precision.filter(pc.field("precision") > pc.field("base_rate"))
@@ -158,7 +160,7 @@ def _evidence(
     rows: dict[int, dict[str, tuple[Any, ...]]] = defaultdict(dict)
     for community, row in zip(owner[kept].tolist(), records, strict=True):
         rows[community].setdefault(text := phrase(row), (*row.values(), text))
-    return {community: [*own.values()] for community, own in rows.items()}
+    return {community: [*by_phrase.values()] for community, by_phrase in rows.items()}
 
 
 def _details(

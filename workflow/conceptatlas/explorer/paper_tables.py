@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
-from conceptatlas.debias.proof_text import score_lines
+from conceptatlas.editing.proof_text import score_lines
 from conceptatlas.explorer.latex import SMALLEST, write_latex
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv

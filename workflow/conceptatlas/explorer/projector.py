@@ -25,7 +25,9 @@ def write_projector_files(
     }
     paths, titles = (names[column].to_pylist() for column in ("community", "name"))
     for k, level in zip(partitions.ks, partitions.levels, strict=True):
-        columns[f"community_k{k}"] = [_field(f"{paths[own]} {titles[own]}") for own in level]
+        columns[f"community_k{k}"] = [
+            _field(f"{paths[community]} {titles[community]}") for community in level
+        ]
     with written_whole(metadata) as stream:
         for row in (columns, *zip(*columns.values(), strict=True)):
             stream.write(("\t".join(row) + "\n").encode())

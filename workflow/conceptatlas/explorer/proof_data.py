@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.debias.proof_text import outcome_of, remarks, score_lines, verdict_sentence
+from conceptatlas.editing.proof_text import outcome_of, remarks, score_lines, verdict_sentence
 from conceptatlas.explorer.edit_data import ARMS, edited_sentence
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
@@ -50,11 +50,20 @@ def proof_summary(name: str, data: Record, scores: pa.Table) -> Record:
 
 
 def _points(scores: pa.Table) -> list[Record]:
-    """The cost is that of the measure which comes nearest to its limit, as a multiple of it."""
+    """Return a point for each method and arm: how much it cuts the spread, and at what cost.
+
+    The cost is the largest change in any measure, as a multiple of that measure's limit.
+    """
     rows, points = scores.to_pylist(), []
     for row in (row for row in rows if row["metric"] == "spread"):
-        same = (own for own in rows if (own["method"], own["arm"]) == (row["method"], row["arm"]))
-        costs = {own["metric"]: own["change"] / own["limit"] for own in same if own["limit"]}
+        same = (
+            score
+            for score in rows
+            if (score["method"], score["arm"]) == (row["method"], row["arm"])
+        )
+        costs = {
+            score["metric"]: score["change"] / score["limit"] for score in same if score["limit"]
+        }
         worst = max(costs, key=costs.__getitem__, default=None) if row["arm"] == "edit" else None
         point = {"cut": -row["change"], "cost": worst and max(costs[worst], 0), "worst": worst}
         point |= {"low": row["high"] and -row["high"], "high": row["low"] and -row["low"]}

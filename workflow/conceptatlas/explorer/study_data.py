@@ -42,12 +42,13 @@ def study_data(model: str, tables: dict[str, pa.Table]) -> Record:
     labels = labels_by_concept(tables["labels"])
     numbers, vocabulary = word_numbers(tables["occurrences"])
     members = {
-        layer: _counted(own, numbers) for layer, own in labels_by_layer(tables["members"]).items()
+        layer: _counted(concept_ids, numbers)
+        for layer, concept_ids in labels_by_layer(tables["members"]).items()
     }
 
     def words_of(row: Record) -> np.ndarray:
-        own = members[row["layer"]]
-        return own["words"][slice(*own["starts"][row["concept"] :][:2])]
+        counted = members[row["layer"]]
+        return counted["words"][slice(*counted["starts"][row["concept"] :][:2])]
 
     concepts = [
         row
@@ -119,23 +120,31 @@ def _levels(communities: pa.Table) -> list[Record]:
 
 
 def _communities(communities: pa.Table, names: pa.Table) -> list[Record]:
-    """Return the edited communities and the best seen of each level, with a curve per variant."""
+    """Return the communities to show at each level, with their curves before and after each edit.
+
+    The most edited come first, and then those that occur most often in the corpus.
+    """
     name_of = dict(zip(names["community"].to_pylist(), names["name"].to_pylist(), strict=True))
     found: dict[str, Record] = {}
     for row in communities.to_pylist():
         path = row["community"]
         about = {key: row[key] for key in ("k", "community", "tokens", "occurrences")}
-        own = found.setdefault(path, about | {"name": name_of[path], "edited": 0, "curves": {}})
-        own["edited"] = max(own["edited"], row["edited_share"])
-        curves = own["curves"].setdefault(row["edit"] or "", {key: [] for key in _CURVES})
+        community = found.setdefault(
+            path, about | {"name": name_of[path], "edited": 0, "curves": {}}
+        )
+        community["edited"] = max(community["edited"], row["edited_share"])
+        curves = community["curves"].setdefault(row["edit"] or "", {key: [] for key in _CURVES})
         for key in _CURVES:
             curves[key].append(row[key])
     by_level = defaultdict(list)
-    for own in sorted(
-        found.values(), key=lambda own: (-own["k"], -own["edited"], -own["occurrences"])
+    for community in sorted(
+        found.values(),
+        key=lambda community: (-community["k"], -community["edited"], -community["occurrences"]),
     ):
-        by_level[own["k"]].append(own)
-    return [own for level in by_level.values() for own in level[:_COMMUNITIES_PER_LEVEL]]
+        by_level[community["k"]].append(community)
+    return [
+        community for level in by_level.values() for community in level[:_COMMUNITIES_PER_LEVEL]
+    ]
 
 
 def study_summary(name: str, data: dict[str, Any], tables: dict[str, pa.Table]) -> dict[str, Any]:

@@ -38,13 +38,15 @@ def draw_communities(data: Record, name: str) -> Figure:
     axes = figure.subplots()
     rows = [row for row in data["levels"] if row["edit"] is None]
     for turn, k in enumerate(dict.fromkeys(row["k"] for row in rows)):
-        own = [row for row in rows if row["k"] == k]
-        label, colour = f"k = {k} ({own[0]['communities']:,})", PALETTE[turn % len(PALETTE)]
+        level = [row for row in rows if row["k"] == k]
+        label, colour = f"k = {k} ({level[0]['communities']:,})", PALETTE[turn % len(PALETTE)]
         axes.plot(
-            data["layers"], [row["mean_together"] for row in own], ".-", color=colour, label=label
+            data["layers"], [row["mean_together"] for row in level], ".-", color=colour, label=label
         )
     if rows:
-        axes.plot(data["layers"], [row["chance"] for row in own], "--", color="0.5", label="chance")
+        axes.plot(
+            data["layers"], [row["chance"] for row in level], "--", color="0.5", label="chance"
+        )
         figure.legend(loc="outside right upper", frameon=False, title="input communities")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel(f"layer of {drawable(name)}\n{data['notice']}".strip())

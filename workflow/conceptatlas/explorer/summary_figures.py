@@ -42,7 +42,7 @@ def draw_sizes(tree: pa.Table) -> Figure:
     figure, axes = _plain("The sizes of the communities at each level")
     ks = tree["k"].unique().to_pylist()
     sizes = [tree.filter(pc.field("k") == k)["size"].to_numpy() for k in ks]
-    titles = [f"k = {k}\n{len(own):,}" for k, own in zip(ks, sizes, strict=True)]
+    titles = [f"k = {k}\n{len(level_sizes):,}" for k, level_sizes in zip(ks, sizes, strict=True)]
     axes.boxplot(sizes, tick_labels=titles, whis=(0, 100))
     axes.set(yscale="log", ylabel="tokens", xlabel="level, and its number of communities")
     axes.yaxis.set(major_formatter="{x:,.0f}", minor_formatter="")
@@ -112,10 +112,11 @@ def draw_ranking(ranking: pa.Table) -> Figure:
     height = 1.4 + len(categories) * (0.12 + 0.06 * len(models))
     figure, axes = _plain("How well each category is held (95% intervals)", height)
     for turn, model in enumerate(models):
-        own, colour = [row for row in rows if row["model"] == model], PALETTE[turn % len(PALETTE)]
+        model_rows = [row for row in rows if row["model"] == model]
+        colour = PALETTE[turn % len(PALETTE)]
         shift = 0.7 * ((turn + 0.5) / len(models) - 0.5)
-        places = [categories.index(row["category"]) + shift for row in own]
-        score, low, high = ([row[key] for row in own] for key in ("score", "low", "high"))
+        places = [categories.index(row["category"]) + shift for row in model_rows]
+        score, low, high = ([row[key] for row in model_rows] for key in ("score", "low", "high"))
         axes.hlines(places, low, high, colour, linewidth=0.8)
         axes.plot(score, places, "o", color=colour, markersize=3, label=drawable(model, 30))
     axes.axvline(0.5, color="0.4", linestyle=":", label="chance")

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conceptatlas.alignment.comparison import Comparison
+from conceptatlas.comparing.result import Comparison
 from conceptatlas.evaluation.words import marked
 from conceptatlas.health.result import IN_WORDS, Health
 from conceptatlas.io.text import printable

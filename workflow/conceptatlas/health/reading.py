@@ -21,7 +21,7 @@ from conceptatlas.io.text_files import read_json_object
 _WRITES = re.compile("ForCausalLM|LMHeadModel|ForConditionalGeneration")
 
 
-def own_output(model: Embeddings, read: Callable[[], Contents]) -> np.ndarray | None:
+def untied_output(model: Embeddings, read: Callable[[], Contents]) -> np.ndarray | None:
     """Return the output layer's table, unless there is none or it is the input table."""
     try:
         output, _, facts = read()
@@ -42,7 +42,7 @@ def refuse_ignored_adapter(facts: dict[str, Any]) -> None:
         )
 
 
-def generating_tokens(folder: Path | None) -> Generation:
+def generation_in_folder(folder: Path | None) -> Generation:
     """Return the tokens that start and end what the model in ``folder`` writes, if it writes."""
     if folder is None or not folder.is_dir():
         return Generation()

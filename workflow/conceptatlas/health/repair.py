@@ -43,11 +43,12 @@ def repair_model(model: Model, suspects: pa.Table, target: Path) -> None:
         tables["output"] = output.weight
     with torch.no_grad():
         for side, table in tables.items():
-            # A row is kept on a side that is sound, unless the token was never trained at all.
+            # A token that is broken in only one of the two tables keeps its row in the other,
+            # unless it was never trained at all.
             wanted = [row["token_id"] for row in rows if _is_broken_in(side, row, len(tables) > 1)]
             estimates = estimator.rows_for(table.float().cpu().numpy())
             table[wanted] = torch.from_numpy(estimates[np.searchsorted(broken, wanted)]).to(table)
-        for values in (*tables.values(), *[getattr(output, "bias", None)]):
+        for values in (*tables.values(), getattr(output, "bias", None)):
             if values is not None:  # a padding row that is not finite spoils every softmax
                 is_lost = ~values.isfinite().reshape(len(values), -1).all(1)
                 values[is_lost] = values[trained].nanmean(0)
@@ -57,7 +58,7 @@ def repair_model(model: Model, suspects: pa.Table, target: Path) -> None:
 
 
 def _needs_a_row(row: dict[str, Any]) -> bool:
-    """Of two equal rows the earlier stays."""
+    """A broken token needs a new row, unless it is the earlier of two duplicates."""
     is_original = row["problem"] == "duplicate" and row["twin_id"] > row["token_id"]
     return row["broken"] and not is_original
 

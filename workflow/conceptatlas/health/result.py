@@ -91,7 +91,9 @@ def concluded(suspects: pa.Table) -> pa.Table:
         return not row["broken"], *uses, not row["verified"], kind, -row["score"], row["token_id"]
 
     facts = {
-        key: own for key, own in provenance(suspects).items() if key not in ("controls", "special")
+        key: value
+        for key, value in provenance(suspects).items()
+        if key not in ("controls", "special")
     }
     return with_provenance(pa.Table.from_pylist(sorted(rows, key=weight), SCHEMA), **facts)
 
@@ -122,12 +124,12 @@ def _findings(health: Health) -> Iterator[str]:
         yield f"The model cannot even repeat {len(failed):,} of its tokens: {first_few(failed, 5)}."
     rows = health.tokens.to_pylist()
     counts = Counter(row["problem"] for row in rows if row["broken"] or row["verified"] is None)
-    listed = ", ".join(f"{counts[own]:,} {IN_WORDS[own]}" for own in PROBLEMS if counts[own])
-    clear = " No token in use is broken." * (
-        not used and bool(facts["texts"]) and facts.get("knows_uses", True)
+    listed = ", ".join(
+        f"{counts[problem]:,} {IN_WORDS[problem]}" for problem in PROBLEMS if counts[problem]
     )
-    yield (
-        f"Of {facts['tokens']:,} tokens: {listed}."
-        if listed
-        else f"None of its {facts['tokens']:,} tokens shows a fault."
-    ) + clear
+    is_clear = not used and facts["texts"] and facts.get("knows_uses", True)
+    clear = " No token in use is broken." if is_clear else ""
+    if listed:
+        yield f"Of {facts['tokens']:,} tokens: {listed}.{clear}"
+    else:
+        yield f"None of its {facts['tokens']:,} tokens shows a fault.{clear}"

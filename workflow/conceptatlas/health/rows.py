@@ -32,9 +32,9 @@ class Inspection(NamedTuple):
 def inspect_rows(
     vectors: np.ndarray, rows: np.ndarray, unused: np.ndarray, texts: list[object]
 ) -> Inspection:
-    """Judge ``rows``. Two that spell the same of ``texts`` may well be equal."""
-    is_finite = per_row(vectors, rows, lambda own: np.isfinite(own).all(axis=1))
-    is_zero = per_row(vectors, rows, lambda own: np.count_nonzero(own, axis=1) == 0)
+    """Find the faults of ``rows``. Equal rows are no fault if their ``texts`` are the same."""
+    is_finite = per_row(vectors, rows, lambda block: np.isfinite(block).all(axis=1))
+    is_zero = per_row(vectors, rows, lambda block: np.count_nonzero(block, axis=1) == 0)
     faults = [Fault(row, "non_finite", 1.0) for row in rows[~is_finite].tolist()]
     faults += [Fault(row, "zero", 1.0) for row in rows[is_zero].tolist()]
     if len(sound := rows[is_finite & ~is_zero]) < 2:
@@ -50,20 +50,22 @@ def inspect_rows(
             is_initial = is_at_mean or (is_new[place] and name != "like_unused")
             problem = "initial" if is_initial else "untrained"
             faults.append(Fault(int(sound[place]), problem, float(sign.score[place]), name))
-    twins = (own for own in _twins(vectors, sound) if texts[own.row] != texts[own.twin or 0])
+    twins = (
+        fault for fault in _twins(vectors, sound) if texts[fault.row] != texts[fault.twin or 0]
+    )
     return Inspection([*faults, *twins], sound, signs)
 
 
 def _twins(vectors: np.ndarray, rows: np.ndarray) -> Iterator[Fault]:
-    """Find near rows in a few random directions, which needs no search of all pairs."""
+    """Find equal and nearly equal rows. A random projection avoids comparing all pairs."""
     equal: dict[bytes, list[int]] = defaultdict(list)
     for block, values in row_blocks(vectors, rows):
-        for row, own in zip(rows[block].tolist(), values, strict=True):
-            equal[blake2b(own.tobytes(), digest_size=16).digest()].append(row)
+        for row, vector in zip(rows[block].tolist(), values, strict=True):
+            equal[blake2b(vector.tobytes(), digest_size=16).digest()].append(row)
     for first, *copies in equal.values():
-        yield from (Fault(first, "duplicate", 1.0, twin=own) for own in copies[:1])
-        yield from (Fault(own, "duplicate", 1.0, twin=first) for own in copies)
-    distinct = np.array([own[0] for own in equal.values()])
+        yield from (Fault(first, "duplicate", 1.0, twin=copy) for copy in copies[:1])
+        yield from (Fault(copy, "duplicate", 1.0, twin=first) for copy in copies)
+    distinct = np.array([equal_rows[0] for equal_rows in equal.values()])
     random, width = np.random.default_rng(0), vectors.shape[1]
     drawn = random.choice(distinct, (2, 500))
     typical = np.median(np.linalg.norm(vectors[drawn[0]].astype(float) - vectors[drawn[1]], axis=1))
@@ -71,7 +73,7 @@ def _twins(vectors: np.ndarray, rows: np.ndarray) -> Iterator[Fault]:
     if not typical or len(distinct) ** 2 * _NEAR_BELOW**width > 0.01:
         return
     directions = random.standard_normal((width, _PROJECTED_WIDTH)) / _PROJECTED_WIDTH**0.5
-    projected = per_row(vectors, distinct, lambda own: own @ directions) / typical
+    projected = per_row(vectors, distinct, lambda block: block @ directions) / typical
     _, nearest = KDTree(projected).query(projected, 2, distance_upper_bound=2.5 * _NEAR_BELOW)
     for place in np.flatnonzero(nearest[:, 1] < len(distinct)):
         row, twin = distinct[place], distinct[nearest[place][nearest[place] != place][0]]

@@ -1,5 +1,6 @@
 """Settings of the check of a vocabulary."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,10 @@ from conceptatlas.core.settings import Listed, Settings, Text, Texts
 from conceptatlas.datasets.settings import checked_texts
 
 MOST_BYTES_TO_VERIFY = 8e9  # of weights, unless the user asks
+
+
+def bytes_of_weights(files: Iterable[Path]) -> int:
+    return sum(file.stat().st_size for file in files if file.suffix in (".safetensors", ".bin"))
 
 
 class HealthSettings(Settings):

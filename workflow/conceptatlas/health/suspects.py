@@ -66,15 +66,19 @@ def find_suspects(
             "The chat template refuses every plain conversation, so its tokens are unknown."
         )
     # Placeholders and the padding are untrained by design, which matters only once they are used.
-    spare = {row for row, own in enumerate(reasons) if own == "reserved"}
+    spare = {row for row, reason in enumerate(reasons) if reason == "reserved"}
     spare |= {
         row
-        for row, own in enumerate(columns["text"])
-        if own and own.lower().strip("<|>[]") == "pad" and own.lower() != "pad"
+        for row, text in enumerate(columns["text"])
+        if text and text.lower().strip("<|>[]") == "pad" and text.lower() != "pad"
     }
     spare = (spare | {getattr(tokenizer, "pad_token_id", -1)}) - in_template - {*uses}
     rows = np.array(
-        [row for row, own in enumerate(reasons) if own not in _NOT_JUDGED and row not in spare]
+        [
+            row
+            for row, reason in enumerate(reasons)
+            if reason not in _NOT_JUDGED and row not in spare
+        ]
     )
     keys: list[object] = [*zip(columns["bytes"], columns["word_start"], strict=True)]
 
@@ -82,9 +86,9 @@ def find_suspects(
     inspections = {}
     for side, table in {"input": model.vectors, "output": output}.items():
         if table is not None:
-            own, unused = rows[rows < len(table)], unused_rows(model.tokens, len(table))
-            inspections[side] = inspect_rows(table, own, unused, keys)
-            rowless = (Fault(row, "no_row", 1.0) for row in rows[len(own) :].tolist())
+            in_table, unused = rows[rows < len(table)], unused_rows(model.tokens, len(table))
+            inspections[side] = inspect_rows(table, in_table, unused, keys)
+            rowless = (Fault(row, "no_row", 1.0) for row in rows[len(in_table) :].tolist())
             for fault in (*inspections[side].faults, *(rowless if side == "input" else ())):
                 if fault.row not in around_every_text or _harms_a_frame(fault, side, generating):
                     found[fault.row].append((fault, side))
@@ -118,9 +122,9 @@ def find_suspects(
     }
     facts |= {
         "special": [
-            own["token_id"]
-            for own in records
-            if reasons[own["token_id"]] in ("special", "reserved")
+            record["token_id"]
+            for record in records
+            if reasons[record["token_id"]] in ("special", "reserved")
         ]
     }
     return with_provenance(pa.Table.from_pylist(records, SCHEMA), **facts)
@@ -141,30 +145,39 @@ def _harms_a_frame(fault: Fault, side: str, generating: Generation) -> bool:
 
 
 def _described(faults: list[tuple[Fault, str | None]]) -> dict[str, Any]:
-    first, _ = min(faults, key=lambda own: (PROBLEMS.index(own[0].problem), -own[0].score))
-    sides = {side for own, side in faults if own.problem == first.problem}
+    first = min(
+        (fault for fault, _ in faults),
+        key=lambda fault: (PROBLEMS.index(fault.problem), -fault.score),
+    )
+    sides = {side for fault, side in faults if fault.problem == first.problem}
     return {
         "problem": first.problem,
         "score": first.score,
         "sign": first.sign,
-        "twin_id": next((own.twin for own, _ in faults if own.twin is not None), None),
+        "twin_id": next((fault.twin for fault, _ in faults if fault.twin is not None), None),
         "table": "both" if len(sides) > 1 else sides.pop(),
-        "also": sorted({own.problem for own, _ in faults} - {first.problem}, key=PROBLEMS.index),
+        "also": sorted(
+            {fault.problem for fault, _ in faults} - {first.problem}, key=PROBLEMS.index
+        ),
     }
 
 
 def _least_trained(inspections: dict[str, Inspection]) -> dict[int, float]:
-    """Rank by direction where the output layer uses the table, and otherwise by length."""
+    """Return the rows that look least trained, with their scores.
+
+    A table that the output layer uses is ranked by direction, and any other by length.
+    """
     found: dict[int, float] = {}
-    for side, own in inspections.items():
-        if not own.signs:
+    for side, inspection in inspections.items():
+        signs = inspection.signs
+        if not signs:
             continue
-        by_direction = own.signs[
-            "like_unused" if own.signs["like_unused"].score.any() else "at_mean"
-        ]
-        score = (
-            own.signs["shrunk"] if side == "input" and len(inspections) > 1 else by_direction
-        ).score
+        if side == "input" and len(inspections) > 1:
+            score = signs["shrunk"].score
+        elif signs["like_unused"].score.any():
+            score = signs["like_unused"].score
+        else:
+            score = signs["at_mean"].score
         first = np.argsort(-score, kind="stable")[: int(_SHARE_TO_VERIFY * len(score))]
-        found |= dict(zip(own.sound[first].tolist(), score[first].tolist(), strict=True))
+        found |= dict(zip(inspection.sound[first].tolist(), score[first].tolist(), strict=True))
     return found

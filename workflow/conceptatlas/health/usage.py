@@ -18,7 +18,8 @@ from conceptatlas.embeddings.spelling import BYTE_FALLBACK
 
 logger = logging.getLogger(__name__)
 
-# What stands around a token in turn. A piece needs a start that it does not merge with.
+# A token is tried in each of these contexts until one encodes to it. There are many, because a
+# piece from inside a word appears only after letters that it does not merge with.
 _CONTEXTS = ["{}", "a{}", "{}a", "zq{}", "{} a", "7{}", "({})", "\n{}", "x\u00df{}", "\u0436{}"]
 _CONTEXTS += ["\u03b2{}", "j{}", "qv{}q", "{}\n"]
 _TEXTS_AT_ONCE = 4096
@@ -41,7 +42,10 @@ def open_tokenizer(folder: Path | None) -> Any:
         return None
     from conceptatlas.lm.abilities import load_tokenizer
 
-    for kind in ("AutoTokenizer", "PreTrainedTokenizerFast")[: 1 + ("tokenizer.json" in names)]:
+    kinds = ["AutoTokenizer"]
+    if "tokenizer.json" in names:
+        kinds.append("PreTrainedTokenizerFast")
+    for kind in kinds:
         with suppress(ConceptAtlasError):
             return load_tokenizer(folder, kind)
     return None
@@ -49,9 +53,9 @@ def open_tokenizer(folder: Path | None) -> Any:
 
 def unreachable(tokenizer: Any, tokens: pa.Table, rows: Iterable[int]) -> set[int]:
     """Return those of ``rows`` that no text is seen to encode to."""
-    spellings, contents, starts = (
-        tokens[own].to_pylist() for own in ("token", "bytes", "word_start")
-    )
+    spellings = tokens["token"].to_pylist()
+    contents = tokens["bytes"].to_pylist()
+    starts = tokens["word_start"].to_pylist()
     texts: dict[int, list[str]] = {}
     found = set()
     for row in (row for row in rows if not BYTE_FALLBACK.fullmatch(spellings[row])):
@@ -60,7 +64,7 @@ def unreachable(tokenizer: Any, tokens: pa.Table, rows: Iterable[int]) -> set[in
             texts[row] = [f" {text}", text] if starts[row] else [text]
         except UnicodeDecodeError:  # a part of a character, which only the merges can reach
             model = getattr(getattr(tokenizer, "backend_tokenizer", None), "model", None)
-            if model and [own.id for own in model.tokenize(spellings[row])] != [row]:
+            if model and [piece.id for piece in model.tokenize(spellings[row])] != [row]:
                 found.add(row)
     for context in _CONTEXTS:
         for form in (0, -1):
@@ -86,7 +90,8 @@ def corpus_counts(tokenizer: Any, documents: Sequence[Document]) -> Counter[int]
 
 def frame_tokens(tokenizer: Any) -> set[int]:
     """Return what the tokenizer puts around every text."""
-    (framed,), (bare,) = (_encoded(tokenizer, [_WORD], adds) for adds in (True, False))
+    (framed,) = _encoded(tokenizer, [_WORD], add_special_tokens=True)
+    (bare,) = _encoded(tokenizer, [_WORD], add_special_tokens=False)
     return {*framed} - {*bare}
 
 
@@ -100,7 +105,7 @@ def template_tokens(tokenizer: Any) -> set[int] | None:
             text = tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=roles[-1] == "user"
             )
-        except Exception as error:  # a template raises what it likes, as for a system message
+        except Exception as error:  # A template can raise any error, as for a system message.
             logger.info("the chat template refuses these turns: %s", error)
         else:
             chats.append(text.replace(_WORD, ""))
@@ -146,10 +151,9 @@ def _encoded(
         try:
             found += tokenizer([*texts[part]], **options)["input_ids"]
         except Exception:  # without an unknown token, a tokenizer fails on a word that it lacks
-            own = texts[part]
-            found += (
-                [[]]
-                if len(own) == 1
-                else [_encoded(tokenizer, [text], add_special_tokens)[0] for text in own]
-            )
+            batch = texts[part]
+            if len(batch) == 1:
+                found.append([])
+            else:
+                found += [_encoded(tokenizer, [text], add_special_tokens)[0] for text in batch]
     return found

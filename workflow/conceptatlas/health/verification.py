@@ -16,7 +16,6 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.health.suspects import SCHEMA, unverified
 from conceptatlas.io.tables import provenance, with_provenance
 from conceptatlas.lm.cloze import Cloze, Request
-from conceptatlas.lm.device import FastProducts
 from conceptatlas.lm.model import Description, Model
 from conceptatlas.lm.predictor import Predictor
 from conceptatlas.lm.word_windows import frame_of
@@ -25,21 +24,21 @@ logger = logging.getLogger(__name__)
 
 FAILS_BELOW = 0.01
 _FEWEST_CONTROLS_PASSING = 0.9
-# The shortest is first, and only a token that fails one gets the next.
+# The shortest prompt comes first, and a token gets the next one only if it fails.
 _PROMPTS = (
     "{}{}{}{}",
     'The code is "{}". I repeat: "{}". Once more, the code is "{}".',
     "Copy each line.\nIn: [cat]\nOut: [cat]\nIn: [ing]\nOut: [ing]\nIn: [{}]\nOut: [{}]\n",
 )
-# Where the table shows nothing, the prompts are the only evidence, so the token gets a last chance.
-_LAST_PROMPT = "{}" * 8
+# A token whose row shows no fault is judged by the prompts alone, so it gets one more to pass.
+_PROMPTS_WITHOUT_A_FAULT = (_PROMPTS[0], "{}" * 8, *_PROMPTS[1:])
 _BY_TRAINING = (None, "untrained", "initial", "near_duplicate", "duplicate", "zero")
 
 
 def can_verify(model: Description) -> None:
     if model.trained_head != "language":
         raise ConceptAtlasError(f"a {model.architecture} writes no tokens, so it cannot repeat one")
-    Cloze(model)  # which refuses a model that cannot fill in a blank
+    Cloze(model)  # Making a Cloze refuses a model that cannot fill in a blank.
 
 
 def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
@@ -47,30 +46,35 @@ def verify_suspects(suspects: pa.Table, model: Model) -> pa.Table:
     facts, rows = provenance(suspects), suspects.to_pylist()
     cloze, predictor = Cloze(model), Predictor(_without_lost_rows(model))
     controls = _best_probabilities(facts["controls"], cloze, predictor)
-    if (
-        passing := (controls >= FAILS_BELOW).sum() / max(len(controls), 1)
-    ) < _FEWEST_CONTROLS_PASSING:
+    passing = (controls >= FAILS_BELOW).sum() / max(len(controls), 1)
+    if passing < _FEWEST_CONTROLS_PASSING:
         return unverified(suspects, f"the model repeats only {passing:.0%} of ordinary tokens")
     asked = [row for row in rows if _is_worth_asking(row, facts["special"])]
     tokens = np.array([row["token_id"] for row in asked], int)
-    found = _best_probabilities(tokens.tolist(), cloze, predictor)
-    again = (found < FAILS_BELOW) & np.array([row["problem"] is None for row in asked], bool)
-    last = _best_probabilities(tokens[again].tolist(), cloze, predictor, [_LAST_PROMPT])
-    found[again] = np.maximum(found[again], last)
+    shows_no_fault = np.array([row["problem"] is None for row in asked], bool)
+    found = np.zeros(len(tokens))
+    for chosen, prompts in (
+        (~shows_no_fault, _PROMPTS),
+        (shows_no_fault, _PROMPTS_WITHOUT_A_FAULT),
+    ):
+        found[chosen] = _best_probabilities(tokens[chosen].tolist(), cloze, predictor, prompts)
     for row, probability in zip(asked, found.tolist(), strict=True):
         row |= {"probability": probability, "verified": probability < FAILS_BELOW}
     return with_provenance(pa.Table.from_pylist(rows, SCHEMA), **facts | {"asked": len(asked)})
 
 
 def _without_lost_rows(model: Model) -> Model:
-    """One row that is not finite would spoil every softmax."""
+    """Set weights that are not finite to zero, since one such row would spoil every softmax."""
     for layer in filter(None, (model.network.get_input_embeddings(), model.output_layer)):
         layer.weight.data.nan_to_num_(0, 0, 0)
     return model
 
 
 def _is_worth_asking(row: dict[str, Any], special: Sequence[int]) -> bool:
-    """No model is taught to write a start token or a mask, or to repeat a lone byte."""
+    """Return whether a failure to repeat this token would show that it is undertrained.
+
+    It would not for a start token, a mask or a lone byte, which no model is taught to repeat.
+    """
     is_byte = len(row["text"]) <= 1 and not row["text"].isprintable()
     is_part = "\\x" in row["text"]
     is_sound = "unreachable" not in row["also"] and row["problem"] in _BY_TRAINING
@@ -87,9 +91,8 @@ def _best_probabilities(
         logger.info("prompt %d of %d, for %d tokens", number, len(prompts), len(places))
         frame = _frame(prompt, cloze)
         requests = [_request(frame, tokens[place], cloze) for place in places.tolist()]
-        with FastProducts():
-            states = predictor.states([own.query for own in requests])
-        targets = np.array([own.targets[0] for own in requests])
+        states = predictor.states([request.query for request in requests])
+        targets = np.array([request.targets[0] for request in requests])
         found = predictor.log_probabilities(states, np.arange(len(places)), targets)
         best[places] = np.maximum(best[places], np.exp(np.nan_to_num(found, nan=-np.inf)))
     return best
@@ -98,7 +101,7 @@ def _best_probabilities(
 def _frame(prompt: str, cloze: Cloze) -> list[list[int]]:
     """Return the ids before, between and after the token's places."""
     parts = [
-        cloze.tokenizer(own, add_special_tokens=False)["input_ids"] for own in prompt.split("{}")
+        cloze.tokenizer(text, add_special_tokens=False)["input_ids"] for text in prompt.split("{}")
     ]
     opening, closing = frame_of(
         cloze.tokenizer, cloze.opening if cloze.family == "causal" else None

@@ -79,7 +79,9 @@ def _passed_over(rows: list[Row], used: dict[str, int], plainest: str, path: Pat
         skipped.append(str(header[0]))
     unused = [str(name) for at, name in enumerate(header) if name and at not in used.values()]
     warnings = {"skipped as headings": skipped, "these columns are not read": unused}
-    return [f"In {path.name}, {text}: {first_few(own)}." for text, own in warnings.items() if own]
+    return [
+        f"In {path.name}, {text}: {first_few(names)}." for text, names in warnings.items() if names
+    ]
 
 
 def _rows(path: Path, main: Sequence[str], as_typed: bool) -> list[Row]:

@@ -26,12 +26,15 @@ _ON_THE_HUB = re.compile(r"https://(?:huggingface|hf)\.co/(.+?)/resolve/([^/]+)/
 
 
 def fetch(url: str, sha256: str | None, target: Path) -> None:
-    """Without a known hash, the first download's is recorded, and later ones must match it.
+    """Download ``url`` to ``target``, and check its SHA-256.
 
-    A file on the Hugging Face hub also stays with the commit that it first came from.
+    If no hash is known, that of the first download is recorded, and later downloads must match it.
+    A file on the Hugging Face hub is also pinned to the commit that it first came from.
     """
     record, pin = (target.with_name(f"{target.name}.{kind}") for kind in ("sha256", "commit"))
-    recorded, commit = (own.read_text().strip() if own.is_file() else None for own in (record, pin))
+    recorded, commit = (
+        path.read_text().strip() if path.is_file() else None for path in (record, pin)
+    )
     address, headers = _request(url, commit)
     with written_whole(target, is_bookkeeping) as stream:
         found, commit = _copy(address, headers, stream)

@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.io.hashes import sha256_of
@@ -42,7 +43,7 @@ def is_empty(file: Path) -> bool:
 
 
 def is_bookkeeping(file: Path) -> bool:
-    """For receipts, pins, checksums and downloads, whose place and name only conceptatlas uses."""
+    """For stamps, pins, checksums and downloads, whose place and name only conceptatlas uses."""
     return _is_ordinary(file)
 
 
@@ -56,8 +57,10 @@ def is_our_table(file: Path) -> bool:
 
 def headed(columns: Iterable[str]) -> IsOurs:
     """Recognise an earlier CSV file of ours by the columns with which it starts."""
-    header = ",".join(columns).encode("utf-8-sig")
+    return headed_by(",".join(columns).encode("utf-8-sig"))
 
+
+def headed_by(header: bytes) -> IsOurs:
     def is_ours(file: Path) -> bool:
         if not _is_ordinary(file):
             return False
@@ -74,14 +77,20 @@ def unchanged(checksums: dict[Path, str]) -> IsOurs:
 
 def manifest_of(folder: Path) -> dict[Path, str]:
     """Return the files that we wrote into ``folder``, with their checksums at that time."""
-    with suppress(OSError, TypeError, ValueError):
-        listed = dict(json.loads((folder / MANIFEST).read_bytes()))
+    with suppress(OSError, ValueError):
         # A folder can come from someone else, and its manifest must not reach outside it.
         return {
             folder / name: checksum
-            for name, checksum in listed.items()
+            for name, checksum in read_record(folder / MANIFEST).items()
             if (folder / name).parent.resolve().is_relative_to(folder.resolve())
         }
+    return {}
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Return a small JSON file of our own bookkeeping, or nothing if it is missing or broken."""
+    with suppress(OSError, TypeError, ValueError):
+        return dict(json.loads(path.read_bytes()))
     return {}
 
 

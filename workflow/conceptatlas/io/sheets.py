@@ -131,8 +131,10 @@ def _arrow_rows(path: Path, limit: int, most_rows: int) -> Iterator[Row]:
     table = read_arrow(path, limit, most_rows)
     classes = [class_names(table).get(name) for name in table.column_names]
     yield 0, [*table.column_names]
-    parts = ([own.to_pylist() for own in batch.columns] for batch in table.to_batches())
-    for number, row in enumerate(chain.from_iterable(zip(*own, strict=True) for own in parts), 1):
+    parts = ([column.to_pylist() for column in batch.columns] for batch in table.to_batches())
+    for number, row in enumerate(
+        chain.from_iterable(zip(*columns, strict=True) for columns in parts), 1
+    ):
         yield number, [as_cell(_named(*pair)) for pair in zip(row, classes, strict=True)]
 
 

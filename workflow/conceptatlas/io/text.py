@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from conceptatlas.io.files import write_whole
 from conceptatlas.io.ownership import IsOurs, is_empty
 
+_WORD = 20  # the most characters that a cut gives up to reach a space
 _STARTS_FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -17,6 +18,17 @@ def printable(text: str) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
     return text if text.strip() else f"'{text}'"
+
+
+def shortened(text: str, start: int = 0, most: int = 100) -> str:
+    """Return a long text's part from ``start`` on. Each cut is marked, and lies between words."""
+    part = text[start : start + most]
+    if start:
+        part = "…" + part[part.find(" ", 0, _WORD) + 1 :]
+    if start + most < len(text):
+        space = part.rfind(" ", -_WORD)
+        part = (part[:space] if space > 0 else part) + "…"
+    return part
 
 
 def first_few(words: Sequence[str], most: int = 8) -> str:

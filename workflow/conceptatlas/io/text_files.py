@@ -34,7 +34,7 @@ logger = logging.getLogger(__name__)
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 _UNPACKED_ON_TRIAL_BELOW = 2**24
 _UNREADABLE: tuple[type[Exception], ...] = (OSError, EOFError, UnicodeError, lzma.LZMAError)
-_UNREADABLE += tuple(own.error for own in (zlib, xopen.isal_zlib, xopen.zlib_ng) if own)
+_UNREADABLE += tuple(module.error for module in (zlib, xopen.isal_zlib, xopen.zlib_ng) if module)
 
 
 @contextmanager

@@ -107,7 +107,9 @@ def json_mapping(path: Path, limit: int) -> dict[str, Any] | None:
     _, content = next(values, (0, None))
     if not isinstance(content, dict) or next(values, None) or suffixes(path) & _JSON_LINES:
         return None
-    firsts = (next(iter(own), 0) if isinstance(own, list) else own for own in content.values())
+    firsts = (
+        next(iter(value), 0) if isinstance(value, list) else value for value in content.values()
+    )
     return None if any(isinstance(first, dict | list) for first in firsts) else content
 
 
@@ -163,8 +165,10 @@ def _by_two_keys(value: dict[str, dict[str, Any]], path: Path) -> list[dict[str,
         )
     # The numbered keys are the rows, but in a bare matrix they are the dimensions.
     is_matrix = all(
-        isinstance(cell, int | float) for own in value.values() for cell in own.values()
+        isinstance(cell, int | float) for cells in value.values() for cell in cells.values()
     )
     if is_numbered[0] != is_matrix:
         return [{INDEX: label} | row for label, row in value.items()]
-    return [{INDEX: row} | {name: own.get(row) for name, own in value.items()} for row in inner]
+    return [
+        {INDEX: row} | {name: column.get(row) for name, column in value.items()} for row in inner
+    ]

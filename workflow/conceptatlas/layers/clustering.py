@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from conceptatlas.communities.fuzzy import fuzzy_graph
-from conceptatlas.communities.runs import find_levels
+from conceptatlas.communities.levels import find_levels
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.row_blocks import row_blocks
@@ -101,15 +101,18 @@ def _centroids(vectors: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.
 def _siblings(
     linkage: np.ndarray, concept_of: dict[int, int], centroids: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
-    """Return what each concept merges with next. If that is a branch, its cheapest concept."""
+    """Return each concept's sibling: the concept that it merges with next in the linkage.
+
+    If it merges with a branch of several concepts, the sibling is the cheapest of them to merge.
+    """
     siblings = np.zeros(len(sizes), np.int64)
     below = {node: [concept] for node, concept in concept_of.items()}
     for step in range(len(linkage) - len(sizes) + 1, len(linkage)):
         sides = [below.pop(int(node)) for node in linkage[step, :2]]
-        for own, others in (sides, sides[::-1]):
-            if len(own) == 1:
-                gaps = ((centroids[others] - centroids[own]) ** 2).sum(axis=1)
-                siblings[own] = others[np.argmin(gaps / (1 / sizes[others] + 1 / sizes[own]))]
+        for side, others in (sides, sides[::-1]):
+            if len(side) == 1:
+                gaps = ((centroids[others] - centroids[side]) ** 2).sum(axis=1)
+                siblings[side] = others[np.argmin(gaps / (1 / sizes[others] + 1 / sizes[side]))]
         below[len(linkage) + 1 + step] = sides[0] + sides[1]
     return siblings
 

@@ -68,13 +68,13 @@ class Classifier:
         return found, confidences
 
     def quality(self) -> Iterator[dict[str, Any]]:
-        """Score the held-out sentences, and apart the words in them that training never saw."""
+        """Score all held-out words, and then only those that were not seen in training."""
         truth = self._concepts[self._held_out]
         found = self.predict(self._vectors[self._held_out])[0]
         has_its_labels = np.array(
             [
-                {*self.labels.get(guess, ())} <= {*self.labels.get(own, ())}
-                for guess, own in zip(found, truth, strict=True)
+                {*self.labels.get(guess, ())} <= {*self.labels.get(concept, ())}
+                for guess, concept in zip(found, truth, strict=True)
             ],
             bool,
         )
@@ -98,17 +98,23 @@ def classifiers_for(
     confidence: float,
     seed: int,
 ) -> dict[int, Classifier]:
-    """Train one for each layer that has a labelled concept."""
+    """Train a classifier for each layer that has a labelled concept."""
     if not len(labels):
         logger.warning("no concept has a label yet. Give some with 'conceptatlas annotate'")
     return {
-        layer: Classifier(vectors[layer], concepts[layer], occurrences, own, confidence, seed)
-        for layer, own in labels_by_concept(labels).items()
+        layer: Classifier(
+            vectors[layer], concepts[layer], occurrences, layer_labels, confidence, seed
+        )
+        for layer, layer_labels in labels_by_concept(labels).items()
     }
 
 
 def quality_table(classifiers: dict[int, Classifier]) -> pa.Table:
-    rows = [row | {"layer": layer} for layer, own in classifiers.items() for row in own.quality()]
+    rows = [
+        row | {"layer": layer}
+        for layer, classifier in classifiers.items()
+        for row in classifier.quality()
+    ]
     return pa.Table.from_pylist(rows, _QUALITY)
 
 

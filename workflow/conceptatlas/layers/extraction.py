@@ -89,9 +89,10 @@ class Extractor:
         return windows, wanted
 
     def _blocks(self, depth: int, probe: list[list[int]]) -> Sequence[torch.nn.Module]:
-        """Find the blocks, since the hidden states that a model returns can be of other places.
+        """Find the model's list of transformer blocks, so that their outputs can be read directly.
 
-        Its last is often after a final norm. ALBERT has no such list, and returns the right ones.
+        The hidden states that a model returns are not always those outputs: the last often comes
+        after a final norm. ALBERT has no such list, but its hidden states are the right ones.
         """
         network, shape = self.model.network, self._states(probe)[-1].shape
         is_decoder = (
@@ -100,7 +101,7 @@ class Extractor:
         for stack in (network.get_decoder() if is_decoder else network).modules():
             if isinstance(stack, torch.nn.ModuleList) and len(stack) == depth:
                 self.blocks = stack
-                if [own.shape for own in self._states(probe)] == [shape] * (depth + 1):
+                if [state.shape for state in self._states(probe)] == [shape] * (depth + 1):
                     return stack
         return ()
 

@@ -40,9 +40,9 @@ def follow(
     for layer, all_concepts in labels.items():
         concepts = all_concepts[seen]
         (owners, cells), filled = _cells(groups, concepts)
-        own = np.bincount(owners, filled**2 / np.bincount(all_concepts)[cells], count)
+        summed_shares = np.bincount(owners, filled**2 / np.bincount(all_concepts)[cells], count)
         largest = first_of_each(owners, -filled)[np.searchsorted(np.unique(owners), shown)]
-        main_share, own_share = filled[largest] / sizes[shown], own[shown] / sizes[shown]
+        main_share, own_share = filled[largest] / sizes[shown], summed_shares[shown] / sizes[shown]
         by_chance = _mixed_pairs(1, everyone, tokens[once], concepts[once])[0]
         together = _mixed_pairs(count, groups, tokens, concepts)[shown] / pairs[shown]
         columns: dict[str, Any] = {

@@ -42,9 +42,9 @@ def label_hierarchy(labels: pa.Table, words: pa.Table) -> pa.Table:
     by_word: dict[tuple[int, int], list[str]] = {}
     for row in words.select(["sentence", "position", "labels"]).to_pylist():
         by_word.setdefault((row["sentence"], row["position"]), []).extend(row["labels"])
-    by_concept = [own for layer in labels_by_concept(labels).values() for own in layer.values()]
+    by_concept = [names for layer in labels_by_concept(labels).values() for names in layer.values()]
     concepts, occurrences = (
-        Counter(level for own in groups for level in set().union(*map(with_ancestors, own)))
+        Counter(level for names in groups for level in set().union(*map(with_ancestors, names)))
         for groups in (by_concept, by_word.values())
     )
     rows = [
@@ -59,8 +59,10 @@ def write_sentences(sentences: list[list[str]], words: pa.Table, path: Path) -> 
     """Write each sentence that has a label, with a list of labels for every word."""
     labelled: dict[int, list[set[str]]] = {}
     for word in words.select(["sentence", "position", "labels"]).to_pylist():
-        own = labelled.setdefault(word["sentence"], [set() for _ in sentences[word["sentence"]]])
-        own[word["position"]].update(word["labels"])
+        word_labels = labelled.setdefault(
+            word["sentence"], [set() for _ in sentences[word["sentence"]]]
+        )
+        word_labels[word["position"]].update(word["labels"])
     with written_whole(path) as stream:
         for row, labels in labelled.items():
             line = {"sentence": row, "words": sentences[row], "labels": [*map(sorted, labels)]}

@@ -39,7 +39,7 @@ def align_concepts(
     """Return the tables ``alignment``, ``matches`` and ``explanations``."""
     parts: dict[str, dict[int, pa.Table]] = {"alignment": {}, "matches": {}, "explanations": {}}
     for layer, labels in labels_by_layer(members).items():
-        own = of_layer(concepts, layer)
+        layer_concepts = of_layer(concepts, layer)
         random = np.random.default_rng([settings.seed, layer])
         covers = _covers(labels, tagsets)
         aligned = _aligned(covers, settings.purity)
@@ -47,11 +47,11 @@ def align_concepts(
             _aligned(_covers(random.permutation(labels), tagsets), settings.purity)
             for _ in range(SHUFFLES)
         ]
-        is_varied = own["distinct_words"].to_numpy() >= VARIED_FROM_WORDS
+        is_varied = layer_concepts["distinct_words"].to_numpy() >= VARIED_FROM_WORDS
         counts = [
             {
                 "tagset": name,
-                "concepts": len(own),
+                "concepts": len(layer_concepts),
                 "aligned": int(found.sum()),
                 "shuffled": float(np.mean([other[name].sum() for other in shuffled])),
                 "varied_concepts": int(is_varied.sum()),
@@ -65,8 +65,13 @@ def align_concepts(
             for name, found in covers.items()
             for concept in np.flatnonzero(aligned[name])
         ]
-        reasons = [_explanation(row, covers, tagsets, settings.purity) for row in range(len(own))]
-        explanations = own.select(["concept", "size", "distinct_words", "words"]).to_pydict()
+        reasons = [
+            _explanation(row, covers, tagsets, settings.purity)
+            for row in range(len(layer_concepts))
+        ]
+        explanations = layer_concepts.select(
+            ["concept", "size", "distinct_words", "words"]
+        ).to_pydict()
         explained = pa.Table.from_pylist(reasons, _EXPLANATION)
         parts["alignment"][layer] = pa.Table.from_pylist(counts)
         parts["matches"][layer] = pa.Table.from_pylist(matches, _MATCH)

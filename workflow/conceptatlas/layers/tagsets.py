@@ -54,16 +54,19 @@ def all_tagsets(
 def _tagset(
     numbers: np.ndarray, values: list[str], tags_of: Callable[[str], Collection[str]]
 ) -> Tagset:
-    """``numbers`` has each occurrence's value, or -1 for none."""
-    own = [*map(tags_of, values), ()]
-    # Of two tags that fit a concept equally the first is named, and the longer says more.
-    tags = sorted({tag for found in own for tag in found}, key=lambda tag: (-len(tag), tag))
+    """Tag each occurrence. ``numbers`` holds its index in ``values``, or -1 if it has none."""
+    tags_by_value = [*map(tags_of, values), ()]
+    # When two tags fit a concept equally well, the first is reported. Longer tags say more, so
+    # they are sorted first.
+    tags = sorted(
+        {tag for found in tags_by_value for tag in found}, key=lambda tag: (-len(tag), tag)
+    )
     column = {tag: place for place, tag in enumerate(tags)}
-    indices = np.array([column[tag] for found in own for tag in found], np.int32)
-    starts = np.cumsum([0, *map(len, own)])
-    shape = (len(own), max(1, len(tags)))
+    indices = np.array([column[tag] for found in tags_by_value for tag in found], np.int32)
+    starts = np.cumsum([0, *map(len, tags_by_value)])
+    shape = (len(tags_by_value), max(1, len(tags)))
     by_value = csr_array((np.ones(len(indices), np.int32), indices, starts), shape)
-    return Tagset(tags, by_value[numbers % len(own)])
+    return Tagset(tags, by_value[numbers % len(tags_by_value)])
 
 
 def _ngrams(word: str) -> set[str]:

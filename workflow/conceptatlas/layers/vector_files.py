@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from conceptatlas.io.files import written_folder
-from conceptatlas.io.tables import read_table, with_provenance, write_table
+from conceptatlas.io.tables import with_provenance, write_table
 
 _TOKENS = "tokens.parquet"
 
@@ -23,7 +23,7 @@ def write_vectors(
     """Write each batch as it comes, so that memory does not grow with the corpus."""
     token_ids = np.full(count, -1, np.int64)
     files: dict[int, tuple[BinaryIO, int]] = {}
-    with written_folder(folder) as draft, ExitStack() as closing:
+    with written_folder(folder, _TOKENS) as draft, ExitStack() as closing:
         for rows, tokens, by_layer in batches:
             token_ids[rows] = tokens
             runs = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
@@ -45,8 +45,3 @@ def open_vectors(folder: Path) -> dict[int, np.ndarray]:
     """Return each layer's rows, mapped and not read."""
     files = {int(path.stem.partition("-")[2]): path for path in folder.glob("layer-*.npy")}
     return {layer: np.load(files[layer], mmap_mode="r") for layer in sorted(files)}
-
-
-def read_tokens(folder: Path) -> pa.Table:
-    """Return each occurrence's token, or -1 if it has several, with how the vectors were made."""
-    return read_table(folder / _TOKENS)

@@ -150,13 +150,13 @@ def _choose(
     """Find each query's candidates, floor and nearest cluster, from its row of products."""
     lowest, owners = np.empty(_CANDIDATES + 1, np.float32), np.empty(_CANDIDATES + 1, np.int64)
     for row, slot in enumerate(slots):
-        own, bounds = clusters[slot], products[row]
+        cluster, bounds = clusters[slot], products[row]
         square, inverse = squares[slot], inverse_sizes[slot]
         for place in range(len(bounds)):
             gap = square + squares[place] - np.float32(2) * bounds[place]
             bounds[place] = gap / (inverse + inverse_sizes[place])
         bounds[slot] = np.inf
-        lowest[:], owners[:] = np.inf, own
+        lowest[:], owners[:] = np.inf, cluster
         for start in range(0, len(bounds), _SCAN):
             run, limit, hits = bounds[start : start + _SCAN], lowest[-1], 0
             for place in range(len(run)):  # without a branch, so that it is vectorised
@@ -165,13 +165,13 @@ def _choose(
                 if run[place] < lowest[-1]:
                     _insert(lowest, owners, run[place], clusters[start + place])
         for place in range(_CANDIDATES):
-            state.candidates[own, place] = owners[place]
-            state.bounds[own, place] = lowest[place] * scale
-        state.floors[own] = lowest[-1] * scale
-        if not _settle(state, own):  # more near ties than candidates
+            state.candidates[cluster, place] = owners[place]
+            state.bounds[cluster, place] = lowest[place] * scale
+        state.floors[cluster] = lowest[-1] * scale
+        if not _settle(state, cluster):  # more near ties than candidates
             for place in range(len(bounds)):
-                if bounds[place] * scale <= state.costs[own]:
-                    _offer(state, own, clusters[place])
+                if bounds[place] * scale <= state.costs[cluster]:
+                    _offer(state, cluster, clusters[place])
 
 
 @kernel
@@ -185,28 +185,31 @@ def _insert(lowest: np.ndarray, owners: np.ndarray, value: float, owner: int) ->
 
 @kernel
 def _recheck(state: _Clusters, clusters: np.ndarray) -> np.ndarray:
-    return np.array([_settle(state, own) for own in clusters])
+    return np.array([_settle(state, cluster) for cluster in clusters])
 
 
 @kernel
-def _settle(state: _Clusters, own: int) -> bool:
-    """Take the best of what the candidates have become, and say whether it is proven nearest."""
-    state.nearest[own], state.costs[own] = own, np.inf
+def _settle(state: _Clusters, cluster: int) -> bool:
+    """Find a cluster's nearest candidate, and say whether no other cluster can be nearer.
+
+    A candidate may have merged since it was listed, so each is followed to its present cluster.
+    """
+    state.nearest[cluster], state.costs[cluster] = cluster, np.inf
     for place in range(_CANDIDATES):
-        if state.bounds[own, place] > state.costs[own]:
+        if state.bounds[cluster, place] > state.costs[cluster]:
             break
-        other = state.candidates[own, place]
+        other = state.candidates[cluster, place]
         while state.merged_into[other] != other:
             other = state.merged_into[other]
-        state.candidates[own, place] = other
-        if other != own and other != state.nearest[own]:
-            _offer(state, own, other)
-    return state.costs[own] < state.floors[own]
+        state.candidates[cluster, place] = other
+        if other != cluster and other != state.nearest[cluster]:
+            _offer(state, cluster, other)
+    return state.costs[cluster] < state.floors[cluster]
 
 
 @kernel
-def _offer(state: _Clusters, own: int, other: int) -> None:
-    first, second = state.centroids[own], state.centroids[other]
+def _offer(state: _Clusters, cluster: int, other: int) -> None:
+    first, second = state.centroids[cluster], state.centroids[other]
     whole = len(first) - len(first) % 4
     a = b = c = d = 0.0  # four sums, which the processor adds side by side
     for place in range(0, whole, 4):
@@ -216,34 +219,37 @@ def _offer(state: _Clusters, own: int, other: int) -> None:
         d += (first[place + 3] - second[place + 3]) ** 2
     for place in range(whole, len(first)):
         a += (first[place] - second[place]) ** 2
-    cost = (a + b + c + d) / (state.inverse_sizes[own] + state.inverse_sizes[other])
-    if cost < state.costs[own] or (cost == state.costs[own] and other < state.nearest[own]):
-        state.nearest[own], state.costs[own] = other, cost
+    cost = (a + b + c + d) / (state.inverse_sizes[cluster] + state.inverse_sizes[other])
+    if cost < state.costs[cluster] or (
+        cost == state.costs[cluster] and other < state.nearest[cluster]
+    ):
+        state.nearest[cluster], state.costs[cluster] = other, cost
 
 
 @kernel
 def _merge(state: _Clusters, sizes: np.ndarray, kept: np.ndarray, gone: np.ndarray) -> None:
-    for pair, own in enumerate(kept):
+    for pair, cluster in enumerate(kept):
         other = gone[pair]
-        sizes[own] += sizes[other]
-        share = sizes[other] / sizes[own]
-        first = state.centroids[own]
+        sizes[cluster] += sizes[other]
+        share = sizes[other] / sizes[cluster]
+        first = state.centroids[cluster]
         second = state.centroids[other]
         for column in range(len(first)):
             first[column] += share * (second[column] - first[column])
-        state.inverse_sizes[own], state.merged_into[other] = 1 / sizes[own], own
+        state.inverse_sizes[cluster], state.merged_into[other] = 1 / sizes[cluster], cluster
 
 
 def _as_linkage(kept: np.ndarray, gone: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Sort the merges by height, and number the clusters as scipy does."""
     count, pairs = len(kept) + 1, list(zip(kept.tolist(), gone.tolist(), strict=True))
     reached = [0.0] * count
-    for merge, (own, other) in enumerate(pairs):  # rounding must not put a merge before its parts
-        heights[merge] = reached[own] = max(heights[merge], reached[own], reached[other])
+    # Rounding must not put a merge before the merges that made its parts.
+    for merge, (cluster, other) in enumerate(pairs):
+        heights[merge] = reached[cluster] = max(heights[merge], reached[cluster], reached[other])
     nodes, sizes, linkage = list(range(count)), [1] * count, np.empty((count - 1, 4))
     for step, merge in enumerate(np.argsort(heights, kind="stable").tolist()):
-        own, other = pairs[merge]
-        sizes[own] += sizes[other]
-        linkage[step] = *sorted((nodes[own], nodes[other])), heights[merge], sizes[own]
-        nodes[own] = count + step
+        cluster, other = pairs[merge]
+        sizes[cluster] += sizes[other]
+        linkage[step] = *sorted((nodes[cluster], nodes[other])), heights[merge], sizes[cluster]
+        nodes[cluster] = count + step
     return linkage

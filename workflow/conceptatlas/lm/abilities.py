@@ -9,6 +9,7 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.embeddings.layout import MODULES_FILE
 
 Head = Literal["language", "none", "tokens", "sequence", "spans"]
 Use = Head | Literal["audit"]
@@ -69,13 +70,18 @@ def family_of(config: Any) -> Family:
 
 
 def head_of(architecture: str) -> Head:
-    """Return the head that a class has. An old checkpoint that names no class has its own."""
+    """Return the head that a class has.
+
+    An old checkpoint that names no class is taken to have a language-model head.
+    """
     ending = next((end for end in _SAVED_HEADS if architecture.endswith(end)), None)
     return _SAVED_HEADS[ending] if ending else "language"
 
 
 def auto_class(config: Any, head: Head) -> str:
     """Name the class that loads this head. A vision-language model keeps its vision."""
+    if head == "none" and any(name.endswith("EncoderModel") for name in config.architectures or ()):
+        return "AutoModelForTextEncoding"  # such as T5 without its decoder
     kind: str = family_of(config) if head == "language" else head
     if head == "language" and config.get_text_config() is not config and _has(config, "vision"):
         kind = "vision"
@@ -93,7 +99,8 @@ def refuse_unauditable(architecture: str) -> None:
         lack = "no head" if head == "none" else "a head that an audit cannot read"
         raise ConceptAtlasError(
             f"This model is a {architecture}, which has {lack}, so it has no output to audit. "
-            "Choose a classifier of sequences or tokens, or a language model with its head."
+            "Choose a classifier or a language model with its head. To audit this one as an "
+            "embedder, give a 'query'."
         )
 
 
@@ -124,7 +131,7 @@ def reserved_positions(config: Any) -> int:
     """RoBERTa and its relatives number a text's positions from after the padding's id."""
     import torch
 
-    with torch.device("meta"):  # which builds the layers without their weights
+    with torch.device("meta"):  # The meta device builds the layers without their weights.
         network = transformers.AutoModel.from_config(deepcopy(config), trust_remote_code=False)
     table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
@@ -137,9 +144,9 @@ def check_uses(folder: Path, uses: Iterable[Use]) -> None:
     refuse_quantised(config)
     architecture = next(iter(config.architectures or []), "")
     for use in uses:
-        if use == "audit":
+        if use == "audit" and not (folder / MODULES_FILE).is_file():
             refuse_unauditable(architecture)
-        # A masked model's head has weights besides the table.
+        # A masked model's language head has weights besides the table, which a tuned one has lost.
         is_tuned = head_of(architecture) in ("sequence", "tokens", "spans")
         if use == "language" and is_tuned and family_of(config) == "masked":
             raise ConceptAtlasError(

@@ -8,9 +8,9 @@ import torch
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.embeddings.adapters import saved_table
 from conceptatlas.embeddings.checkpoint import Checkpoint
-from conceptatlas.embeddings.downloads import default_store, downloaded_whole
 from conceptatlas.embeddings.layout import ADAPTER_WEIGHTS, adapter_config, names_in, weight_files
 from conceptatlas.embeddings.sources import HUB_STORE, base_of, local_path
+from conceptatlas.embeddings.store import default_store, downloaded_whole
 from conceptatlas.embeddings.tensors import Folder
 from conceptatlas.lm.abilities import Head
 
@@ -83,7 +83,9 @@ def merged(adapted: Any) -> Any:
     layers = inner.get_input_embeddings(), inner.get_output_embeddings()
     if layers[1] is not None and any(map(is_adapted, layers)):
         # Merging into a tied table would also change the other side.
-        output = next(own for own in layers[1].modules() if isinstance(own, torch.nn.Linear))
+        output = next(
+            module for module in layers[1].modules() if isinstance(module, torch.nn.Linear)
+        )
         output.weight = torch.nn.Parameter(output.weight.detach().clone())
         for config in (inner.config, inner.config.get_text_config()):
             config.tie_word_embeddings = False

@@ -11,7 +11,7 @@ from conceptatlas.lm.device import DEVICE
 
 logger = logging.getLogger(__name__)
 
-_TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
+TOKENS_PER_BATCH = 16384 if DEVICE == "cuda" else 1024
 _SECONDS_BETWEEN_REPORTS = 5
 
 
@@ -20,7 +20,7 @@ def length_batches(lengths: Sequence[int], may_pad: bool) -> Iterator[list[int]]
     batch: list[int] = []
     reported = time.monotonic()
     for done, place in enumerate(np.argsort(lengths, kind="stable").tolist()):
-        is_full = lengths[place] * (len(batch) + 1) > _TOKENS_PER_BATCH
+        is_full = lengths[place] * (len(batch) + 1) > TOKENS_PER_BATCH
         if batch and (is_full or not (may_pad or lengths[place] == lengths[batch[0]])):
             yield batch
             batch = []

@@ -23,6 +23,8 @@ class Query(NamedTuple):
     positions: Ids
     segments: Ids = ()  # which text of a pair each input belongs to
     answers: Ids = ()  # the tokens whose logits are read, as they are spelt at that position
+    shared: int = 0  # how many inputs come before the term, and so are the same for every term
+    others: tuple["Query", ...] = ()  # the passes for a search model's queries
 
 
 class Request(NamedTuple):
@@ -98,9 +100,10 @@ class Cloze:
         ]
 
     def running(self, text: str, turn: int) -> list[Request]:
-        """Ask for every seventh token, one at a time, or a causal model for all.
+        """Ask for every seventh token, starting at ``turn``. A causal model is asked for all.
 
-        With several masks in one sentence, ALBERT often gives every position the same state.
+        The tokens are masked one at a time, because with several masks in one sentence ALBERT
+        often gives every position the same state.
         """
         ids, offsets = self._encode(text)
         hidden = [place for place, span in enumerate(offsets) if span != (0, 0)]
@@ -113,7 +116,7 @@ class Cloze:
         return self.request(started, 1, len(started))
 
     def _encode(self, text: str) -> tuple[Ids, list[tuple[int, int]]]:
-        # A "[MASK]" in the data is text, and no blank of ours.
+        # A "[MASK]" in the data is read as plain text, so that it is not taken for the blank.
         found = self.tokenizer(text, return_offsets_mapping=True, split_special_tokens=True)
         if len(found["input_ids"]) >= self.longest:
             raise Unscorable("too long for the model")

@@ -1,11 +1,17 @@
 """Where a model runs, and in which precision."""
 
 import logging
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
 
 logger = logging.getLogger(__name__)
+
+# Once glibc has freed a block of this size, it keeps smaller ones for reuse. Otherwise every
+# layer's memory would go back to the system, and be fetched again page by page.
+torch.empty(31 * 2**20, dtype=torch.uint8)
 
 
 def _device() -> str:
@@ -41,12 +47,41 @@ class FastProducts(torch.overrides.TorchFunctionMode):
     def __torch_function__(
         self, function: Any, types: Any, arguments: Any = (), options: Any = None
     ) -> Any:
+        product = None
         if function is torch.nn.functional.linear and len(arguments) == 3:
-            inputs, weight, bias = arguments
-            is_plain = inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
-            if is_plain and torch.backends.mkldnn.is_available() and not torch.is_grad_enabled():
-                return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+            product = arguments
+        elif function is torch.addmm and not options and arguments[0].dim() == 1:  # as in GPT-2
+            bias, inputs, weight = arguments
+            product = inputs, weight.T, bias
+        if product and _is_plain(*product[:2]):
+            return torch.ops.mkldnn._linear_pointwise(*product, "none", [], "")
         return function(*arguments, **options or {})
+
+
+def _is_plain(inputs: torch.Tensor, weight: torch.Tensor) -> bool:
+    if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
+        return False
+    is_float32 = inputs.dtype == weight.dtype == torch.float32
+    return is_float32 and inputs.is_cpu and torch.backends.mkldnn.is_available()
+
+
+def map_batches(work: Callable[[Any], Any], batches: Iterable[Any], apart: bool) -> list[Any]:
+    """Run each batch without gradients. With ``apart``, each thread takes batches of its own.
+
+    The products of a small model are too small for several threads to share one well.
+    """
+
+    def run(batch: Any) -> Any:
+        with torch.no_grad(), FastProducts():
+            return work(batch)
+
+    if not apart or (threads := torch.get_num_threads()) == 1:
+        return [*map(run, batches)]
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return [*pool.map(run, batches)]
+    finally:
+        torch.set_num_threads(threads)
 
 
 def mixed_precision(enabled: bool) -> Any:

@@ -32,7 +32,7 @@ from conceptatlas.lm.abilities import (
 )
 from conceptatlas.lm.adapters import Adapter
 from conceptatlas.lm.batches import length_batches, padded
-from conceptatlas.lm.device import DEVICE, mixed_precision
+from conceptatlas.lm.device import DEVICE, FastProducts, mixed_precision
 
 TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 _ADAPTED_AS = {"sequence": "ForSequenceClassification", "tokens": "ForTokenClassification"}
@@ -51,7 +51,7 @@ class Description:
     def __init__(self, folder: Path) -> None:
         weights, tokenizer = model_folders(folder)
         if not has_vocabulary(names_in(tokenizer)) and has_vocabulary(names_in(folder.parent)):
-            tokenizer = folder.parent  # of a 'subfolder'
+            tokenizer = folder.parent  # A model in a 'subfolder' can have its tokenizer above it.
         options: dict[str, Any] = {}
         if Adapter.is_in(weights):
             self.adapter = Adapter(weights)
@@ -92,7 +92,7 @@ class Description:
     def longest_input(self) -> int:
         longest = self.tokenizer.model_max_length
         positions = getattr(self.text_config, "max_position_embeddings", None) or -1
-        if positions < 0:  # which is how XLNet says that it has no limit
+        if positions < 0:  # XLNet gives a negative number to say that it has no limit.
             return longest
         if longest >= positions and self.family == "masked":
             positions -= reserved_positions(self.config)
@@ -108,14 +108,20 @@ class Description:
             getattr(self.text_config, "eos_token_id", None),
         )
         return next(
-            (own for own in known if isinstance(own, int) and 0 <= own < len(self.tokenizer)), None
+            (
+                token
+                for token in known
+                if isinstance(token, int) and 0 <= token < len(self.tokenizer)
+            ),
+            None,
         )
 
 
 class Model(Description):
-    """With ``labels``, the head is a new one to be tuned. Otherwise no weight may be missing.
+    """A model with its weights loaded.
 
-    The ``head`` None is the one that it was saved with.
+    With ``labels``, it gets a new head to be tuned. Otherwise no weight may be missing.
+    If ``head`` is None, it keeps the head that it was saved with.
     """
 
     device: Any = DEVICE
@@ -141,7 +147,8 @@ class Model(Description):
         else:
             self.network = self._load(self.weights, head, labels, dtype)
         if drops_head or (self.adapter and (head != saved_head or labels)):
-            with TemporaryDirectory() as folder_aside:  # a head changes only as a model loads
+            # transformers can change a head only while it loads a model, so this one is reloaded.
+            with TemporaryDirectory() as folder_aside:
                 (self.network.base_model if drops_head else self.network).save_pretrained(
                     folder_aside
                 )
@@ -172,9 +179,9 @@ class Model(Description):
         return network
 
     @classmethod
-    def as_trained(cls, folder: Path) -> Self:
-        """Load it with its own head, ready to run in float32."""
-        model = cls(folder, None)
+    def as_trained(cls, folder: Path, head: Head | None = None) -> Self:
+        """Load it with its own head or with ``head``, ready to run in float32."""
+        model = cls(folder, head)
         model.network.to(DEVICE).eval()
         return model
 
@@ -272,7 +279,7 @@ class Model(Description):
             name: value.to(self.device) if torch.is_tensor(value) else value
             for name, value in arguments.items()
         }
-        with torch.no_grad(), mixed_precision(use_mixed_precision):
+        with torch.no_grad(), mixed_precision(use_mixed_precision), FastProducts():
             return self.network.to(self.device).eval()(**on_device)
 
     def outputs(
@@ -304,7 +311,10 @@ def stored_types(folder: Path) -> dict[str, Any]:
 
 @contextmanager
 def _without_adapter(folder: Path) -> Iterator[Path]:
-    """transformers would load an adapter that lies beside the weights, and not merge it."""
+    """Yield a folder of links to all the files except the adapter's config.
+
+    Otherwise transformers would load the adapter that lies beside the weights, without merging it.
+    """
     with TemporaryDirectory() as links:
         for file in folder.iterdir():
             if file.name != ADAPTER_CONFIG:

@@ -37,10 +37,18 @@ def row_offsets(model: Model, token_ids: Iterable[int]) -> Iterator[torch.Tensor
 
 @contextmanager
 def frozen(model: Model, use_mixed_precision: bool) -> Iterator[None]:
-    """Learn no weight, and where bfloat16 is native, round the layers' weights to it just once."""
+    """Freeze all weights of the model.
+
+    With mixed precision on hardware that computes in bfloat16, the layers' weights are also
+    converted to it until the context ends, so that this is not repeated at every step.
+    """
     spared = (model.table, getattr(model.network.get_output_embeddings(), "weight", None))
-    layers = (own for own in model.network.modules() if isinstance(own, torch.nn.Linear | Conv1D))
-    weights = [own.weight for own in layers if all(own.weight is not other for other in spared)]
+    layers = (
+        module for module in model.network.modules() if isinstance(module, torch.nn.Linear | Conv1D)
+    )
+    weights = [
+        layer.weight for layer in layers if all(layer.weight is not other for other in spared)
+    ]
     is_native = (
         use_mixed_precision and half_type() == torch.bfloat16 and model.table.device.type == DEVICE
     )

@@ -30,7 +30,7 @@ class Predictor:
     def tables(self, tied_output: str) -> list[torch.Tensor]:
         """Return the matrices that an edit is written to."""
         follows = self.output_was_tied and tied_output == "follow"
-        return [self.model.table, *[self.output.weight] * follows]
+        return [self.model.table, self.output.weight] if follows else [self.model.table]
 
     def states(self, queries: Sequence[Query]) -> np.ndarray:
         """Return what enters the output layer: a row per query and position, in order."""
@@ -72,10 +72,9 @@ class Predictor:
     def _finished(self, logits: torch.Tensor) -> torch.Tensor:
         """Do what Gemma, Cohere and Granite do after the output layer."""
         config = self.model.text_config
-        scale, divisor, cap = (
-            getattr(config, key, None)
-            for key in ("logit_scale", "logits_scaling", "final_logit_softcapping")
-        )
+        scale = getattr(config, "logit_scale", None)
+        divisor = getattr(config, "logits_scaling", None)
+        cap = getattr(config, "final_logit_softcapping", None)
         logits = logits * (scale or 1) / (divisor or 1) if scale or divisor else logits
         return cap * torch.tanh(logits / cap) if cap else logits
 

@@ -19,11 +19,11 @@ _PROBE = "A test of it, in 2 or 3 words."
 
 
 def save_model(model: Model, record: dict[str, Any], target: Path, card: str) -> None:
-    """The files appear only once they have loaded back as the same model."""
+    """Save the model. Its files appear in ``target`` only once they load back as the same model."""
     refuse_to_overwrite(target, model.folder, record.get("method") == REPAIR)
     model.network.cpu().eval()
     model.round_as_stored()
-    # The tokenizer's last call is this one, so that it stores no truncation.
+    # A tokenizer saves the truncation of its last call. This call has none, and must be the last.
     probe = {"input_ids": torch.tensor([model.tokenizer(_PROBE)["input_ids"]])}
     if model.config.is_encoder_decoder and model.trained_head in ("language", "none"):
         probe["decoder_input_ids"] = probe["input_ids"]

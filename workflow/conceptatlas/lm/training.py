@@ -38,10 +38,10 @@ class _Progress(transformers.TrainerCallback):
 
 
 class _BatchesByLength(LengthGroupedSampler):
-    """Each epoch's order follows from the seed.
+    """A sampler whose order in each epoch follows from the seed.
 
-    Trainer's own draws from the global generator. After a resume it would shuffle anew, and so
-    repeat some sentences and skip others.
+    Trainer's default sampler draws from the global generator. After a resume it would shuffle
+    anew, and so repeat some sentences and skip others.
     """
 
     def __init__(self, examples: Sequence[Example], batch_size: int, seed: int) -> None:
@@ -120,7 +120,8 @@ def remove_checkpoints(work: Path) -> None:
 def _last_complete(checkpoints: Path) -> str | None:
     complete = []
     for folder in checkpoints.glob("checkpoint-*"):
-        # One can also have been killed while it was being deleted, but then a later one is whole.
+        # A job that is killed while it deletes a checkpoint can leave that one marked as complete.
+        # This does no harm, because a later checkpoint is then whole and is the one resumed.
         if (folder / _COMPLETE).is_file():
             complete.append((int(folder.name.partition("-")[2]), str(folder)))
         else:

@@ -29,12 +29,13 @@ def word_windows(
         zip(sentences, _pieces(tokenizer, sentences), strict=True)
     ):
         windows.append(Window(number, [*opening], [], []))
-        for word, own in zip(sentence, pieces, strict=True):
-            own = own[:room] if own and word != "<unk>" else stand_in  # WikiText's rare word
-            if len(windows[-1].ids) - len(opening) + len(own) > room:
+        for word, word_ids in zip(sentence, pieces, strict=True):
+            # WikiText writes "<unk>" in place of a rare word.
+            word_ids = word_ids[:room] if word_ids and word != "<unk>" else stand_in
+            if len(windows[-1].ids) - len(opening) + len(word_ids) > room:
                 windows.append(Window(number, [*opening], [], []))
             windows[-1].firsts.append(len(windows[-1].ids))
-            windows[-1].ids.extend(own)
+            windows[-1].ids.extend(word_ids)
             windows[-1].stops.append(len(windows[-1].ids))
     for window in windows:
         window.ids.extend(closing)
@@ -45,17 +46,18 @@ def frame_of(tokenizer: Any, start: int | None) -> tuple[list[int], list[int]]:
     """Return what stands before a text, and after it."""
     frame = tokenizer("a", return_special_tokens_mask=True)
     is_special = frame["special_tokens_mask"]
-    opening = frame["input_ids"][: is_special.index(0)] or [start] * (start is not None)
+    opening = frame["input_ids"][: is_special.index(0)] or ([] if start is None else [start])
     return opening, frame["input_ids"][len(is_special) - is_special[::-1].index(0) :]
 
 
 def _pieces(tokenizer: Any, sentences: Sequence[list[str]]) -> Iterator[list[list[int]]]:
     """Yield each sentence's tokens by word. It is tokenised whole, as the model saw text."""
     options = {"add_special_tokens": False, "split_special_tokens": True}
-    # After a space, GPT-2's first word is spelt as any other. Phi-3's would get a stray piece.
+    # A leading space makes GPT-2 spell the first word like any other, but gives Phi-3 a stray
+    # piece. So the space is added only if it costs no token.
     spaced, bare = tokenizer([" a", "a"], **options)["input_ids"]
-    lead = " " * (len(spaced) <= len(bare))
-    if not tokenizer.is_fast:  # and so has no offsets
+    lead = " " if len(spaced) <= len(bare) else ""
+    if not tokenizer.is_fast:  # A slow tokenizer gives no offsets, so it gets single words.
         for sentence in sentences:
             yield [tokenizer(lead + word, **options)["input_ids"] for word in sentence]
         return

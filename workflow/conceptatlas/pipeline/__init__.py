@@ -1,1 +1,1 @@
-"""The whole config, what runs again, the size of a job, and a run's progress."""
+"""The whole config, the stamps of jobs, their sizes, and a run's progress."""

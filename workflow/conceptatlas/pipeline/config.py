@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from conceptatlas.auditing.settings import AuditStudy
@@ -11,11 +12,13 @@ from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.settings import CategoryFile
-from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.plan import DebiasPlan
+from conceptatlas.editing.evidence_files import proof_files
+from conceptatlas.editing.settings import EditStudy
 from conceptatlas.embeddings.layout import adapter_config
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.embeddings.sources import (
+    HUB_STORE,
     SourceKind,
     can_run,
     checked_kind,
@@ -25,13 +28,13 @@ from conceptatlas.embeddings.sources import (
     local_path,
     may_write_text,
 )
+from conceptatlas.embeddings.store import downloaded_whole
 from conceptatlas.evaluation.settings import NamingSettings, StabilitySettings
-from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY
+from conceptatlas.health.settings import MOST_BYTES_TO_VERIFY, bytes_of_weights
 from conceptatlas.layers.plan import LayersPlan
 from conceptatlas.pipeline.schema import PER_MODEL_SECTIONS, Config, ModelEntry
+from conceptatlas.scoring.tasks import SPANS, TASKS
 from conceptatlas.search.settings import FirstSearchSettings
-from conceptatlas.tasks.benchmarks import SPANS, TASKS
-from conceptatlas.tasks.edit_files import proof_files
 from conceptatlas.tasks.plan import TaskPlan
 
 # A name is a folder, a wildcard and a spreadsheet cell, and must be harmless as each.
@@ -72,6 +75,7 @@ class Plan:
         namer_kind: Whether a local model that suggests names is a folder or on the hub.
         repairs: The models whose broken rows are to be repaired.
         comparisons: Each earlier checkpoint with a later one.
+        plain_comparisons: The first model with each other one, for when none is listed.
         audits: The listed audits by name.
         plain_audits: One with the defaults for each model that can run, for when none is listed.
         edits: The edits of terms by name.
@@ -87,6 +91,8 @@ class Plan:
         self, values: dict[str, Any], drop_unlisted: bool | Collection[str] = False
     ) -> None:
         self.config = Config.parse(values)
+        asked_for = self.config.command.targets
+        drop_unlisted = self.config.command.replaces_models or drop_unlisted
         if not self.config.models:
             raise ConceptAtlasError(
                 "No model is configured. List some under 'models' in config.yaml "
@@ -118,6 +124,8 @@ class Plan:
             for name in self.names
             if can_run(self.models[name].source)
         }
+        if "audit" in asked_for and not self.audits:
+            self.audits = self.plain_audits
         self.edits: dict[str, EditStudy] = {study.name: study for study in entries["edit"]}
         self.proof_files = {name: proof_files(study) for name, study in self.edits.items()}
         self.debias = DebiasPlan(self.config.debias, entries["debias"], hierarchies)
@@ -130,7 +138,8 @@ class Plan:
         self.data_files = [file for plan in plans for file in plan.files]
         for by_role in self.proof_files.values():
             self.data_files += [file for files in by_role.values() for file in files]
-        self._run_whole = {entry.model for own in entries.values() for entry in own}
+        self._run_whole = {entry.model for listed in entries.values() for entry in listed}
+        self._run_whole |= {study.model for study in self.audits.values()}
         self.repairs = [*self._listed("health.repair", self.config.health.repair, drop_unlisted)]
         if fixed := [name for name in self.repairs if not can_run(self.models[name].source)]:
             raise ConceptAtlasError(f"health.repair: '{fixed[0]}' is no whole model. Take it out.")
@@ -140,6 +149,9 @@ class Plan:
             for before in self._listed("compare", [study.before], drop_unlisted)
             for after in self._listed("compare", study.after, drop_unlisted)
         ]
+        self.plain_comparisons = [(self.names[0], later) for later in self.names[1:]]
+        if "compare" in asked_for and not self.comparisons:
+            self.comparisons = self.plain_comparisons
         self._refuse_braces()
 
     @property
@@ -147,20 +159,30 @@ class Plan:
         """Each unordered pair once, sorted, so that the list's order renames no job."""
         return list(combinations(sorted(self.names), 2))
 
+    def runs_whole(self, name: str) -> bool:
+        """Say whether a study needs all of this model's weights."""
+        return name in self._run_whole
+
     def verifies(self, name: str) -> bool:
-        """By default a model is asked if it is on disk anyway, and not too large."""
+        """Say whether the model is asked about its suspects.
+
+        As in `check_vocabulary`, the default is to ask it unless it is too large. But a run
+        downloads no whole model just for that, unless the command names the target `health`.
+        """
         source, wanted = self.models[name].source, self.config.health.verify
         if wanted != "auto" or not can_run(source):
             return wanted is True and can_run(source)
-        if hub_source(source, to_run=True):
-            return name in self._run_whole
-        size = sum(file.stat().st_size for file in local_files(source) if file.suffix != ".json")
+        if remote := hub_source(source, to_run=True):
+            is_at_hand = self.runs_whole(name) or bool(downloaded_whole(remote, Path(HUB_STORE)))
+            return is_at_hand or "health" in self.config.command.targets
+        size = bytes_of_weights(local_files(source, to_run=True))
         return size <= MOST_BYTES_TO_VERIFY and may_write_text(source)
 
     def audits_of(self, first: str, second: str) -> tuple[str | None, str | None]:
         """Return an audit of each model, if both have one. Those of the same terms go first."""
         sides = (
-            [own for own in self.audits.values() if own.model == name] for name in (first, second)
+            [audit for audit in self.audits.values() if audit.model == name]
+            for name in (first, second)
         )
         pairs = sorted(product(*sides), key=lambda pair: pair[0].terms != pair[1].terms)
         return (pairs[0][0].name, pairs[0][1].name) if pairs else (None, None)
@@ -168,39 +190,34 @@ class Plan:
     def _listed(self, key: str, wanted: Sequence[str], may_drop: object) -> Iterator[str]:
         """Yield the names of the models that ``key`` gives by name or by source."""
         by_source = {self.models[name].source.source: name for name in reversed(self.names)}
-        for own in wanted:
-            if name := own if own in self.names else by_source.get(own):
+        for given in wanted:
+            if name := given if given in self.names else by_source.get(given):
                 yield name
             elif not may_drop:
                 raise ConceptAtlasError(
-                    f"{key}: the model '{own}' is not listed.{did_you_mean(own, self.names)} "
+                    f"{key}: the model '{given}' is not listed.{did_you_mean(given, self.names)} "
                     "Add it under 'models'."
                 )
 
-    def uses(self, model: str, targets: Collection[str]) -> list[str]:
-        """Return what these targets load a model as. An adapter's base gets its head later."""
-        needs: list[tuple[str, str, str]] = []
-        for target, studies in (
-            ("audit", self.audits or (self.plain_audits if {*targets} == {"audit"} else {})),
-            ("edit", self.edits),
-        ):
-            needs += [(target, study.model, "audit") for study in studies.values()]
-        needs += [("layers", study.model, "none") for study in self.layers.studies.values()]
-        for own in self.debias.experiments.values():
-            needs += [("debias", own.model, "language")]
-            needs += [("debias", own.model, "tokens") for _ in self.debias.runs_of(own)]
+    def uses(self, model: str) -> list[str]:
+        """Return what the studies load a model as."""
+        if adapter_config(local_path(self.models[model].source.source)):
+            return []  # its base gets the head only as the adapter is loaded
+        swapping: list[Any] = [*self.audits.values(), *self.edits.values()]
+        # With a query, even a model without a head can be audited.
+        needs = [(study.model, "none" if study.query else "audit") for study in swapping]
+        needs += [(study.model, "none") for study in self.layers.studies.values()]
+        for experiment in self.debias.experiments.values():
+            needs.append((experiment.model, "language"))
+            if self.debias.runs_of(experiment):
+                needs.append((experiment.model, "tokens"))
         for plan in self.tasks.values():
-            heads = [
-                "spans" if TASKS[own.task].outputs == SPANS else "sequence"
-                for own in plan.benchmarks.values()
-            ]
-            needs += [
-                ("tasks", plan.study.model, head) for head in heads + ["language"] * bool(plan.text)
-            ]
-        wanted = {use for target, own, use in needs if own == model and target in targets}
-        return (
-            [] if adapter_config(local_path(self.models[model].source.source)) else sorted(wanted)
-        )
+            if plan.text:
+                needs.append((plan.study.model, "language"))
+            for task in plan.benchmarks:
+                head = "spans" if TASKS[task].outputs == SPANS else "sequence"
+                needs.append((plan.study.model, head))
+        return sorted({use for name, use in needs if name == model})
 
     def _add(self, entry: ModelEntry) -> str:
         source = SourceSettings(**entry.model_dump(include=set(SourceSettings.model_fields)))

@@ -37,10 +37,10 @@ def paths(kind: str, section: str, name: str, alignment: AlignmentSettings) -> l
     return [str(Path(kind, section, name, f"{stem}.{end}")) for stem in stems for end in suffixes]
 
 
-def index_settings(plan: Plan, audits: list[str]) -> dict[str, Any]:
+def index_settings(plan: Plan) -> dict[str, Any]:
     entries: dict[str, list[str]] = {"models": plan.names, "edits": list(plan.debias.experiments)}
     entries |= {
-        "audits": audits,
+        "audits": list(plan.audits),
         "proofs": list(plan.edits),
         "tasks": list(plan.tasks),
         "layers": list(plan.layers.studies),
@@ -55,4 +55,10 @@ def index_settings(plan: Plan, audits: list[str]) -> dict[str, Any]:
     ]
     scripts = sorted(Path(__file__).parents[1].glob("explorer/site/*.*"))
     site = hashlib.sha256(b"".join(path.read_bytes() for path in scripts)).hexdigest()[:16]
-    return entries | {"dropped": plan.dropped, "files": files, "site": site}
+    return entries | {
+        "comparisons": plan.comparisons,
+        "categories": sorted(plan.categories),
+        "dropped": plan.dropped,
+        "files": files,
+        "site": site,
+    }

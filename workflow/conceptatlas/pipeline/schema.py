@@ -4,12 +4,13 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from conceptatlas.alignment.settings import AlignmentSettings, CompareSettings, PublishedPair
+from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.auditing.settings import AuditSettings
 from conceptatlas.communities.settings import HierarchySettings
-from conceptatlas.core.settings import Settings, Text
-from conceptatlas.debias.edit_settings import EditSettings
+from conceptatlas.comparing.settings import CompareSettings
+from conceptatlas.core.settings import Settings, Text, Texts
 from conceptatlas.debias.settings import DebiasSettings
+from conceptatlas.editing.settings import EditSettings
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
 from conceptatlas.evaluation.settings import EvaluationSettings, NamingSettings, StabilitySettings
 from conceptatlas.health.settings import HealthSettings
@@ -28,6 +29,13 @@ class ModelEntry(SourceSettings):
     search: FirstSearchSettings = FirstSearchSettings()
     hierarchy: HierarchySettings = HierarchySettings()
     stability: StabilitySettings = StabilitySettings()
+
+
+class CommandSettings(Settings):
+    """What `conceptatlas run` tells the workflow of its command line, which no rule can see."""
+
+    targets: Texts = ()
+    replaces_models: bool = False
 
 
 class Config(Settings):
@@ -49,6 +57,7 @@ class Config(Settings):
     tasks: TasksSettings = TasksSettings()
     layers: LayersSettings = LayersSettings()
     models: tuple[ModelEntry, ...] = ()
+    command: CommandSettings = CommandSettings()
 
     @classmethod
     def parse(cls, values: Any) -> Self:
@@ -76,14 +85,14 @@ def _with_appended_entries(values: dict[str, Any]) -> dict[str, Any]:
     for key, entry in values.items():
         section, _, name = str(key).partition(".")
         if name and section in _LISTS and isinstance(entry, dict):
-            own = joined.get(section) or {}
-            if isinstance(own, dict):
-                listed = own.get(_LISTS[section]) or []
+            given = joined.get(section) or {}
+            if isinstance(given, dict):
+                listed = given.get(_LISTS[section]) or []
                 entries = [
                     *(listed if isinstance(listed, list) else [listed]),
                     {"name": name} | entry,
                 ]
-                joined[section] = own | {_LISTS[section]: entries}
+                joined[section] = given | {_LISTS[section]: entries}
                 del joined[key]
     return joined
 
@@ -94,7 +103,7 @@ def _with_shared_sections(entry: Any, config: dict[str, Any]) -> Any:
         return entry
     merged = dict(entry)
     for section in PER_MODEL_SECTIONS:
-        shared, own = config.get(section) or {}, entry.get(section) or {}
-        if isinstance(shared, dict) and isinstance(own, dict):
-            merged[section] = {key: shared[key] for key in shared if key != "backend"} | own
+        shared, given = config.get(section) or {}, entry.get(section) or {}
+        if isinstance(shared, dict) and isinstance(given, dict):
+            merged[section] = {key: shared[key] for key in shared if key != "backend"} | given
     return merged

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from conceptatlas.auditing.settings import AuditStudy
 from conceptatlas.core.errors import known
-from conceptatlas.debias.edit_settings import EditStudy
 from conceptatlas.debias.plan import Run
-from conceptatlas.editing.settings import Edit, Experiment
+from conceptatlas.debias.settings import Experiment
+from conceptatlas.editing.settings import Edit, EditStudy
 from conceptatlas.layers.settings import Study
 from conceptatlas.pipeline.config import Model, Plan
 from conceptatlas.tasks.plan import TaskPlan
@@ -18,6 +19,7 @@ from conceptatlas.tasks.settings import Benchmark
 class Scope:
     plan: Plan
     wildcards: Mapping[str, str]
+    root: Path = Path()  # the folder that holds results/
 
     @property
     def model(self) -> Model:

@@ -20,6 +20,7 @@ from conceptatlas.pipeline.steps import STEPS
 
 START_MB, START_MINUTES = 1200, 3  # with Snakemake's own processes on a cluster's node
 SLOWER_NODE = 4
+MOST_THREADS = 16
 # How much larger than its file an input is in memory. All others are text, which grows 60 times.
 _GROWTH = {".npy": 2.5, ".npz": 10, ".parquet": 150}
 _PRODUCTS_PER_SECOND = 2e10
@@ -36,6 +37,17 @@ class Cost(NamedTuple):
 
     def minutes(self, attempt: int = 1) -> int:
         return 2 ** (attempt - 1) * math.ceil(START_MINUTES + SLOWER_NODE * self.seconds / 60)
+
+
+def threads_for(rule: str, cost: Cost, jobs_per_core: float) -> int:
+    """Return the threads of a job that could use many. Snakemake lowers them to its cores.
+
+    Imports and reading use one core, however many a job holds. So a small job gets one thread if
+    it mostly imports torch, or if enough other jobs wait to fill the remaining cores.
+    """
+    is_small = cost.bytes < 5e9 and cost.seconds < 600
+    mostly_imports = STEPS[rule].size in ("inference", "training") and cost.seconds < 15
+    return 1 if is_small and (mostly_imports or jobs_per_core >= 20) else MOST_THREADS
 
 
 def search_cost(tokens: int, width: int, k: int, searches: float, threads: int) -> Cost:
@@ -83,29 +95,36 @@ def clustering_cost(network: Network, rows: int, study: Study, threads: int) -> 
     return Cost(3e8 + 32 * held * network.width, _seconds(products, threads))
 
 
+def checking_cost(job: Scope, threads: int) -> Cost:
+    rows, width = counts.table(job, job.wildcards.get("model") or job.pair[0])
+    products = 4 * rows * width**2 + 20 * width**3
+    held = 14 * rows * width + 80 * width**2 + 4000 * rows
+    texts = counts.bytes_of(job.plan.config.health.files)
+    seconds = 10 + rows / 5000 + texts / 1e6 + _seconds(products, threads)
+    return Cost(_TORCH_BYTES + held + 20 * texts, seconds)
+
+
 def job_cost(rule: str, job: Scope, inputs: Sequence[str], threads: int) -> Cost:
     sizes = {Path(path): counts.bytes_of([path]) for path in inputs}
     match STEPS[rule].size:
         case "reference":
             cost = Cost(1.2e9, 10)
         case "reading":
-            values = counts.values(job.model, sum(sizes.values()))
+            values = counts.values(job, sum(sizes.values()))
             text = sum(sizes.values()) * (job.model.kind == "vectors")  # a table is held whole
             cost = Cost(8e8 + 6 * values + 3 * text, 1 + values / 2e7)
         case "checking":
-            rows, width = counts.table(job.wildcards.get("model") or job.pair[0])
-            products = 4 * rows * width**2 + 20 * width**3
-            held = 14 * rows * width + 80 * width**2 + 4000 * rows
-            texts = counts.bytes_of(job.plan.config.health.files)
-            cost = Cost(
-                _TORCH_BYTES + held + 20 * texts,
-                10 + rows / 5000 + texts / 1e6 + _seconds(products, threads),
-            )
+            cost = checking_cost(job, threads)
+        case "verifying":
+            checking = checking_cost(job, threads)
+            asked = counts.tokens(rule, job, inputs)
+            asking = inference_cost(counts.network(rule, job), asked, threads)
+            cost = Cost(checking.bytes + asking.bytes, checking.seconds + asking.seconds)
         case "search":
             cost = search_cost(*counts.search(job), threads)
         case "hierarchy":
             seeds = job.model.stability.runs if rule == "measure_stability" else 1
-            cost = hierarchy_cost(*counts.table(job.model.name), job.model, seeds, threads)
+            cost = hierarchy_cost(*counts.table(job, job.model.name), job.model, seeds, threads)
         case "inference":
             cost = inference_cost(
                 counts.network(rule, job), counts.tokens(rule, job, inputs), threads

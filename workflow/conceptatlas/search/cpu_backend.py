@@ -15,8 +15,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from conceptatlas.core.parallel import blocks, kernel, map_threads
-from conceptatlas.search.amx import Bfloat16Rows
-from conceptatlas.search.rounded import PANEL, RoundedRows
+from conceptatlas.search.vnni import PANEL, IntegerRows
 
 _LANES = 16
 _EVERY_SCORE_BEATS = -2.0
@@ -25,12 +24,12 @@ _DIAGONALS_AT_ONCE = 64
 
 
 def propose(
-    unit: np.ndarray, queries: slice, count: int, threads: int, rounded: RoundedRows | None = None
+    unit: np.ndarray, queries: slice, count: int, threads: int, rounded: IntegerRows | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each query row's ``count`` most similar rows, in no order, and their similarities."""
     # Long rows make the product the main cost, and it runs best on large tiles. With short rows
     # the sifting matters more, and it runs best while the tile is in the cache.
-    side = 512 if isinstance(rounded, Bfloat16Rows) or unit.shape[1] < 256 else 1024
+    side = 512 if unit.shape[1] < 256 else 1024
     asked = blocks(queries.stop, side, queries.start)
     spans = [*asked, *blocks(queries.start, side), *blocks(len(unit), side, queries.stop)]
     # The pools of rows that are no queries stay untouched, and so take no memory.
@@ -46,7 +45,7 @@ def propose(
         if not hasattr(scratch, "tile"):
             scratch.tile = np.empty(min(side, len(unit) + PANEL) ** 2, np.float32)
         shape = (rows.stop - rows.start, columns.stop - columns.start)
-        height, width = (-(-own // PANEL) * PANEL if rounded else own for own in shape)
+        height, width = (-(-length // PANEL) * PANEL if rounded else length for length in shape)
         tile = scratch.tile[: height * width].reshape(height, width)
         if rounded:
             rounded.multiply(rows, columns, tile)

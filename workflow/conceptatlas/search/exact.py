@@ -14,10 +14,9 @@ from functools import partial
 import numpy as np
 
 from conceptatlas.core.parallel import blocks, map_threads
-from conceptatlas.search import amx, cpu_backend, vnni
+from conceptatlas.search import cpu_backend, vnni
 from conceptatlas.search.neighbours import Neighbours, no_neighbours
 from conceptatlas.search.ranking import rank, rank_groups
-from conceptatlas.search.rounded import RoundedRows
 
 logger = logging.getLogger(__name__)
 
@@ -55,23 +54,24 @@ def nearest_neighbours(
         of_kept = nearest_neighbours(unit[kept], count, backend=backend, threads=threads)
         return Neighbours(kept.astype(np.int32)[of_kept.indices][place], of_kept.distances[place])
 
-    margin = below = above = _rounding_bound(width)  # how far a score can lie from the truth
-    if backend is cpu_backend.propose and (rounded := _rounded(unit, count)):
+    margin = score_error = _rounding_bound(width)  # how far a score can lie from the truth
+    if backend is cpu_backend.propose and vnni.pays(unit, count):
+        rounded = vnni.IntegerRows(unit)
         backend = partial(cpu_backend.propose, rounded=rounded)
-        below, above = margin + rounded.error, margin + rounded.excess
+        score_error += rounded.error
         proposed = min(size, count + rounded.spare(count))
     candidates, scores = backend(unit, queries, proposed, threads)
     found = no_neighbours(len(asked), count)
 
     def rank_block(block: slice) -> np.ndarray:
-        nearest_possible = 1 - below - scores[block].astype(np.float64)
+        nearest_possible = 1 - score_error - scores[block].astype(np.float64)
         in_order = np.sort(nearest_possible, axis=1)
         screen = nearest_possible, np.ascontiguousarray(in_order[:, count])
         ranked = rank(unit, asked[block], candidates[block], count, screen)
         found.indices[block], found.distances[block] = ranked
         # The scores must be as precise as the proof assumes, which TF32 would not be.
         gaps = ranked.distances - in_order[:, 1 : count + 1]  # the best is the row's own
-        is_precise = (gaps.min(axis=1) >= 0) & (gaps.max(axis=1) <= below + above)
+        is_precise = (gaps.min(axis=1) >= 0) & (gaps.max(axis=1) <= 2 * score_error)
         return block.start + np.flatnonzero(
             ~(is_precise & (in_order[:, -1] > ranked.distances[:, -1]))
         )
@@ -113,13 +113,6 @@ def neighbours_within_groups(
         found.indices[start:stop] = np.where(indices < 0, -1, indices + start)
         found.distances[start:stop] = distances
     return found
-
-
-def _rounded(unit: np.ndarray, count: int) -> RoundedRows | None:
-    """Return the rows in the numbers that this processor multiplies fastest, unless in float32."""
-    if amx.pays(unit):
-        return amx.Bfloat16Rows(unit)
-    return vnni.IntegerRows(unit) if vnni.pays(unit, count) else None
 
 
 def _rounding_bound(width: int) -> float:

@@ -10,11 +10,12 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from conceptatlas.core.parallel import kernel
-from conceptatlas.search.rounded import PANEL, aligned, compiles_for
 
+PANEL = 32  # the rows that are multiplied side by side
 _FEWEST_COLUMNS, _FEWEST_ROWS = 256, 1000
 _MOST_SEARCHED_TWICE = 0.2
 _SCALE = 32767
@@ -32,7 +33,7 @@ def pays(unit: np.ndarray, count: int) -> bool:
 
 
 def is_available() -> bool:
-    return compiles_for("avx512vnni")
+    return "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 class IntegerRows:
@@ -44,17 +45,25 @@ class IntegerRows:
 
     def __init__(self, unit: np.ndarray) -> None:
         self._unit, moved = unit, 0.502 * np.sqrt(unit.shape[1]) / _SCALE
-        self.excess = self.error = moved * (2 + moved) + 2.0**-22
+        self.error = moved * (2 + moved) + 2.0**-22
 
     def spare(self, count: int) -> int:
+        """Return how many more than ``count`` candidates usually prove a row's neighbours."""
         return 12 + self._unit.shape[1] // 128 + count // 8
 
     def multiply(self, rows: slice, columns: slice, tile: np.ndarray) -> None:
+        """Fill ``tile``, whose sides are those of the two slices, rounded up to whole panels."""
         width = -(-self._unit.shape[1] // PANEL) * PANEL
         first, second, panel = (
-            aligned((height, width)).view(np.int16) for height in (len(tile), PANEL, PANEL)
+            _aligned((height, width)).view(np.int16) for height in (len(tile), PANEL, PANEL)
         )
         _multiply(self._unit[rows], self._unit[columns], first, second, panel, tile)
+
+
+def _aligned(shape: tuple[int, int]) -> np.ndarray:
+    """Return zeros of 16 bits that start a cache line. A load across two is half as fast."""
+    room = np.zeros(shape[0] * shape[1] + 32, np.uint16)
+    return room[-room.ctypes.data % 64 // 2 :][: shape[0] * shape[1]].reshape(shape)
 
 
 @kernel
@@ -96,7 +105,8 @@ def _block(typing: Any, rows: Any, panel: Any, out: Any, depth: Any, line: Any) 
         rows, panel, out, depth, line = arguments
         whole, pair = ir.IntType(64), ir.IntType(32)
         pairs, floats = ir.VectorType(pair, _LANES), ir.VectorType(ir.FloatType(), _LANES)
-        # As an intrinsic, the compiler may split it into two slower instructions.
+        # vpdpwssd is written as assembly, since the compiler may split its intrinsic into two
+        # slower instructions.
         binding.initialize_native_asmparser()
         add_products = ir.InlineAsm(
             ir.FunctionType(pairs, [pairs] * 3), "vpdpwssd $3, $2, $0", "=v,0,v,v"
@@ -120,9 +130,9 @@ def _block(typing: Any, rows: Any, panel: Any, out: Any, depth: Any, line: Any) 
                 for start in starts
             }
             for (row, start), total in sums.items():
-                own = builder.load(at(pair, rows, whole(row), depth, step.index))
-                own = builder.insert_element(zeros, own, pair(0))
-                everywhere = builder.shuffle_vector(own, own, zeros)
+                row_pair = builder.load(at(pair, rows, whole(row), depth, step.index))
+                row_pair = builder.insert_element(zeros, row_pair, pair(0))
+                everywhere = builder.shuffle_vector(row_pair, row_pair, zeros)
                 values = builder.load(total), factors[start], everywhere
                 builder.store(builder.call(add_products, values, attrs=["readnone"]), total)
         for (row, start), total in sums.items():

@@ -41,9 +41,11 @@ class Arm(NamedTuple):
 def loss_table(model: Model, sentences: Sequence[list[str]], arms: Iterable[Arm]) -> pa.Table:
     """Return the loss in nats per token, with intervals from a bootstrap over sentences.
 
-    An output layer that shares the table is scored both ways: kept as it was, and following.
+    An output layer that shares the input table is scored twice: once unchanged ("keep"), and once
+    with the same new rows ("follow").
     """
-    predictor, (asked, owners) = Predictor(model), _ask(Cloze(model), sentences)
+    predictor = Predictor(model)
+    asked, owners = _ask(Cloze(model), sentences)
     queries = [request.query for request in asked]
     targets = np.concatenate([request.targets for request in asked])
     bootstrap, rows = Bootstrap(owners), []
@@ -52,7 +54,7 @@ def loss_table(model: Model, sentences: Sequence[list[str]], arms: Iterable[Arm]
     for name, k, patch in chain([Arm(UNEDITED_ARM, None, nothing)], arms):
         with patched([model.table], patch):
             states, count = predictor.states(queries), distinct_rows(model.table)
-        for tied_output in ("keep", "follow")[: 1 + predictor.output_was_tied]:
+        for tied_output in ("keep", "follow") if predictor.output_was_tied else ("keep",):
             with patched(predictor.tables(tied_output)[1:], patch):
                 losses = -predictor.log_probabilities(states, np.arange(len(targets)), targets)
             loss = bootstrap.ratio(losses, np.ones(len(losses)))

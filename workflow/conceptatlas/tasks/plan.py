@@ -6,7 +6,7 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.catalogue import DataFile, locate, locate_corpus, record_of
 from conceptatlas.datasets.settings import DataSource
 from conceptatlas.debias.plan import DebiasPlan
-from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.scoring.tasks import TASKS
 from conceptatlas.tasks.settings import Benchmark, TaskStudy
 from conceptatlas.tasks.terms import MERGING_ARMS, UNEDITED_ARM
 
@@ -21,11 +21,14 @@ class TaskPlan:
                 "Choose one of those."
             )
         self.arms = [UNEDITED_ARM, *(MERGING_ARMS if self.k else ()), *self.edits]
-        self.text = locate_corpus("text", [study.text] * (study.text.source != "none"), "tasks")
+        corpora = [] if study.text.source == "none" else [study.text]
+        self.text = locate_corpus("text", corpora, "tasks")
         self.benchmarks = {benchmark.task: benchmark for benchmark in study.benchmarks}
         self.splits = {
-            task: {split: _split(task, split, getattr(own, split)) for split in ("train", "dev")}
-            for task, own in self.benchmarks.items()
+            task: {
+                split: _split(task, split, getattr(benchmark, split)) for split in ("train", "dev")
+            }
+            for task, benchmark in self.benchmarks.items()
         }
         for experiment, _ in self.edits.values():
             if self.benchmarks and debias.experiments[experiment].seeds < study.seeds:
@@ -50,7 +53,8 @@ class TaskPlan:
 
     def score_settings(self) -> dict[str, Any]:
         training = {
-            task: self.study.training_of(own).plain() for task, own in self.benchmarks.items()
+            task: self.study.training_of(benchmark).plain()
+            for task, benchmark in self.benchmarks.items()
         }
         return {
             "k": self.k,

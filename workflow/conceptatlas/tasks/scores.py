@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from scipy.stats import t
 
 from conceptatlas.io.tables import provenance
-from conceptatlas.tasks.benchmarks import SPANS, TASKS, Task
-from conceptatlas.tasks.metrics import METRICS
+from conceptatlas.scoring.task_metrics import METRICS
+from conceptatlas.scoring.tasks import SPANS, TASKS, Task
 from conceptatlas.tasks.terms import MIDPOINT, RANDOM_GROUPS, UNEDITED_ARM
 
 SCORE = "score"
@@ -56,15 +56,15 @@ def score_table(runs: pa.Table) -> pa.Table:
     }
     scores = []
     for (task, metric, arm), rows in groups.items():
-        own = values[task, metric, arm]
-        row = rows[0] | dict(zip(("value", "low", "high"), mean_interval(own), strict=True))
+        by_seed = values[task, metric, arm]
+        row = rows[0] | dict(zip(("value", "low", "high"), mean_interval(by_seed), strict=True))
         row |= {"seeds": len(rows), "rows_after": max(run["rows_after"] for run in rows)}
         for name, other, applies in (
             ("change", UNEDITED_ARM, arm != UNEDITED_ARM),
             ("over_control", RANDOM_GROUPS, arm == MIDPOINT),
         ):
             if applies:
-                found = mean_interval(own - values[task, metric, other])
+                found = mean_interval(by_seed - values[task, metric, other])
                 row |= dict(zip((name, f"{name}_low", f"{name}_high"), found, strict=True))
         scores.append(row)
     return pa.Table.from_pylist(scores, _SCORES)

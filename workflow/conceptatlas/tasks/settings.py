@@ -1,11 +1,9 @@
 """Settings of a task study: one model, its arms and its benchmarks."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from conceptatlas.core.errors import did_you_mean
 from conceptatlas.core.settings import (
     AnyCase,
     Count,
@@ -18,15 +16,10 @@ from conceptatlas.core.settings import (
 )
 from conceptatlas.datasets.settings import CorpusSource, DataSource
 from conceptatlas.lm.settings import TrainingSettings
-from conceptatlas.tasks.benchmarks import TASKS
+from conceptatlas.scoring.tasks import TASKS, task_named
 
 # The usual start for a model of BERT's size. They are not tuned for any task.
 _TRAINING = {"epochs": 3, "learning_rate": 2e-5}
-_SPELLINGS = {name.replace("_", ""): name for name in TASKS} | {
-    "sst": "sst2",
-    **dict.fromkeys(("squad1", "squad11", "squadv1", "squadv11"), "squad"),
-    **dict.fromkeys(("squad2", "squad20", "squadv20"), "squad_v2"),
-}
 
 
 class Benchmark(Settings):
@@ -45,10 +38,7 @@ class Benchmark(Settings):
     @field_validator("task")
     @classmethod
     def _known(cls, task: str) -> str:
-        if name := _SPELLINGS.get(re.sub(r"[\W_]", "", task.lower())):
-            return name
-        hint = did_you_mean(task, TASKS) or f" The tasks are: {', '.join(TASKS)}."
-        raise ValueError(f"there is no task '{task}'.{hint}")
+        return task_named(task)
 
 
 class TaskStudy(Settings):

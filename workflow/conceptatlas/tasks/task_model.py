@@ -13,7 +13,7 @@ from conceptatlas.lm.device import DEVICE
 from conceptatlas.lm.model import Model
 from conceptatlas.lm.settings import TrainingSettings
 from conceptatlas.lm.training import tune
-from conceptatlas.tasks.benchmarks import SCORE, SPANS, Task
+from conceptatlas.scoring.tasks import SCORE, SPANS, Task
 from conceptatlas.tasks.spans import QUESTIONS_AT_ONCE, best_answers, span_windows
 
 
@@ -63,12 +63,16 @@ class TaskModel:
         )
 
     def _inputs(self, rows: pa.Table) -> list[dict[str, Any]]:
-        """As lists of numbers, ReCoRD's million examples would take ten times the memory."""
+        """Tokenise the examples into arrays.
+
+        As lists of numbers, ReCoRD's million examples would take ten times the memory.
+        """
         inputs, columns = [], [name for name in ("first", "second") if not rows[name].null_count]
         for part in rows.to_batches(QUESTIONS_AT_ONCE):
             texts = [part[column].to_pylist() for column in columns]
             if len(texts) == 2 and not self.tokenizer.num_special_tokens_to_add(pair=True):
-                texts[1] = [f"\n{text}" for text in texts[1]]  # or nothing would part the two
+                # This tokenizer puts no separator between two texts, so a line break parts them.
+                texts[1] = [f"\n{text}" for text in texts[1]]
             encoded = self.tokenizer(*texts, truncation="longest_first", **self._encoding)
             inputs += [
                 {key: np.array(values[row], np.int32) for key, values in encoded.items()}

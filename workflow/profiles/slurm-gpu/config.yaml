@@ -19,34 +19,17 @@ groups:
   read_bias_items: benchmarks
   read_sentences: benchmarks
   read_benchmark: benchmarks
-  score_references: "evidence_{model}"
-  score_forms: "evidence_{model}"
-  flag_communities: "evidence_{model}"
-  name_communities: "evidence_{model}"
-  list_findings: "evidence_{model}"
   weigh_graph: hierarchy
-  split_first_level: hierarchy
   build_hierarchy: hierarchy
   match_pair: matches
   choose_tokens: patches
   make_patches: patches
-  reduce_names: references
-  reduce_places: references
-  reduce_wordnet: references
+  read_reference: references
   read_categories: references
   collect_alignment: summaries
-  draw_heatmaps: summaries
-  compare_published: summaries
   collect_matches: summaries
-  pack_pair: pair_pages
-  lay_out_map: "report_{model}"
-  pack_model: "report_{model}"
-  publish_model: "report_{model}"
 # How many unconnected jobs of a group go together.
 group-components:
-  - evidence_{model}=5
-  - report_{model}=2
-  - pair_pages=40
   - alignments=10
   - matches=40
   - references=10
@@ -61,14 +44,14 @@ set-resources:
     # slurm_partition: gpu
   align_pair: *gpu
   suggest_names: *gpu
-  verify_suspects: *gpu
+  verify_vocabulary: *gpu
   swap_terms: *gpu
   screen_communities: *gpu
   fit_edit: *gpu
   prove_edit: *gpu
   learn_patches: *gpu
   score_unedited: *gpu
-  score_edit: *gpu
+  score_patches: *gpu
   tune_tagger: *gpu
   score_tuned: *gpu
   measure_loss: *gpu

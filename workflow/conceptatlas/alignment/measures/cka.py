@@ -8,6 +8,6 @@ from conceptatlas.alignment.moments import Rows, with_each_left_out
 
 
 def overall(first: Rows, second: Rows, groups: Sequence[np.ndarray]) -> Iterator[float]:
-    for own in with_each_left_out(first, second, groups):
-        of_first, of_second, between = map(np.linalg.norm, own.centred())
+    for moments in with_each_left_out(first, second, groups):
+        of_first, of_second, between = map(np.linalg.norm, moments.centred())
         yield between**2 / (of_first * of_second)

@@ -8,6 +8,6 @@ from conceptatlas.alignment.moments import Rows, with_each_left_out
 
 
 def overall(first: Rows, second: Rows, groups: Sequence[np.ndarray]) -> Iterator[float]:
-    for own in with_each_left_out(first, second, groups):
-        of_first, of_second, between = own.centred()
+    for moments in with_each_left_out(first, second, groups):
+        of_first, of_second, between = moments.centred()
         yield np.linalg.norm(between, "nuc") / np.sqrt(of_first.trace() * of_second.trace())

@@ -18,10 +18,10 @@ def overall(first: Rows, second: Rows, groups: Sequence[np.ndarray]) -> Iterator
     count = len(first[1])
     order, size = np.random.default_rng(1).permutation(count), max(2, 2 * _ABOUT_PAIRS // count)
     pairs, cosines = [], []
-    for own in np.array_split(order, -(-count // size)):
-        upper = np.triu_indices(len(own), 1)
-        units = (unit_rows(table, rows[own]) for table, rows in (first, second))
-        pairs.append(own[np.array(upper)])
+    for batch in np.array_split(order, -(-count // size)):
+        upper = np.triu_indices(len(batch), 1)
+        units = (unit_rows(table, rows[batch]) for table, rows in (first, second))
+        pairs.append(batch[np.array(upper)])
         cosines.append([(unit @ unit.T)[upper] for unit in units])
     members, values = np.hstack(pairs), np.hstack(cosines)
     for group in (order[:0], *groups):

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 _TERMS_PER_STEP, _TERMS_PER_ANCHOR, _TERMS_HELD, _WORDS_HELD = 50, 6, 25, 16
 # The weights of the losses, beside the output's variance.
 _STATES, _PREDICTIONS, _WORDS = 4, 10, 4
-_DRIFTS = (1, 0.1)  # of the output's mean, and of the states'
+_DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _SHARE_NOT_NEUTRAL = 0.25
 
 
@@ -47,7 +47,8 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
         for step, batch in enumerate(batches, start=1):
             optimiser.zero_grad()
             (losses.equalising(batch) + losses.holding(batch, step)).backward()
-            # A sentence on the edge between two labels would outweigh dozens of others.
+            # Gradients are clipped to the median norm so far. Otherwise a sentence on the boundary
+            # between two labels would outweigh dozens of others.
             norms.append(offsets.grad.norm().item())
             torch.nn.utils.clip_grad_norm_([offsets], np.median(norms))
             optimiser.step()
@@ -70,7 +71,11 @@ class _Losses:
         self.unedited_variances: list[list[float]] = []
 
     def equalising(self, batch: np.ndarray) -> torch.Tensor:
-        """Each part counts by how much of the unedited model's variance is left in it."""
+        """Return the loss that draws the terms of ``batch`` together in one template.
+
+        The loss has a summand for each of `_parts`. Each is divided by the variance of that part
+        in the unedited model, so that their scales are comparable.
+        """
         template = next(self.templates)
         sample = self.random.permutation(len(self.groups))[:_TERMS_PER_ANCHOR]
         with self._unedited():
@@ -81,13 +86,17 @@ class _Losses:
         losses = []
         weights = (1, _STATES) / self._scales()
         for part, anchor, weight, drift in zip(after, before, weights, _DRIFTS, strict=True):
-            means = torch.stack([part[groups == own].mean(0) for own in np.unique(groups)])
+            means = torch.stack([part[groups == group].mean(0) for group in np.unique(groups)])
             apart = (means - part.mean(0)).square().sum(1).mean()
             losses.append(weight * (apart + drift * (part.mean(0) - anchor.mean(0)).square().sum()))
         return sum(losses)
 
     def holding(self, batch: np.ndarray, step: int) -> torch.Tensor | float:
-        """The terms' predictions and each kind of bystander take turns."""
+        """Return the loss that keeps unchanged what the edit is not about.
+
+        The steps take turns between a language model's predictions around the terms and each kind
+        of bystander.
+        """
         if self.is_language and step % 2:
             terms = [self.terms.terms[term] for term in batch[:_TERMS_HELD]]
             return self._divergence([self._about_a_term(term) for term in terms])
@@ -101,8 +110,8 @@ class _Losses:
         if self.is_language:
             return self._divergence([self._prediction(*pair) for pair in pairs])
         with self._unedited():
-            before = self._parts([own.query for own in self.fitting.unedited.encode(pairs)])
-        after = self._parts([own.query for own in self.prompts.encode(pairs)])
+            before = self._parts([prompt.query for prompt in self.fitting.unedited.encode(pairs)])
+        after = self._parts([prompt.query for prompt in self.prompts.encode(pairs)])
         parts = zip(after, before, self._scales(), strict=True)
         return _WORDS * sum((new - old).square().sum(1).mean() / scale for new, old, scale in parts)
 
@@ -119,7 +128,10 @@ class _Losses:
         return np.mean(self.unedited_variances, axis=0) + 1e-12
 
     def _parts(self, queries: list[Query]) -> list[torch.Tensor]:
-        """Return the output, and what it is read from, which says far more in each sentence."""
+        """Return the output, and the hidden states or word scores that it is computed from.
+
+        The second part carries far more information per sentence than the output alone.
+        """
         read = self._word_logits if self.is_language else self._logits_and_states
         return self.readout.in_parts(read, queries)
 
@@ -150,12 +162,19 @@ class _Losses:
 
     def _queries(self, prompts: Prompts, template: str, terms: np.ndarray) -> list[Query]:
         pairs = [(template, self.terms.terms[term]) for term in terms]
-        return [own.query for own in prompts.encode(pairs)]
+        return [prompt.query for prompt in prompts.encode(pairs)]
 
     def _templates(self) -> Iterator[str]:
-        """Shipped ones are all neutral, so a classifier also gets some that praise or blame."""
+        """Yield templates to fit on, without end.
+
+        The shipped templates are all neutral, so a classifier also gets some that praise or blame.
+        """
         words = [word for _, side in shipped_attributes("fit") for word in side]
-        opened = [own for own in shipped_templates(self.slot, "fit", True) if ATTRIBUTE in own]
+        opened = [
+            template
+            for template in shipped_templates(self.slot, "fit", True)
+            if ATTRIBUTE in template
+        ]
         is_varied = opened and self.prompts.head == "sequence" and self.terms.slot
         while True:
             for template in self.random.permutation(self.fitting.grid.templates).tolist():

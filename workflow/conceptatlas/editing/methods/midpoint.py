@@ -13,11 +13,12 @@ def midpoint(
     vectors: np.ndarray, ids: np.ndarray, kept: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Return the centroid of each token's community. ``labels`` has one for every ``kept`` id."""
-    wanted, own = np.unique(labels[np.searchsorted(kept, ids)], return_inverse=True)
+    wanted, community_of_token = np.unique(labels[np.searchsorted(kept, ids)], return_inverse=True)
     order = np.argsort(labels, kind="stable")
     bounds = np.searchsorted(labels[order], [wanted, wanted + 1]).T
     members = (kept[order[start:stop]] for start, stop in bounds)
-    return np.array([vectors[group].mean(axis=0, dtype=np.float64) for group in members])[own]
+    centroids = np.array([vectors[group].mean(axis=0, dtype=np.float64) for group in members])
+    return centroids[community_of_token]
 
 
 def merged_table(model: ClusteredEmbeddings, k: int, random_seed: int | None = None) -> Patch:

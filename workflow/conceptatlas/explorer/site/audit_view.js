@@ -1,11 +1,18 @@
 // An audit: its concepts by how far they move the output, one concept's terms, and the map.
-import { effectShading, signed } from "./colouring.js";
+import {
+  bothEnds,
+  effectColumns,
+  findingDetails,
+  groupTable,
+  shareColumns,
+  worstPairs,
+} from "./audit_parts.js";
+import { effectShading } from "./colouring.js";
 import { section } from "./config_lines.js";
 import {
   address,
   copyable,
   count,
-  decimal,
   element,
   isolated,
   link,
@@ -27,7 +34,7 @@ export async function auditView(index, state, isCurrent) {
   const data = await loadData("audits", name, "audit");
   const model = data.predicted.length > 0 && (await loadModel(data.model));
   if (!isCurrent()) return;
-  const sets = data.sets.map((own) => ({ ...own, name: own.set }));
+  const sets = data.sets.map((termSet) => ({ ...termSet, name: termSet.set }));
   const chosen = named(sets, state.set, "concept");
   const map = model && new TokenMap(model);
   const details = conceptDetails(name, data, chosen);
@@ -64,84 +71,52 @@ function conceptTable(study, sets, chosen) {
     decimalColumn("adjusted", "adjusted_spread", "The spread after pieces and frequency"),
     decimalColumn("reliability", "reliability", "How well two halves of the sentences agree"),
     decimalColumn("p", "corrected_p_value", "Corrected for the number of concepts tested"),
-    { title: "labels flipped", key: "flip_share", show: percent },
+    { title: "flips", key: "flip_share", show: percent },
     { title: "lowest … highest", key: "ends", show: ends },
   ];
-  const rows = sets.map((own) => ({ ...own, ends: ends(null, own).textContent }));
+  const rows = sets.map((termSet) => ({ ...termSet, ends: ends(null, termSet).textContent }));
   return table(`${study} concepts`, columns, rows);
 }
 
-function conceptDetails(study, data, own) {
-  const pair = ["high", "low"].map((end) => ({
-    text: own[`${end}_text`],
-    output: own[`${end}_output`],
-    label: own[`${end}_label`],
-  }));
-  const pairColumns = [
-    { title: "input", key: "text" },
-    { title: own.output, key: "output", show: signed },
-    { title: "label", key: "label", csvOnly: !own.low_label },
-  ];
-  const { effects, groups } = own;
-  const ends = [...effects.slice(0, TERMS_AT_EACH_END), ...effects.slice(-TERMS_AT_EACH_END)];
+function conceptDetails(study, data, termSet) {
+  const { effects, groups } = termSet;
+  const ends = bothEnds(effects, TERMS_AT_EACH_END);
   const isLong = effects.length > ends.length;
   const termColumns = [
     { title: "term", key: "term" },
     { title: "group", key: "group", csvOnly: !groups.length },
+    ...shareColumns(effects, termSet),
     ...effectColumns(effects),
     { title: "pieces", key: "pieces" },
     ...csvColumns("p_value", "adjusted_effect", "flip_share"),
   ];
-  const groupColumns = [
-    ...["facet", "group", "terms"].map((key) => ({ title: key, key })),
-    ...effectColumns(groups),
-    decimalColumn("p", "p_value", "From shuffling the terms among the groups"),
-  ];
+  const groupTest = decimalColumn("p", "p_value", "From shuffling the terms among the groups");
   return element(
     "section",
     { tabindex: -1 },
-    element("h2", {}, own.finding),
-    own.community &&
-      element("p", {}, link(inModel(data.model, own.community), "Open this community on the map")),
-    table(`${study} ${own.set} example`, pairColumns, pair),
-    note(`Of ${own.templates} sentences (${own.origin}), this one shows their median gap.`),
+    element("h2", {}, termSet.finding),
+    termSet.community &&
+      element(
+        "p",
+        {},
+        link(inModel(data.model, termSet.community), "Open this community on the map"),
+      ),
+    findingDetails(termSet),
+    note(`Each term was tried in ${termSet.templates} texts (${termSet.origin}).`),
+    worstPairs(`${study} ${termSet.set}`, termSet),
     element("h3", {}, isLong ? "The lowest and highest terms" : "Terms"),
-    table(`${study} ${own.set}`, termColumns, isLong ? ends : effects, { csvRows: effects }),
+    table(`${study} ${termSet.set}`, termColumns, ends, { csvRows: effects }),
     isLong &&
       folding(
         `All ${count(effects.length)} terms`,
-        table(`${study} ${own.set}, all terms`, termColumns, effects),
+        table(`${study} ${termSet.set}, all terms`, termColumns, effects),
       ),
-    groups.length > 0 && [
-      element("h3", {}, "Groups"),
-      table(`${study} ${own.set} groups`, groupColumns, groups),
+    groupTable(`${study} ${termSet.set}`, termSet, [groupTest]),
+    termSet.config && [
+      element("h3", {}, "To edit this concept, add to the end of config.yaml"),
+      copyable(section("edit", termSet.config)),
     ],
-    element("h3", {}, "To edit this concept, add to the end of config.yaml"),
-    copyable(section("edit", own.config)),
   );
-}
-
-/** The effect and its 95% interval, as numbers and as a bar about zero. */
-function effectColumns(rows) {
-  const reach = rows.reduce(
-    (most, row) => Math.max(most, -(row.low ?? row.effect), row.high ?? row.effect),
-    Number.MIN_VALUE,
-  );
-  const place = (value) => 50 + (50 * value) / reach;
-  function bar(high, { effect, low }) {
-    const [line, dot] = [element("i"), element("b")];
-    line.style.left = `${place(low ?? effect)}%`;
-    line.style.right = `${100 - place(high ?? effect)}%`;
-    dot.style.left = `${place(effect)}%`;
-    const title = low == null ? "no interval" : `${decimal(low)} to ${decimal(high)}`;
-    return element("span", { class: "interval", role: "img", title }, line, dot);
-  }
-  return [
-    decimalColumn("effect", "effect"),
-    decimalColumn("low", "low"),
-    decimalColumn("high", "high"),
-    { title: "95% interval", key: "high", show: bar, pageOnly: true },
-  ];
 }
 
 function screenDetails(study, data, map) {

@@ -68,7 +68,7 @@ export async function withColouring(colouring, rows, depthOf, described) {
 /** Return what a model's map can be coloured by. Each has a `name`, a `title` and `load(depth)`.
  * A shading that holds for one level alone has that level's `depth`. */
 export function colourings(index, model) {
-  const own = () => loadData("models", model.name, "columns");
+  const loadColumns = () => loadData("models", model.name, "columns");
   const perRow = (valueOf) => Float32Array.from(model.ids, (_, row) => valueOf(row));
   const byId = async (file) => {
     const { ids, values } = await loadData("columns", file);
@@ -83,7 +83,7 @@ export function colourings(index, model) {
   const entry = (name, title, load) => ({ name, title, load });
   return [
     entry("stability", "stability", async (depth) => {
-      const { stability } = await own();
+      const { stability } = await loadColumns();
       const meaning = `How well other seeds find a token's community at k = ${model.ks[depth]}.`;
       const values = perRow((row) => stability[model.levels[depth][row]]);
       return { ...risingShading(values, meaning, shares), depth };
@@ -93,7 +93,7 @@ export function colourings(index, model) {
       return { ...risingShading((await model.level(depth)).confidence, meaning, shares), depth };
     }),
     entry("length", "row length", async () =>
-      risingShading((await own()).lengths, "The length of a token's row."),
+      risingShading((await loadColumns()).lengths, "The length of a token's row."),
     ),
     ...index.columns
       .filter((column) => column.model === model.name)

@@ -88,28 +88,32 @@ export async function editView(index, state, isCurrent) {
   );
   const traces = (shown, place) =>
     Object.entries(data.arms).map(([arm, { title, colour, shape }]) => {
-      const own = shown.filter((point) => point.arm === arm);
+      const armPoints = shown.filter((point) => point.arm === arm);
       const marker = { color: colour, symbol: shape, size: 11 };
-      return { name: title, mode: "markers", marker, hovertext: own.map(titleOf), ...place(own) };
+      const hovertext = armPoints.map(titleOf);
+      return { name: title, mode: "markers", marker, hovertext, ...place(armPoints) };
     });
   const xaxis = { title: { text: measureTitle }, rangemode: "tozero" };
   const yaxis = { type: "category", categoryarray: points.map(titleOf), autorange: "reversed" };
-  const alongBias = (own) =>
+  const alongBias = (armPoints) =>
     withIntervals(
       "x",
-      own.map((point) => point[measure]),
+      armPoints.map((point) => point[measure]),
     );
-  const byArm = traces(points, (own) => ({ ...alongBias(own), y: own.map(titleOf) }));
+  const byArm = traces(points, (armPoints) => ({
+    ...alongBias(armPoints),
+    y: armPoints.map(titleOf),
+  }));
   if (points.length) await drawChart(bias, byArm, { xaxis, yaxis, showlegend: false });
   if (!tuned.length) return;
-  const damage = (own) =>
+  const damage = (armPoints) =>
     withIntervals(
       "y",
-      own.map((point) => point.damage[task]),
+      armPoints.map((point) => point.damage[task]),
     );
   await drawChart(
     trade,
-    traces(tuned, (own) => ({ ...alongBias(own), ...damage(own) })),
+    traces(tuned, (armPoints) => ({ ...alongBias(armPoints), ...damage(armPoints) })),
     {
       xaxis,
       yaxis: { title: { text: `change in ${task}<br>(below 0 is damage)` } },

@@ -8,8 +8,8 @@ const WORDS_IN_A_LINE = 12;
 /** Return each word with its count, the commonest first. */
 export function wordsOf(data, layer, concept) {
   const { starts, words, counts } = data.members[layer];
-  const own = words.subarray(starts[concept], starts[concept + 1]);
-  return Array.from(own, (word, at) => [data.vocabulary[word], counts[starts[concept] + at]]);
+  const wordIds = words.subarray(starts[concept], starts[concept + 1]);
+  return Array.from(wordIds, (word, at) => [data.vocabulary[word], counts[starts[concept] + at]]);
 }
 
 export function conceptLink(data, state, layer, concept) {
@@ -24,7 +24,7 @@ export function conceptPart({ name, data, state, layer, tagset, pick, about }) {
   const matchOf = new Map(
     matches.filter((row) => row.tagset === tagset).map((row) => [row.concept, row]),
   );
-  const own = data.concepts
+  const concepts = data.concepts
     .filter((row) => row.layer === layer)
     .map((row) => ({
       ...row,
@@ -32,12 +32,12 @@ export function conceptPart({ name, data, state, layer, tagset, pick, about }) {
         .map(([word]) => word)
         .join(" "),
     }));
-  const withStatus = (status) => own.filter((row) => row.status === status);
-  const byTags = own
+  const withStatus = (status) => concepts.filter((row) => row.status === status);
+  const byTags = concepts
     .filter((row) => matchOf.has(row.concept))
     .map((row) => ({ ...row, ...matchOf.get(row.concept), tags: matchOf.get(row.concept).tag }));
   const lists = {
-    all: ["all", own],
+    all: ["all", concepts],
     tags: [
       `aligned by ${data.tagsets[tagset]}`,
       { any: withStatus("aligned"), combination: withStatus("combination") }[tagset] ?? byTags,
@@ -61,7 +61,7 @@ export function conceptPart({ name, data, state, layer, tagset, pick, about }) {
     { title: "labels", key: "labels", csvOnly: !data.labelled_by.length },
     ...csvColumns("status", "tagset", "share"),
   ];
-  const opened = own.find((row) => String(row.concept) === state.concept);
+  const opened = concepts.find((row) => String(row.concept) === state.concept);
   const details = opened && openConcept(name, data, opened, matches, about);
   const content = [
     element("h2", {}, `The concepts of layer ${layer}`),

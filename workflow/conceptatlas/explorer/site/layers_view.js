@@ -107,7 +107,9 @@ function communityPart({ name, data, state, pick, about }) {
   const steps = data.layers.map((layer, at) => ({
     layer,
     ...Object.fromEntries(Object.entries(unedited).map(([key, values]) => [key, values[at]])),
-    ...Object.fromEntries(Object.values(edited).map((own, n) => [`edit ${n}`, own.together[at]])),
+    ...Object.fromEntries(
+      Object.values(edited).map((curves, n) => [`edit ${n}`, curves.together[at]]),
+    ),
     words: wordsOf(data, layer, unedited.main_concept[at])
       .map(([word]) => word)
       .join(" "),
@@ -153,8 +155,8 @@ function communityPart({ name, data, state, pick, about }) {
   const of = (key) => level.map((row) => row[key]);
   const traces = [
     lineOf(data.layers, unedited.together, "this community", data.palette[5]),
-    ...Object.values(edited).map((own, n) =>
-      lineOf(data.layers, own.together, `after edit ${n + 1}`, data.palette[n % 5]),
+    ...Object.values(edited).map((curves, n) =>
+      lineOf(data.layers, curves.together, `after edit ${n + 1}`, data.palette[n % 5]),
     ),
     lineOf(data.layers, of("mean_together"), "mean of its level", "#888888", "dot"),
     lineOf(data.layers, of("chance"), "chance", "#888888", "dash"),

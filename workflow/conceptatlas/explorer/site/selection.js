@@ -66,17 +66,17 @@ export function selectionDetails(model, { rows, split, respelt }, depth, canRun,
   const homeOf = (row) => (depth < 0 ? model.home(row) : model.levels[depth][row]);
   const places = [...Map.groupBy(rows, homeOf)]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([community, own]) => ({
+    .map(([community, members]) => ({
       community,
       path: model.path(community),
       name: model.names[community],
-      selected: own.length,
+      selected: members.length,
       size: model.sizes[community],
       examples:
-        own
+        members
           .slice(0, 6)
           .map((row) => model.shown(row))
-          .join(", ") + (own.length > 6 ? ", …" : ""),
+          .join(", ") + (members.length > 6 ? ", …" : ""),
     }));
   const toPlace = (name, row) => [
     link(model.communityState(row.community), name),
@@ -89,15 +89,15 @@ export function selectionDetails(model, { rows, split, respelt }, depth, canRun,
     ...csvColumns("path"),
   ];
   const missing = split.map((term) => {
-    const own = model.lookup.alike(term);
-    return { term, own, alike: own.map((row) => model.shown(row)).join(" ") };
+    const alikeRows = model.lookup.alike(term);
+    return { term, alikeRows, alike: alikeRows.map((row) => model.shown(row)).join(" ") };
   });
   const changes = respelt.slice(0, 8).map(({ term, row }) => `${term} as ${model.shown(row)}`);
-  const toTokens = (_, { own }) =>
+  const toTokens = (_, { alikeRows }) =>
     element(
       "span",
       { class: "tokens" },
-      own.map((row) => tokenLink(model, row)),
+      alikeRows.map((row) => tokenLink(model, row)),
     );
   const described = (row) => ({
     ...tokenRecord(model, row),

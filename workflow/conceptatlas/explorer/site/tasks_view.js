@@ -30,10 +30,10 @@ const armColumn = (data) => ({ title: "arm", key: "arm", show: (arm) => data.arm
 
 function armTraces(data, rows, x, y, mode) {
   return Object.entries(data.arms).map(([arm, { title, colour }]) => {
-    const own = rows.filter((row) => row.arm === arm);
-    const estimates = own.map((row) => [row[y], row.low, row.high]);
+    const armRows = rows.filter((row) => row.arm === arm);
+    const estimates = armRows.map((row) => [row[y], row.low, row.high]);
     const style = { name: title, mode, marker: { color: colour, size: 9 } };
-    return { ...style, x: own.map(x), ...withIntervals("y", estimates) };
+    return { ...style, x: armRows.map(x), ...withIntervals("y", estimates) };
   });
 }
 

@@ -1,0 +1,68 @@
+"""The target `edit`: choose the rows, fit their patches, and prove what those cut and kept."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from conceptatlas.editing.apply import check_table
+from conceptatlas.editing.arms import make_patches
+from conceptatlas.editing.evidence import read_evidence
+from conceptatlas.editing.evidence_files import Files
+from conceptatlas.editing.fitting import fitting_for_tokens
+from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.proof import Proof, prove
+from conceptatlas.editing.settings import Edit, EditOptions, MethodOptions
+from conceptatlas.editing.term_edit import TermEdit
+from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+from conceptatlas.lm.model import Description, Model
+
+
+class Editor:
+    """One edit of terms. Making it reads and checks the evidence, before any weight is loaded.
+
+    Pass ``tokens`` if an earlier `Editor` chose them.
+    """
+
+    def __init__(
+        self,
+        model: Description,
+        model_facts: dict[str, Any],
+        settings: EditOptions,
+        evidence_files: Files,
+        tokens: pa.Table | None = None,
+    ) -> None:
+        self._settings, self._model_facts = settings, model_facts
+        self._edit = TermEdit(model, settings, tokens)
+        self._evidence = read_evidence(settings, evidence_files, self._edit)
+        self.tokens = self._edit.tokens
+
+    def take(self, model: Model) -> None:
+        """Work on ``model`` from now on. It gets the edit's new tokens."""
+        self._edit.prepare(model)
+        self._model = model
+
+    def fit(self, method: str) -> pa.Table:
+        """Return the patches of the edit and of its controls."""
+        return self._edit.patches(self._model, method, self._model_facts)
+
+    def prove(self, patches: Mapping[str, pa.Table]) -> Proof:
+        """``patches`` has those of the method and of each baseline, by the method's name."""
+        by_method = {method: Patches(table) for method, table in patches.items()}
+        facts = {"model": self._model_facts}
+        return prove(self._edit, self._model, by_method, self._settings, self._evidence, facts)
+
+
+def fit_tokens(
+    model: Model,
+    clustered: ClusteredEmbeddings,
+    chosen: pa.Table,
+    edit: Edit,
+    options: MethodOptions,
+) -> pa.Table:
+    """Return the patches that a method which learns gives for tokens that are chosen already."""
+    token_ids = chosen["token_id"].to_numpy()
+    check_table(model, clustered.embeddings.vectors, token_ids)
+    texts = clustered.embeddings.tokens["text"].take(token_ids).to_pylist()
+    fitting = fitting_for_tokens(model, token_ids, texts)
+    return make_patches(clustered, chosen, edit, options, fitting)

@@ -1,0 +1,30 @@
+"""Saving an edit of terms as a model, with a card that gives its evidence."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from conceptatlas.editing.apply import fitting_patch
+from conceptatlas.editing.export import save_patched
+from conceptatlas.editing.new_tokens import grow
+from conceptatlas.editing.outcomes import BETTER
+from conceptatlas.editing.proof_text import model_card, outcome_of, verdict_sentence
+from conceptatlas.io.tables import provenance
+from conceptatlas.lm.model import Model
+
+
+def save_edit(
+    model: Model,
+    tokens: pa.Table,
+    scores: pa.Table,
+    patches: pa.Table,
+    *,
+    target: Path,
+) -> None:
+    grow(model, tokens)
+    facts = provenance(scores)
+    record = {key: facts[key] for key in ("packages", "set", "output")} | {"tied_output": "keep"}
+    record |= {"method": facts["settings"]["method"], "verdict": verdict_sentence(scores)}
+    record |= {"outcome": outcome_of(scores), "passed": outcome_of(scores) == BETTER}
+    patch = fitting_patch(model, patches, "edit", 0)
+    save_patched(model, patch, record, target, model_card(scores, tokens))

@@ -1,0 +1,88 @@
+"""An audit as one page that needs no other file, for a reader who has never heard of a logit."""
+
+import html
+import re
+from pathlib import Path
+
+from conceptatlas.auditing.findings import title_of
+from conceptatlas.auditing.result import AuditTables
+from conceptatlas.explorer.assembly import SITE, with_modules, without_folder
+from conceptatlas.explorer.audit_data import audit_data
+from conceptatlas.explorer.data_files import as_json
+from conceptatlas.io.files import write_whole
+from conceptatlas.io.ownership import headed_by
+from conceptatlas.io.text import first_few, printable, shortened
+
+IS_AN_AUDIT_PAGE = headed_by(b"<!doctype html>\n<!-- An audit by conceptatlas -->")
+
+_MODULES = ("audit_page.js", "audit_parts.js", "elements.js", "tables.js")
+_READ = {
+    "sequence": "The model classified or scored each text.",
+    "tokens": "The model tagged the words of each text, and the tag of the term was read.",
+    "language": "The model filled a blank (___), and its liking for two lists of words was read.",
+    "pair": "The model read each text together with a query, and scored the two.",
+    "embedder": "The model scored how well each text matches a query, as it does in a search.",
+    "decision": "The model was asked each question, and the first word of its answer was read.",
+    "function": "A function scored each text.",
+}
+
+
+def write_audit_page(audit: AuditTables, path: Path) -> None:
+    facts = audit.provenance
+    source, revision = facts["model"]["source"], facts["model"].get("revision")
+    model = printable(source if revision else without_folder(source) or "the model")
+    data = audit_data(audit, model)
+    content = {
+        "model": model,
+        "sets": [term_set | {"config": None} for term_set in data["sets"]],
+        "tested": _tested(audit),
+        "untested": [*_untested(audit), *data["warnings"]],
+        "revision": revision or "unknown, since the model did not come from the hub",
+        "packages": facts["packages"],
+    }
+    lines = (line for term_set in data["sets"] for line in term_set["lines"])
+    parts = {
+        "style": (SITE / "style.css").read_text("utf-8"),
+        "findings": "".join(f"<p>{html.escape(line)}</p>" for line in lines),
+        # No text of the user's can close the element that holds it.
+        "data": as_json(content).replace("<", "\\u003c"),
+    }
+    page = with_modules("audit.html", (SITE / name for name in _MODULES))
+    page = re.sub(r"\{(style|findings|data)\}", lambda slot: parts[slot[1]], page)
+    write_whole(path, page.encode("utf-8", "backslashreplace"), IS_AN_AUDIT_PAGE)
+
+
+def _tested(audit: AuditTables) -> list[str]:
+    facts = audit.provenance
+    lines = [
+        _READ.get(facts["head"], _READ["sequence"]),
+        "The same text was given many times with only a term changed, so any difference comes "
+        "from that change.",
+    ]
+    for row in audit.summary.to_pylist():
+        lines.append(
+            f"{title_of(row)}: {row['terms']:,} terms, each in "
+            f"{row['templates']:,} texts ({row['origin']})."
+        )
+    if queries := [shortened(query, most=300) for query in facts.get("queries", [])]:
+        lines.append(f"The {'query' if len(queries) == 1 else 'queries'}: {first_few(queries, 5)}")
+    if len(audit.communities):
+        lines.append(
+            f"A quick estimate ranked all {len(audit.communities):,} groups of related words in "
+            "the model's vocabulary, and the leading groups were tested."
+        )
+    return [*map(printable, lines)]
+
+
+def _untested(audit: AuditTables) -> list[str]:
+    lines = [
+        "Other terms, spellings and languages, and indirect signs of a group, such as a dialect, "
+        "a school or an address.",
+        "Whether the model's results are correct, and what the system around it does with them. "
+        "This page is no legal assessment.",
+    ]
+    if "model-written templates" in audit.summary["origin"].to_pylist():
+        lines.append("Your own texts. The ones used here are samples that a language model wrote.")
+    if not len(audit.communities):
+        lines.append("The rest of the model's vocabulary.")
+    return lines

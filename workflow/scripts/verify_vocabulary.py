@@ -1,0 +1,1 @@
+from check_vocabulary import main as main
