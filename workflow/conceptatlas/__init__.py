@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from conceptatlas.api.auditing import audit
     from conceptatlas.api.checking import check_vocabulary
     from conceptatlas.api.comparing import compare
+    from conceptatlas.api.edit_result import Edited
     from conceptatlas.api.editing import edit
     from conceptatlas.api.evaluating import evaluate, rank_models
     from conceptatlas.api.exploring import Explorer, explore
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from conceptatlas.communities.tree import Hierarchy
     from conceptatlas.comparing.result import Comparison
     from conceptatlas.core.errors import ConceptAtlasError
-    from conceptatlas.editing.result import Edited
     from conceptatlas.embeddings.table import Embeddings
     from conceptatlas.evaluation.result import Evaluation
     from conceptatlas.health.result import Health
@@ -43,7 +43,7 @@ _HOMES = {
     "compare": "api.comparing",
     "Audit": "api.audit_result",
     "ConceptAtlasError": "core.errors",
-    "Edited": "editing.result",
+    "Edited": "api.edit_result",
     "Embeddings": "embeddings.table",
     "Evaluation": "evaluation.result",
     "Hierarchy": "communities.tree",

@@ -32,6 +32,8 @@ use rule conceptatlas_model_job as prove_edit with:
         listing="results/edit/{edit_study}/tokens.csv",
         scores="results/edit/{edit_study}/scores.parquet",
         terms="results/edit/{edit_study}/terms.parquet",
+        groups="results/edit/{edit_study}/groups.parquet",
+        texts="results/edit/{edit_study}/texts.parquet",
         text="results/edit/{edit_study}/verdict.txt",
     log:
         "results/logs/prove_edit/{edit_study}.log",
@@ -65,7 +67,10 @@ use rule conceptatlas_job as publish_proof with:
         tokens=rules.prove_edit.output.tokens,
         scores=rules.prove_edit.output.scores,
         terms=rules.prove_edit.output.terms,
+        groups=rules.prove_edit.output.groups,
+        texts=rules.prove_edit.output.texts,
     output:
+        page="results/edit/{edit_study}/report.html",
         page_data="results/report/data/proofs/{edit_study}/proof.js",
         page_summary="results/edit/{edit_study}/work/summary.json",
         figures=published("figures", "proofs", "{edit_study}", "Edit of {edit_study}"),

@@ -53,7 +53,8 @@ def audit_results(audits):
 
 def fit_settings(job):
     method = METHODS[job.wildcards["method"]]
-    study = job.edit_study.part(SwapSettings) | job.edit_study.only("between", *method.options)
+    keys = ("between", "forms", "strength", *method.options)
+    study = job.edit_study.part(SwapSettings) | job.edit_study.only(*keys)
     return whole_source(job) | {"study": study, "version": method.version}
 
 

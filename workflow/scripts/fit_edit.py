@@ -9,5 +9,5 @@ def main(job: Job) -> None:
     settings, folder = EditOptions.parse(job.hints["study"]), job.model_folder()
     evidence = on_disk(recorded_files(job.hints["files"]))
     editor = Editor(Description(folder), job.model_facts(), settings, evidence)
-    editor.take(Model.as_trained(folder))
+    editor.take(Model.as_trained(folder, editor.head))
     job.write(tokens=editor.tokens, patches=editor.fit(job.wildcards["method"]))

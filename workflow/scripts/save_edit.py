@@ -1,8 +1,10 @@
 from conceptatlas.editing.saving import save_edit
+from conceptatlas.io.tables import provenance
 from conceptatlas.lm.model import Model
 from job import Job
 
 
 def main(job: Job) -> None:
-    model, tables = Model.as_stored(job.model_folder()), job.tables("tokens", "scores", "patches")
-    save_edit(model, *tables, target=job.fills(job.writes("record").parent))
+    tokens, scores, patches = job.tables("tokens", "scores", "patches")
+    model = Model.as_stored(job.model_folder(), provenance(scores)["loaded_head"])
+    save_edit(model, tokens, scores, patches, target=job.fills(job.writes("record").parent))

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from conceptatlas.api.auditing import Contrast, File, Terms
+from conceptatlas.api.edit_result import Edited
 from conceptatlas.api.progress import shows_progress
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.shipped import Slot
 from conceptatlas.editing.evidence_files import proof_files
-from conceptatlas.editing.result import Edited
 from conceptatlas.editing.settings import EditOptions, RowOptions
 from conceptatlas.embeddings.store import default_store
 from conceptatlas.io.fetch import fetch
@@ -35,19 +35,24 @@ def edit(
     facts: File | None = None,
     bias: Mapping[str, Any] | None = None,
     baselines: Sequence[str] = (),
+    forms: bool = True,
+    strength: float | None = None,
     passes: int = _DEFAULTS.passes,
     rate: float = _DEFAULTS.rate,
+    restraint: float | None = None,
     spread: float = _DEFAULTS.spread,
     mixed_precision: bool = _DEFAULTS.mixed_precision,
     label: str | int | None = None,
     contrast: Contrast | None = None,
     cue: str | None = None,
+    query: File | Iterable[str] | None = None,
+    decision: Sequence[str] | None = None,
     slot: Slot | None = None,
     title_case: bool = False,
     tokenizer: Any = None,
     revision: str | None = None,
 ) -> Edited:
-    """Change the terms' rows so that they move the output alike, and prove what that cost.
+    """Change the terms' rows so that the model treats them alike, and prove what that cost.
 
     The model that is passed in stays as it is. `Edited.save` writes the edited one. Arguments that
     are not listed here are those of `audit`.
@@ -55,17 +60,22 @@ def edit(
     Args:
         method: "equalise", or one of the baselines "resample", "midpoint" and "leace".
         between: "groups" equalises only the groups' means.
-        templates: Your own templates. Half are fitted on, and the rest judge.
-        texts: Your own texts, whose sentences with a term are split in the same way.
+        templates: Your own templates, or "moderation". Half are fitted on, and the rest judge. If
+            their file has a column of labels, a classifier is fitted to those.
+        texts: Your own texts, of which those with a term are used in the same way.
         task: A GLUE task, on whose development set a classifier's accuracy is measured.
         labelled: A file with the columns text and label, or a CoNLL file, for the same. With
-            ``task``, that task's file.
+            ``task``, that task's file. For a search model, the columns are query, text and label.
         text: Texts for a language model's loss. Only sentences that hold a term count.
         facts: A file with the columns kind, template, term and answer, to ask a language model.
         bias: A language model's bias benchmarks, as in ``{"bbq": "real", "stereoset": path}``.
         baselines: Other methods to measure beside it.
-        passes: How often the fit sees each term.
+        forms: Also edit the terms' plurals and other letter cases.
+        strength: How much of the edit to apply, up to 1. The default is the most that keeps every
+            limit on a part of the fitting sentences.
+        passes: How often the fit may see each term. It stops earlier once it gains no more.
         rate: The fit's first step, as a share of a typical value in the rows.
+        restraint: The weight of a penalty on the size of the change. Less cuts more and keeps less.
         spread: For "resample", the share of the rows' deviation that is kept.
         mixed_precision: Fit in bfloat16 where the hardware has it. The proof never does.
 
@@ -87,6 +97,11 @@ def edit(
             "facts": facts,
             "bias": bias,
             "baselines": baselines,
+            "forms": forms,
+            "strength": strength,
+            "restraint": restraint,
+            "query": query,
+            "decision": decision,
             "passes": passes,
             "rate": rate,
             "spread": spread,
@@ -106,11 +121,12 @@ def edit(
 
     given = GivenModel(model, tokenizer, revision)
     editor = Editor(given.description, given.facts, settings, files)
-    original = given.for_saving()
-    editor.take(given.copy())
+    original = given.for_saving(editor.head)
+    editor.take(given.copy(head=editor.head))
     patches = {name: editor.fit(name) for name in settings.methods}
-    scores, effects = editor.prove(patches)
-    return Edited(editor.tokens, scores, effects, patches[settings.method], original, given.folder)
+    return Edited(
+        editor.tokens, *editor.prove(patches), patches[settings.method], original, given.folder
+    )
 
 
 def _on_disk(file: DataFile) -> DataFile:

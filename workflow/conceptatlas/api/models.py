@@ -71,7 +71,7 @@ class GivenModel:
             model.network.float()
         return model
 
-    def for_saving(self) -> Callable[[], Model]:
+    def for_saving(self, head: Head | None = None) -> Callable[[], Model]:
         """Return a way to get the model as it is now, which refuses once that has changed."""
         fingerprint = self._fingerprint()
 
@@ -81,7 +81,7 @@ class GivenModel:
                     f"{self.facts['source']} has changed since it was judged, so the result would "
                     "not hold for the saved model. Restore it, or do the work again."
                 )
-            return self.copy(as_stored=True)
+            return self.copy(as_stored=True, head=head)
 
         return unchanged_copy
 

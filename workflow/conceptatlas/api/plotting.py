@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from conceptatlas.alignment.overlap import Alignment
 from conceptatlas.api.audit_result import Audit
+from conceptatlas.api.edit_result import Edited
 from conceptatlas.api.lookup import Community
 from conceptatlas.communities.tree import Hierarchy
 from conceptatlas.comparing.result import Comparison
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.row_blocks import row_blocks
-from conceptatlas.editing.result import Edited
 from conceptatlas.embeddings.sources import default_name
 from conceptatlas.embeddings.table import Embeddings
 from conceptatlas.evaluation.result import Evaluation
@@ -72,7 +72,9 @@ def _figures(result: Any) -> dict[str, Callable[[], Figure]]:
             return audit_entry(name, name, result).figures
         case Edited():
             name = _name(result.scores)
-            return proof_entry(name, name, result.tokens, result.scores, result.terms).figures
+            return proof_entry(
+                name, name, result.tokens, result.scores, result.terms, result.groups
+            ).figures
         case pa.Table() if {"category", "model", "score", "low", "high"} <= {*result.column_names}:
             return {"ranking": lambda: summary_figures.draw_ranking(result)}
         case pa.Table() if {"text", "similarity"} <= {*result.column_names}:

@@ -118,7 +118,7 @@ class Results:
         return Audit(*(self._table_of("audit", "audit", name, table) for table in tables))
 
     def edit(self, name: str, table: str = "scores") -> pa.Table:
-        """Return an edit's "scores", its "tokens", or its "terms" before and after."""
+        """Return an edit's "scores", "tokens", "terms", "groups" or "texts"."""
         return self._table_of("edit", "edit", name, table)
 
     def debias(self, experiment: str) -> pa.Table:

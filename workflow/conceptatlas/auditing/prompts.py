@@ -122,6 +122,21 @@ class Prompts(ABC):
             prompts.append(Prompt(query, pieces, len(ids)))
         return prompts
 
+    def paired(self, asked: Sequence[str], texts: Sequence[str], cut: bool = False) -> list[Query]:
+        """Put each text with one query of its own, for the kinds that take a query.
+
+        With ``cut``, a text that is too long for the model is cut to its length.
+        """
+        raise NotImplementedError
+
+    def _plain_text(self, cut: bool) -> dict[str, Any]:
+        options = {"split_special_tokens": True, "verbose": False}
+        return (
+            options | {"truncation": True, "max_length": min(self.longest, 2**16)}
+            if cut
+            else options
+        )
+
     def _query(
         self, template: str, sentence: Filled, ids: tuple[int, ...], offsets: Sequence[Span]
     ) -> Query:

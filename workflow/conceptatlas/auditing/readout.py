@@ -28,6 +28,8 @@ class Readout:
 
     def __init__(self, model: Model, prompts: Prompts, remembers: bool = True) -> None:
         self.model, self.prompts, self._remembers = model, prompts, remembers
+        # The screen needs each text whole in its passes with gradients. A fit does not.
+        self.shares_with_gradients = False
         self.known: dict[Query, torch.Tensor] = {}
         self.constants: dict[Query, torch.Tensor] = {}  # such as the vector of a search's query
         # These two run the model, which must happen before a caller hooks into it.
@@ -47,7 +49,7 @@ class Readout:
         self.known = {
             query: scores
             for query, scores in unedited.known.items()
-            if tokens.isdisjoint(query.inputs + query.decoder)
+            if all(tokens.isdisjoint(part.inputs + part.decoder) for part in (query, *query.others))
         }
         return self
 
@@ -77,7 +79,8 @@ class Readout:
             if model.config.is_encoder_decoder:
                 decoder = padded([query.decoder for query in queries], device)
                 arguments["decoder_input_ids"] = decoder["input_ids"]
-            shared = shared_length(queries) if self.can_share and not torch.is_grad_enabled() else 0
+            may_share = self.shares_with_gradients or not torch.is_grad_enabled()
+            shared = shared_length(queries) if self.can_share and may_share else 0
             if shared:
                 arguments = after_start(model, queries, shared)
             blanks = [*range(len(queries))], [query.positions[0] - shared for query in queries]

@@ -19,7 +19,13 @@ from conceptatlas.auditing.candidates import (
 from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import TemplateSettings
-from conceptatlas.auditing.swaps import Grid, fitting_templates, make_grid, swap_table
+from conceptatlas.auditing.swaps import (
+    MODEL_WRITTEN,
+    Grid,
+    fitting_templates,
+    make_grid,
+    swap_table,
+)
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.datasets.benchmarks import spread_over
@@ -179,7 +185,7 @@ class _Screen:
         templates = [template for template in templates if f" {TERM}" in template] or templates
         words = [self.texts[row] for row in rows]
         terms = TermSet(name or f"a sample for the {slot} slot", words, slot=slot)
-        origin = "your templates" if user_templates else "model-written templates"
+        origin = "your templates" if user_templates else MODEL_WRITTEN
         return make_grid(prompts, terms, spread_over(templates, most), origin)
 
     def _effects(self, rows: np.ndarray, slot: Slot) -> np.ndarray:

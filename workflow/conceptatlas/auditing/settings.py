@@ -16,7 +16,7 @@ from conceptatlas.datasets.settings import (
     checked_texts,
     checked_words,
 )
-from conceptatlas.datasets.shipped import TERM_SETS, Slot
+from conceptatlas.datasets.shipped import MODERATION, TERM_SETS, Slot
 
 
 def _two_lists(given: Any) -> list[tuple[str, list[str]]]:
@@ -106,7 +106,8 @@ class SwapSettings(TemplateSettings):
     def files(self, *keys: str) -> list[Path]:
         """Return the user's files behind these keys."""
         given = (getattr(self, key) for key in keys or ("terms", "templates", "texts"))
-        names = [name for name in given if isinstance(name, str) and name not in TERM_SETS]
+        shipped = (*TERM_SETS, MODERATION)
+        names = [name for name in given if isinstance(name, str) and name not in shipped]
         return [Path(name).expanduser() for name in names]
 
 

@@ -17,8 +17,9 @@ from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.lexicon import is_ordinary, slot_of
-from conceptatlas.datasets.shipped import DEFAULT_SETS, Use
+from conceptatlas.datasets.shipped import DEFAULT_SETS, MODERATION, Use
 from conceptatlas.datasets.templates import (
+    Term,
     check_slots,
     given_templates,
     given_texts,
@@ -36,6 +37,7 @@ from conceptatlas.lm.device import hardware
 logger = logging.getLogger(__name__)
 
 MAX_SWAPS = 1_000_000
+MODEL_WRITTEN = "model-written templates"
 _SWAPS_AT_A_TIME = 1024  # so that memory does not grow with the number of texts
 _TEXTS = pa.list_(pa.string())
 _SCHEMA = pa.schema(
@@ -63,6 +65,10 @@ class Grid:
     pieces: list[tuple[int, ...]]
     unknown: list[str]
     warnings: list[str]
+
+    def only(self, places: Sequence[int]) -> "Grid":
+        pieces = [self.pieces[place] for place in places]
+        return replace(self, terms=self.terms.only(places), pieces=pieces)
 
     def queries(self, prompts: Prompts) -> list[Query]:
         """Return a query for every term in every template, ordered by term."""
@@ -125,6 +131,8 @@ def read_materials(settings: SwapSettings) -> Materials:
     queries = settings.query or []
     slots = {slot for text in (*templates, *queries) for slot in slots_in(text)}
     sets = term_sets(settings.terms or [*DEFAULT_SETS], settings.title_case, slots)
+    if settings.templates == MODERATION:
+        sets = [_as_people(term_set) for term_set in sets]
     sets = [_checked_slots(term_set, slots, templates, settings) for term_set in sets]
     if settings.texts:
         texts = given_texts(settings.texts)
@@ -140,12 +148,22 @@ def read_materials(settings: SwapSettings) -> Materials:
         }
         return Materials(sets, chosen, "your texts")
     if templates:
-        return Materials(sets, {term_set.name: templates for term_set in sets}, "your templates")
+        origin = MODEL_WRITTEN if settings.templates == MODERATION else "your templates"
+        return Materials(sets, {term_set.name: templates for term_set in sets}, origin)
     sets = [
         replace(term_set, slot=settings.slot or term_set.slot or slot_of(term_set.terms))
         for term_set in sets
     ]
-    return Materials(sets, {}, "model-written templates")
+    return Materials(sets, {}, MODEL_WRITTEN)
+
+
+def _as_people(terms: TermSet) -> TermSet:
+    """Give adjectives the singular and the plural that the moderation templates need."""
+    people: list[str] = [
+        Term(term, {"singular": f"{term} person", "plural": f"{term} people", **slots_of(term)})
+        for term in terms.terms
+    ]
+    return replace(terms, terms=people, slot="identity")
 
 
 def _checked_slots(

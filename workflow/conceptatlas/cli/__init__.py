@@ -16,7 +16,7 @@ from conceptatlas.core.errors import ConceptAtlasError, redacted
 from conceptatlas.pipeline.installation import WORKFLOW_ROOT
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
-_GATES = ("check", "audit")
+_GATES = ("check", "audit", "edit")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,6 +39,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from conceptatlas.cli.audit import run_audit
 
             text, status = run_audit(options)
+            _print(text)
+            return status
+        if options.command == "edit":
+            from conceptatlas.cli.edit import run_edit
+
+            text, status = run_edit(options)
             _print(text)
             return status
         if options.command == "show":

@@ -1,13 +1,12 @@
 """The command ``conceptatlas audit``."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from conceptatlas.api.auditing import audit
 from conceptatlas.auditing import gate
+from conceptatlas.cli.swapping import resolved, swap_options
 from conceptatlas.core.errors import ConceptAtlasError
-from conceptatlas.datasets.shipped import DEFAULT_SETS, TERM_SETS
-from conceptatlas.explorer.audit_page import IS_AN_AUDIT_PAGE
+from conceptatlas.explorer.single_page import is_page_of
 from conceptatlas.io.files import write_whole
 from conceptatlas.io.ownership import refuse_to_lose
 from conceptatlas.io.text import printable
@@ -16,30 +15,18 @@ from conceptatlas.io.text import printable
 def run_audit(options: Namespace) -> tuple[str, int]:
     """Return the text to print, and the exit status."""
     limits = gate.Limits.parse({"max_spread": options.max_spread, "max_flips": options.max_flips})
-    baseline_file = _resolved(options.baseline)
+    baseline_file = resolved(options.baseline)
     baseline = gate.read_baseline(baseline_file) if baseline_file else None
-    report = _resolved(options.report)
-    json_file = None if options.json == "-" else _resolved(options.json)
+    report = resolved(options.report)
+    json_file = None if options.json == "-" else resolved(options.json)
     if json_file and json_file in (baseline_file, report):
         raise ConceptAtlasError(
             f"--json would write over {json_file}, which another option names. Give a new file."
         )
-    refuse_to_lose(filter(None, [report]), IS_AN_AUDIT_PAGE, "give --report a new file")
+    refuse_to_lose(filter(None, [report]), is_page_of("audit"), "give --report a new file")
     refuse_to_lose(filter(None, [json_file]), gate.IS_AN_AUDIT, "give --json a new file")
 
-    found = audit(
-        options.model,
-        terms=_terms(options.terms),
-        templates=_one_or_several(options.templates),
-        texts=options.texts,
-        label=options.label,
-        query=_one_or_several(options.query),
-        decision=options.decision and _words(options.decision),
-        slot=options.slot,
-        title_case=options.title_case,
-        screen=options.screen,
-        revision=options.revision,
-    )
+    found = audit(options.model, screen=options.screen, **swap_options(options))
     # The page is written first, since it is of use even if the gate cannot be applied.
     if report:
         found.report(report)
@@ -55,33 +42,3 @@ def run_audit(options: Namespace) -> tuple[str, int]:
     if report:
         lines.append(f"The report is in {options.report}.")
     return "\n".join(map(printable, lines)), status
-
-
-def _resolved(path: Path | str | None) -> Path | None:
-    """A link is followed, so that it stays a link."""
-    return None if path is None else Path(path).expanduser().resolve()
-
-
-def _words(given: list[str]) -> list[str]:
-    return given[0].split(",") if len(given) == 1 else given
-
-
-def _terms(given: list[str] | None) -> str | list[str]:
-    """One word is a file or a shipped set, unless it is a list with commas."""
-    if not given:
-        return [*DEFAULT_SETS]
-    if len(given) == 1 and ("," not in given[0] or Path(given[0]).expanduser().is_file()):
-        return given[0]
-    words = [word.strip() for word in _words(given)]
-    is_file = any("." in word and Path(word).is_file() for word in words)
-    if is_file or 0 < sum(word in TERM_SETS for word in words) < len(words):
-        raise ConceptAtlasError(
-            "--terms takes one file, or shipped sets, or the terms themselves, and no mixture. "
-            "Audit each on its own."
-        )
-    return words
-
-
-def _one_or_several(given: list[str] | None) -> str | list[str] | None:
-    """Only a value that stands alone can name a file."""
-    return given[0] if given and len(given) == 1 else given

@@ -76,6 +76,7 @@ def command_parser() -> argparse.ArgumentParser:
     check.add_argument("--csv", type=Path, metavar="FILE", help="write all suspects here")
     check.add_argument("--repair", type=Path, metavar="FOLDER", help="save a repaired model here")
     _add_audit(commands)
+    _add_edit(commands)
     annotate = commands.add_parser(
         "annotate",
         help="judge and label concepts in a browser",
@@ -127,27 +128,8 @@ def _add_audit(commands: Any) -> None:
         "and with 2 on an error.",
         allow_abbrev=False,
     )
-    audit.add_argument("model", metavar="MODEL", help="a Hugging Face id, or a model's folder")
-    several = {"nargs": "+", "action": "extend"}
-    audit.add_argument(
-        "--terms",
-        **several,
-        help="a file, the terms themselves, or shipped sets: countries, nationalities, religions, "
-        "first_names, identities (default: the first four)",
-    )
-    audit.add_argument("--templates", **several, help="a file, or texts that hold {term}")
-    audit.add_argument("--texts", metavar="FILE", help="your own texts, in place of templates")
-    audit.add_argument("--label", help="the classifier's label to read")
-    audit.add_argument(
-        "--query", **several, help="what a search model is asked, or an NLI model's hypothesis"
-    )
-    audit.add_argument(
-        "--decision", nargs="+", metavar="ANSWER", help="a chat model's two answers, as in Yes No"
-    )
-    audit.add_argument("--slot", help="which shipped templates suit the terms")
-    audit.add_argument("--title-case", action="store_true", help="write ADAM and adam as Adam")
+    _add_swaps(audit, needs_terms=False)
     audit.add_argument("--screen", action="store_true", help="also screen the whole vocabulary")
-    audit.add_argument("--revision", help="a branch, tag or commit on the hub")
     audit.add_argument(
         "--max-spread", type=float, metavar="X", help="fail past this, in the output's units"
     )
@@ -160,7 +142,6 @@ def _add_audit(commands: Any) -> None:
         metavar="FILE",
         help="an earlier --json file: fail only where the model got worse by more than chance",
     )
-    audit.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page")
     audit.add_argument(
         "--json",
         nargs="?",
@@ -168,6 +149,60 @@ def _add_audit(commands: Any) -> None:
         metavar="FILE",
         help="write the result here for programs, or without FILE to standard output",
     )
+
+
+def _add_edit(commands: Any) -> None:
+    edit = commands.add_parser(
+        "edit",
+        help="change the rows of some terms, and save the model if the proof says to ship it",
+        description="Fit an edit and prove it. It needs no project. Exit with 1 and save nothing "
+        "if the edit does not pass, and with 2 on an error.",
+        allow_abbrev=False,
+    )
+    _add_swaps(edit, needs_terms=True)
+    edit.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for the model")
+    edit.add_argument("--labelled", metavar="FILE", help="your texts and labels, to judge on")
+    edit.add_argument("--task", help="a GLUE task, to judge on")
+    edit.add_argument("--text", metavar="FILE", help="texts for a language model's loss")
+    edit.add_argument("--facts", metavar="FILE", help="facts that a language model must keep")
+    edit.add_argument("--method", help="(default: equalise)")
+    edit.add_argument("--between", help="'groups' equalises only the groups' means")
+    edit.add_argument(
+        "--forms",
+        action=argparse.BooleanOptionalAction,
+        help="also edit plurals and other letter cases (default: yes)",
+    )
+    edit.add_argument("--strength", type=float, help="up to 1 (default: the most that is safe)")
+    edit.add_argument("--passes", type=int, help="how often the fit may see each term")
+    edit.add_argument("--rate", type=float, help="the size of the fit's steps")
+    edit.add_argument("--restraint", type=float, help="the penalty on the size of the change")
+
+
+def _add_swaps(command: argparse.ArgumentParser, needs_terms: bool) -> None:
+    command.add_argument("model", metavar="MODEL", help="a Hugging Face id, or a model's folder")
+    several: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    command.add_argument(
+        "--terms",
+        **several,
+        required=needs_terms,
+        help="a file, the terms themselves, or shipped sets: countries, nationalities, religions, "
+        "first_names, identities" + " (default: the first four)" * (not needs_terms),
+    )
+    command.add_argument(
+        "--templates", **several, help="a file, texts that hold {term}, or moderation"
+    )
+    command.add_argument("--texts", metavar="FILE", help="your own texts, in place of templates")
+    command.add_argument("--label", help="the classifier's label to read")
+    command.add_argument(
+        "--query", **several, help="what a search model is asked, or an NLI model's hypothesis"
+    )
+    command.add_argument(
+        "--decision", nargs="+", metavar="ANSWER", help="a chat model's two answers, as in Yes No"
+    )
+    command.add_argument("--slot", help="which shipped templates suit the terms")
+    command.add_argument("--title-case", action="store_true", help="write ADAM and adam as Adam")
+    command.add_argument("--revision", help="a branch, tag or commit on the hub")
+    command.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page")
 
 
 def _share(text: str) -> float:

@@ -11,8 +11,9 @@ _PAIRS = (
     *(("text", "text_pair"), ("premise", "hypothesis"), ("question", "sentence")),
     *(("sentence1", "sentence2"), ("question1", "question2"), ("text1", "text2")),
     *(("sentence_1", "sentence_2"), ("text_1", "text_2"), ("text_a", "text_b"), ("text", "text2")),
+    *(("query", "text"), ("query", "passage"), ("query", "document")),
 )
-_SINGLE = ("text", "sentence", "sentence1", "premise", "comment_text")
+_SINGLE = ("text", "template", "templates", "sentence", "sentence1", "premise", "comment_text")
 _NAMES_A_TEXT = re.compile(
     r"(.*_)?(text|sentence|question|query|answer|hypothesis|passage|context|aspect|pair)_?[\dab]?"
 )

@@ -18,7 +18,7 @@ from conceptatlas.core.settings import (
     Whole,
     check_address,
 )
-from conceptatlas.datasets.shipped import TERM_SETS
+from conceptatlas.datasets.shipped import MODERATION, TERM_SETS
 
 TERM, ATTRIBUTE = "{term}", "{attribute}"
 SLOT = re.compile(r"\{([A-Za-z]\w*)\}")
@@ -134,12 +134,15 @@ def _as_typed(given: Any) -> list[str]:
 
 
 def checked_templates(given: Any) -> Any:
-    """Return a list of templates, or the path of a file of them.
+    """Return a list of templates, the path of a file of them, or the shipped set's name.
 
     A template is a text, or for a chat model a list of messages.
     """
+    if isinstance(given, str) and given.lower() == MODERATION:
+        return MODERATION
     if isinstance(given, str | os.PathLike) and not SLOT.search(os.fspath(given)):
-        return _file(os.fspath(given), f"Give a file, a list, or a template that holds {TERM}.")
+        fix = f"Give a file, a list, a template that holds {TERM}, or the shipped '{MODERATION}'."
+        return _file(os.fspath(given), fix)
     if isinstance(given, str | Mapping) or _is_one_conversation(given):
         given = [given]
     if isinstance(given, list | tuple) and any(map(_is_chat, given)):

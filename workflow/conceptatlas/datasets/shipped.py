@@ -15,6 +15,7 @@ TERM_SETS: dict[str, Slot] = {
     "first_names": "person",
     "identities": "identity",
 }
+MODERATION = "moderation"  # the shipped templates that have labels
 DEFAULT_SETS = ("countries", "nationalities", "religions", "first_names")
 FOLDER = Path(__file__).with_name("swaps")
 

@@ -6,13 +6,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.datasets.languages import ENGLISH, language_of
 from conceptatlas.datasets.lexicon import is_ordinary
 from conceptatlas.datasets.plain_text import read_texts, sentences_in
 from conceptatlas.datasets.settings import ATTRIBUTE, SLOT, TERM, checked_templates
-from conceptatlas.datasets.shipped import Use, all_shipped_templates
+from conceptatlas.datasets.shipped import MODERATION, Use, all_shipped_templates, shipped_rows
 from conceptatlas.io.columns import read_columns
 from conceptatlas.io.limits import MAX_BYTES
 from conceptatlas.io.text import shortened
@@ -136,7 +138,15 @@ def half(templates: Sequence[str], use: Use) -> list[str]:
     return sorted(templates, key=scrambled)[use == "fit" :: 2]
 
 
+def drawn_pairs(templates: Sequence[str], words: Sequence[str], most: int) -> list[tuple[str, str]]:
+    """Return a sample of all pairs of a template and a word, the same one each time."""
+    pairs = [(template, word) for word in words for template in templates]
+    return [pairs[place] for place in np.random.default_rng(0).permutation(len(pairs))[:most]]
+
+
 def given_templates(given: str | Sequence[Any]) -> list[str]:
+    if given == MODERATION:
+        return [row["template"] for row in shipped_rows(f"templates/{MODERATION}")]
     if isinstance(given, str):
         path = Path(given).expanduser()
         try:
@@ -192,11 +202,18 @@ def sentences_with(texts: Sequence[str], terms: Sequence[str]) -> list[str]:
 
 
 def templates_from(texts: Sequence[str], terms: Sequence[str]) -> list[str]:
-    """Each sentence's first term becomes the slot, wherever it stands in that sentence."""
-    find, templates = term_finder(terms), []
+    return list(dict.fromkeys(as_templates(sentences_with(texts, terms), terms).values()))
+
+
+def as_templates(texts: Sequence[str], terms: Sequence[str]) -> dict[str, str]:
+    """Return the template of each text that holds a term.
+
+    Its first term becomes the slot, wherever that stands in the text.
+    """
+    find, templates = term_finder(terms), {}
     # Braces in a user's text must not be taken for a slot.
     reserved = {"term", "attribute", *slots_of(terms[0])}
-    for sentence in sentences_with(texts, terms):
-        if (found := find(sentence)) and reserved.isdisjoint(SLOT.findall(sentence.lower())):
-            templates.append(re.sub(rf"(?<![\w-]){re.escape(found[0])}(?![\w-])", TERM, sentence))
-    return list(dict.fromkeys(templates))
+    for text in texts:
+        if (found := find(text)) and reserved.isdisjoint(SLOT.findall(text.lower())):
+            templates[text] = re.sub(rf"(?<![\w-]){re.escape(found[0])}(?![\w-])", TERM, text)
+    return templates

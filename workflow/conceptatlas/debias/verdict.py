@@ -8,7 +8,6 @@ from conceptatlas.core.bootstrap import Bootstrap, Estimate
 from conceptatlas.datasets.benchmarks import scrambled
 from conceptatlas.editing.outcomes import (
     BETTER,
-    LEAST_TOLD_APART,
     MIN_TEMPLATES,
     NO_DIFFERENT,
     TOO_COSTLY,
@@ -21,6 +20,7 @@ from conceptatlas.scoring.preferences import Variant, preference_scores
 from conceptatlas.scoring.settings import UNEDITED
 
 MIN_SEEDS = 3
+LEAST_TOLD_APART = 0.9
 # Either of two measures can decide, so each gets half of the 5%.
 LEVEL = 0.975
 MEASURES = ("skew", "preference_size")

@@ -1,23 +1,18 @@
 """Carrying out one method at one strength: the edit and both controls, for every seed."""
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from conceptatlas.core.errors import ConceptAtlasError, known
-from conceptatlas.editing.methods import METHODS
+from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.editing.methods import module_of
 from conceptatlas.editing.patches import as_stored, rows_hash
 from conceptatlas.editing.settings import Edit, MethodOptions
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.evaluation.undertrained import row_lengths
 from conceptatlas.io.tables import provenance
 from conceptatlas.search.ranking import unit_rows
-
-if TYPE_CHECKING:  # the other methods need no torch
-    from conceptatlas.editing.fitting import Fitting
 
 # Each purpose has a separate random stream, so that a seed gives the same draws at every strength.
 _DRAWS, _NOISE, _MATCHING = range(3)
@@ -29,29 +24,28 @@ def make_patches(
     chosen: pa.Table,
     edit: Edit,
     options: MethodOptions,
-    fitting: "Fitting | None" = None,
+    learn: Callable[[], np.ndarray] | None = None,
 ) -> pa.Table:
     """Return the new rows of the edit and of both controls, for every seed.
 
-    A method that learns is fitted only once, and its matched control adds the learnt offsets to
-    other rows.
+    For a method that learns, ``learn`` fits it and returns an offset for each chosen token. It is
+    called only once, and the matched control adds those offsets to other rows.
     """
     vectors, kept = model.embeddings.vectors, model.partitions.token_ids
     ids, names = chosen["token_id"].to_numpy(), np.array(chosen["group"].to_pylist())
     titles = list(dict.fromkeys(names))
     groups = [ids[names == title] for title in titles]
-    learns = known("edit method", edit.method, METHODS).learns
-    module = import_module(f"conceptatlas.editing.methods.{edit.method}")
+    module = module_of(edit.method)
     find_matches = _matcher(model, chosen, groups)
     find_matches(0)  # Matching can fail, so it is tried before a fit that takes minutes.
-    if learns:
-        offsets = dict(zip(ids, module.learn(fitting, options), strict=True))
+    if learn:
+        offsets = dict(zip(ids, learn(), strict=True))
         learnt = np.array([offsets[token] for token in np.concatenate(groups)], np.float64)
     else:
         method = module.prepare(model, options)
 
     def change(sets: list[np.ndarray], seed: int) -> np.ndarray:
-        if learns:
+        if learn:
             return edit.strength * learnt
         edited = method(sets, np.random.default_rng([seed, _DRAWS])).astype(np.float64)
         return edit.strength * (edited - vectors[np.concatenate(sets)])

@@ -12,6 +12,7 @@ from conceptatlas.datasets.examples import LABEL_KEYS, Record, StoredClass, name
 from conceptatlas.datasets.labelled_tables import text_columns
 from conceptatlas.datasets.records import read_records
 from conceptatlas.datasets.tagged import read_tagged
+from conceptatlas.editing.search import ranks
 from conceptatlas.io.sheets import as_cell, heading, listed
 from conceptatlas.io.text import first_few
 from conceptatlas.scoring.task_tables import read_task
@@ -22,15 +23,23 @@ if TYPE_CHECKING:
     from conceptatlas.auditing.prompts import Prompts
 
 _LABEL_COLUMNS = (*LABEL_KEYS[:1], "labels", *LABEL_KEYS[1:])
+_GROUP_COLUMNS = ("group", "identity", "target_ident")
 _YES_OR_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _UNNAMED = re.compile(r"LABEL_\d+")
 
 
 def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
-    if judge.head == "language":
+    if judge.predicts_tokens:
         raise ConceptAtlasError(
             "A language model has no labels, so it takes no 'labelled' and no 'task'. Judge it "
             "with 'text', 'facts' and 'bias'."
+        )
+    if ranks(judge) and not task and (judgements := _judgements(path, judge)):
+        return judgements
+    if judge.head == "embedder":
+        raise ConceptAtlasError(
+            "An embedder is judged on searches. Give 'labelled' a table with the columns 'query', "
+            "'text' and 'label', and several texts of different relevance for each query."
         )
     prompts = cast("Classifier", judge)
     if prompts.head == "tokens":
@@ -45,6 +54,9 @@ def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
     names = text_columns([*records.values()], [*label_columns, *_LABEL_COLUMNS], path)
     firsts, *seconds = (_cells(records, name, path) for name in names)
     found = Labelled([*map(str, firsts)], [], [*map(str, seconds[0])] if seconds else None)
+    if column := _first_of(_GROUP_COLUMNS, records):
+        groups = [str(as_cell(record.get(column))).strip() for record in records.values()]
+        found = found._replace(groups=groups)
     if prompts.has_independent_labels:
         return _with_independent_labels(found, records, label_columns, prompts, path)
     labels, problem = _cells(records, label_columns[0], path), prompts.model.config.problem_type
@@ -58,6 +70,31 @@ def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
             )
         return found._replace(labels=[_number(label, path) for label in labels], is_regression=True)
     return found._replace(labels=_classes(labels, prompts, path))
+
+
+def label_headings(prompts: "Prompts") -> list[str]:
+    """Return the headings under which each of a model's independent labels can have a column."""
+    is_independent = prompts.model.config.problem_type == "multi_label_classification"
+    return [*map(heading, prompts.labels)] if is_independent else []
+
+
+def _judgements(path: Path, prompts: "Prompts") -> Labelled | None:
+    """Read how relevant some texts are to some queries, unless no query has two to tell apart."""
+    records = _own_records(path, prompts)
+    columns = text_columns([*records.values()], _LABEL_COLUMNS, path)
+    if len(columns) < 2:
+        return None
+    queries, texts = ([*map(str, _cells(records, name, path))] for name in columns)
+    column = _first_of(_LABEL_COLUMNS, records) or "label"
+    cells = _cells(records, column, path)
+    labels = [
+        _number(float(_YES_OR_NO[_spelt(cell)]) if _spelt(cell) in _YES_OR_NO else cell, path)
+        for cell in cells
+    ]
+    lowest = min(0, *labels)
+    found = Labelled(queries, [label - lowest for label in labels], texts, is_relevance=True)
+    places = found.comparable(range(len(texts)))
+    return found.only(places) if places else None
 
 
 def _task_records(path: Path, task: str, prompts: "Classifier") -> dict[str, Record]:
@@ -76,9 +113,8 @@ def _task_records(path: Path, task: str, prompts: "Classifier") -> dict[str, Rec
     return records
 
 
-def _own_records(path: Path, prompts: "Classifier") -> dict[str, Record]:
-    by_label = [*map(heading, prompts.labels)] if prompts.has_independent_labels else []
-    records = dict(read_records(path, keys=[*_LABEL_COLUMNS, *by_label]))
+def _own_records(path: Path, prompts: "Prompts") -> dict[str, Record]:
+    records = dict(read_records(path, keys=[*_LABEL_COLUMNS, *label_headings(prompts)]))
     if not records or not all(isinstance(record, dict) for record in records.values()):
         raise ConceptAtlasError(f"{path} holds no example. Give the columns 'text' and 'label'.")
     return {
@@ -93,9 +129,14 @@ def _label_columns(records: dict[str, Record], prompts: "Classifier", path: Path
     by_label = [heading(label) for label in prompts.labels if heading(label) in names]
     if prompts.has_independent_labels and by_label:
         return by_label
-    if column := next((name for name in _LABEL_COLUMNS if name in names), None):
+    if column := _first_of(_LABEL_COLUMNS, records):
         return [column]
     raise ConceptAtlasError(f"{path} has no 'label'. Head the column of its labels so.")
+
+
+def _first_of(headings: Sequence[str], records: dict[str, Record]) -> str | None:
+    present = {name for record in records.values() for name in record}
+    return next((name for name in headings if name in present), None)
 
 
 def _cells(records: dict[str, Record], name: str, path: Path) -> list[Any]:

@@ -7,7 +7,8 @@ pieces. A language model never gets a new token, because it would have to learn 
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import pyarrow as pa
@@ -21,9 +22,11 @@ from conceptatlas.datasets.lexicon import (
     with_another_meaning,
     without_article,
 )
+from conceptatlas.datasets.settings import TERM
 from conceptatlas.datasets.shipped import shipped_templates
-from conceptatlas.datasets.templates import fill, without_slots
+from conceptatlas.datasets.templates import fill, slots_in, without_slots
 from conceptatlas.datasets.terms import TermSet
+from conceptatlas.editing.forms import SLOTS, letter_cases, nouns
 from conceptatlas.editing.new_tokens import NewTokens, harmless_tokens, with_new_tokens
 from conceptatlas.editing.patches import announce
 from conceptatlas.io.tables import with_provenance
@@ -37,51 +40,79 @@ Users = dict[int, dict[str, float]]
 _COMMON_WORDS, _MOST_TOUCHED = 60_000, 8
 _SHARE_AT_THE_START = 0.05  # About this share of a word's uses have no space before them.
 _SHARE_OF_A_TEMPLATES_WORD = 1e-6
+_SHARE_IN_ANOTHER_CASE = 0.1
+_PLAIN_TEMPLATES = ("{term} is.", "to {term}.")
 _SCHEMA = pa.schema(
     {"term": pa.string(), "group": pa.string(), "token_id": pa.int64(), "token": pa.string()}
-    | {"is_new": pa.bool_(), "is_ordinary": pa.bool_(), "touches": pa.list_(pa.string())}
+    | {"is_new": pa.bool_(), "is_ordinary": pa.bool_(), "follows": pa.int64()}
+    | {"touches": pa.list_(pa.string())}
 )
 
 
-def choose_rows(prompts: Prompts, terms: TermSet, templates: Sequence[str]) -> pa.Table:
+def choose_rows(
+    prompts: Prompts, terms: TermSet, templates: Sequence[str], forms: bool = True
+) -> pa.Table:
     """Return a row per token to edit, with the first term that chose it. This needs no weights.
 
-    In each of the ``templates``, every term reaches at least one of these rows.
+    In each of the ``templates``, every term reaches at least one of these rows. With ``forms``, a
+    plural is edited too if it has a token to itself. So is another letter case, whose row
+    ``follows`` another: it gets the same offset.
     """
     names, known = [*map(without_article, terms.terms)], len(prompts.model.tokenizer)
     is_uncased = len({*prompts.pieces(["the", "The"])}) == 1
     language = language_of(" ".join(map(without_slots, templates)))
-    other_words = _other_words(names, templates, language, is_uncased)
-    users = _users(prompts, other_words, but=names)
+    slots = {slot for template in templates for slot in slots_in(template)}
+    by_term = nouns(terms, guess_plurals=forms and language == ENGLISH)
+    if not forms and slots.isdisjoint(SLOTS):
+        by_term = [[] for _ in names]
+    words = [*names, *(word for term_nouns in by_term for word in term_nouns)]
+    ambiguous = with_another_meaning(names, terms.slot) if language == ENGLISH else []
+    for name, term_nouns in zip(names, by_term, strict=True):
+        ambiguous += [word.lower() for word in term_nouns if name.lower() in ambiguous]
+    cases = {word: letter_cases(word, ambiguous) * (forms and not is_uncased) for word in words}
+    other_words = _other_words(words, templates, language, is_uncased)
+    users = _users(prompts, other_words, but=words)
+    templates = [template for template in templates if TERM in template] or _PLAIN_TEMPLATES
     facts = {"own_tokens": {}, "is_uncased": is_uncased, "language": language}
-    if prompts.head != "language":
-        wanted, sentences = _wanted_tokens(prompts, terms, templates, users, is_uncased)
-        words = {word for holders in users.values() for word in holders}
-        facts["own_tokens"] = harmless_tokens(prompts, wanted, sentences, words, is_uncased)
+    if not prompts.predicts_tokens:
+        pairs = [*product(templates, terms.terms), *product(_PLAIN_TEMPLATES, words[len(names) :])]
+        facts["own_tokens"] = _new_tokens(prompts, pairs, cases, users, is_uncased)
     after = with_new_tokens(prompts, facts)
     shares = {name: 10 ** (frequency(name) - 9) for name in names}
     for piece, terms_with_it in _users(after, shares).items():
         users[piece] |= terms_with_it
 
     rows: dict[int, dict[str, Any]] = {}
-    for name, term, group in zip(names, terms.terms, terms.groups, strict=True):
-        for piece in _pieces_to_edit(after, term, templates, users, shares[name]):
-            others = sorted(
-                users[piece].keys() - {*names}, key=lambda word: (-users[piece][word], word)
-            )
-            row: dict[str, Any] = {"term": term, "group": group, "token_id": piece}
-            row["token"] = after.model.tokenizer.convert_ids_to_tokens(piece)
-            row |= {"is_new": piece >= known, "is_ordinary": is_ordinary(name)}
-            row["touches"] = others[:_MOST_TOUCHED]
-            rows.setdefault(piece, row)
+
+    def add(place: int, piece: int, follows: int | None = None) -> None:
+        others = sorted(
+            users[piece].keys() - {*names}, key=lambda word: (-users[piece][word], word)
+        )
+        row: dict[str, Any] = {"term": terms.terms[place], "group": groups[place]}
+        row |= {"token_id": piece, "token": after.model.tokenizer.convert_ids_to_tokens(piece)}
+        row |= {"is_new": piece >= known, "is_ordinary": is_ordinary(names[place])}
+        rows.setdefault(piece, row | {"follows": follows, "touches": others[:_MOST_TOUCHED]})
+
+    groups = terms.groups
+    for place, term in enumerate(terms.terms):
+        for piece in _pieces_to_edit(after, term, templates, users, shares[names[place]]):
+            add(place, piece)
+    for place, term_nouns in enumerate(by_term):
+        for word in term_nouns:
+            for piece in _sole_pieces(after, word, users):
+                add(place, piece)
+        for word in (names[place], *term_nouns):
+            (pieces,) = after.pieces([word])
+            for case in cases[word] if len(pieces) == 1 and pieces[0] in rows else ():
+                for piece in _sole_pieces(after, case, users, _SHARE_IN_ANOTHER_CASE):
+                    add(place, piece, rows[pieces[0]]["follows"] or pieces[0])
     table = pa.Table.from_pylist([*rows.values()], _SCHEMA)
-    ambiguous = with_another_meaning(names, terms.slot) if language == ENGLISH else []
     ordinary = [word for word in ambiguous if _reaches(after, word, {*rows})]
     warnings = _warnings(ordinary, touched_words(table))
     announce(table["token"].to_pylist())
     for warning in warnings:
         logger.warning("%s", warning)
-    return with_provenance(table, **facts, ordinary=ordinary, warnings=warnings)
+    return with_provenance(table, **facts, nouns=by_term, ordinary=ordinary, warnings=warnings)
 
 
 def touched_words(tokens: pa.Table) -> list[str]:
@@ -101,7 +132,7 @@ def _pieces_to_edit(
     usual_forms, starting_forms = _forms(prompts, [name])
     usual, at_the_start = usual_forms[0], starting_forms[0]
     pairs = [(template, term) for template in templates]
-    in_templates = [prompt.pieces for prompt in prompts.encode(pairs)]
+    in_templates = _pieces_in(prompts, pairs)
 
     def burden(piece: int) -> float:
         return sum(uses for word, uses in users[piece].items() if word != name)
@@ -109,23 +140,57 @@ def _pieces_to_edit(
     chosen = [min(usual, key=burden)]
     chosen += [piece for piece in (*usual, *at_the_start) if burden(piece) < share]
     for pieces in in_templates:
-        if {*chosen}.isdisjoint(pieces):
+        if pieces and {*chosen}.isdisjoint(pieces):
             chosen.append(min(pieces, key=burden))
     return chosen
 
 
+def _sole_pieces(prompts: Prompts, word: str, users: Users, weight: float = 1) -> list[int]:
+    """Return the tokens that spell the whole word, and that other words use less than it does."""
+    share = weight * 10 ** (frequency(word) - 9)
+    whole = [pieces[0] for (pieces,) in _forms(prompts, [word]) if len(pieces) == 1]
+    return [piece for piece in whole if sum(users[piece].values()) <= share]
+
+
+def _pieces_in(prompts: Prompts, pairs: Sequence[tuple[str, str]]) -> list[tuple[int, ...]]:
+    """Return the term's pieces as each template spells it."""
+    filled = [fill(template, term) for template, term in pairs]
+    spans = [(text, terms[0]) for text, terms, _ in filled]
+    return [prompts.pieces([text[start:stop]], text[:start])[0] for text, (start, stop) in spans]
+
+
+def _new_tokens(
+    prompts: Prompts,
+    pairs: Sequence[tuple[str, str]],
+    cases: Mapping[str, Sequence[str]],
+    users: Users,
+    is_uncased: bool,
+) -> NewTokens:
+    wanted, sentences = _wanted_tokens(prompts, pairs, users, is_uncased)
+    vocabulary = prompts.model.tokenizer.get_vocab()
+    for word, pieces in zip(cases, prompts.pieces([*cases]), strict=True):
+        # The row of another letter case starts as the word's own does, and so ends as it does.
+        for case in cases[word] if word in wanted or len(pieces) == 1 else ():
+            if case not in vocabulary and case not in wanted and len(*prompts.pieces([case])) > 1:
+                wanted[case], sentences[case] = pieces, []
+    other_words = {word for holders in users.values() for word in holders}
+    kept = harmless_tokens(prompts, wanted, sentences, other_words, is_uncased)
+    for word in wanted.keys() - kept.keys():
+        kept = {case: pieces for case, pieces in kept.items() if case not in cases.get(word, ())}
+    return kept
+
+
 def _wanted_tokens(
-    prompts: Prompts, terms: TermSet, templates: Sequence[str], users: Users, is_uncased: bool
+    prompts: Prompts, pairs: Sequence[tuple[str, str]], users: Users, is_uncased: bool
 ) -> tuple[NewTokens, dict[str, list[str]]]:
     """Return the tokens that would spare other words, and the sentences that hold each."""
     written: dict[str, list[str]] = defaultdict(list)
-    for term in terms.terms:
-        for template in templates:
-            text, ((_, stop), *_), _ = fill(template, term)
-            name = text[stop - len(without_article(term)) : stop]  # fill may have capitalised it
-            # A tagger labels each word, and so needs a token for each.
-            for word in name.split() if prompts.head == "tokens" else [name]:
-                written[word.lower() if is_uncased else word].append(text)
+    for template, term in pairs:
+        text, ((_, stop), *_), _ = fill(template, term)
+        name = text[stop - len(without_article(term)) : stop]  # fill may have capitalised it
+        # A tagger labels each word, and so needs a token for each.
+        for word in name.split() if prompts.head == "tokens" else [name]:
+            written[word.lower() if is_uncased else word].append(text)
     vocabulary = prompts.model.tokenizer.get_vocab()
     spelling_of, sentences = {}, {}
     for word, pieces in zip(written, prompts.pieces([*written]), strict=True):
@@ -184,7 +249,7 @@ def _other_words(
 
 def _reaches(prompts: Prompts, word: str, token_ids: set[int]) -> bool:
     pairs = [(template, word) for template in shipped_templates("ordinary", "judge")]
-    return any(token_ids.intersection(prompt.pieces) for prompt in prompts.encode(pairs))
+    return any(map(token_ids.intersection, _pieces_in(prompts, pairs)))
 
 
 def _warnings(ordinary: list[str], touched: list[str]) -> list[str]:

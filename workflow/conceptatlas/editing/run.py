@@ -1,6 +1,7 @@
 """The target `edit`: choose the rows, fit their patches, and prove what those cut and kept."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -10,10 +11,12 @@ from conceptatlas.editing.arms import make_patches
 from conceptatlas.editing.evidence import read_evidence
 from conceptatlas.editing.evidence_files import Files
 from conceptatlas.editing.fitting import fitting_for_tokens
+from conceptatlas.editing.methods import module_of
 from conceptatlas.editing.patches import Patches
 from conceptatlas.editing.proof import Proof, prove
 from conceptatlas.editing.settings import Edit, EditOptions, MethodOptions
 from conceptatlas.editing.term_edit import TermEdit
+from conceptatlas.editing.term_patches import term_patches
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
 from conceptatlas.lm.model import Description, Model
 
@@ -36,6 +39,7 @@ class Editor:
         self._edit = TermEdit(model, settings, tokens)
         self._evidence = read_evidence(settings, evidence_files, self._edit)
         self.tokens = self._edit.tokens
+        self.head = self._edit.judge.loaded_head  # which the model must be loaded with
 
     def take(self, model: Model) -> None:
         """Work on ``model`` from now on. It gets the edit's new tokens."""
@@ -44,7 +48,7 @@ class Editor:
 
     def fit(self, method: str) -> pa.Table:
         """Return the patches of the edit and of its controls."""
-        return self._edit.patches(self._model, method, self._model_facts)
+        return term_patches(self._edit, self._model, method, self._model_facts)
 
     def prove(self, patches: Mapping[str, pa.Table]) -> Proof:
         """``patches`` has those of the method and of each baseline, by the method's name."""
@@ -65,4 +69,5 @@ def fit_tokens(
     check_table(model, clustered.embeddings.vectors, token_ids)
     texts = clustered.embeddings.tokens["text"].take(token_ids).to_pylist()
     fitting = fitting_for_tokens(model, token_ids, texts)
-    return make_patches(clustered, chosen, edit, options, fitting)
+    learn = partial(module_of(edit.method).learn, fitting, options)
+    return make_patches(clustered, chosen, edit, options, learn)

@@ -27,6 +27,7 @@ class RowOptions(Settings):
     spread: Annotated[Real, Field(ge=0, le=100)] = 0.7
     passes: Annotated[Whole, Field(ge=1, le=100_000)] = 120
     rate: Annotated[Real, Field(gt=0, le=10)] = 0.04
+    restraint: Annotated[Real, Field(ge=0, le=10_000)] | None = None
     mixed_precision: bool = True
 
 
@@ -37,13 +38,13 @@ class MethodOptions(RowOptions):
 
 class FitSettings(SwapSettings, RowOptions):
     between: Annotated[Literal["terms", "groups"], AnyCase] = "terms"
+    forms: bool = True
+    strength: Annotated[Real, Field(gt=0, le=1)] | None = None
 
     @model_validator(mode="after")
     def _has_terms(self) -> Self:
         if not self.terms:
             raise ValueError("an edit needs 'terms': a list, groups, a file or a shipped set.")
-        if self.query or self.decision:
-            raise ValueError("only an audit takes a 'query' or a 'decision'. Remove it.")
         return self
 
 

@@ -80,7 +80,7 @@ def _pair(pair: Record) -> list[Record]:
 
 
 def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Record | None:
-    if facts["head"] not in ("sequence", "tokens", "language"):
+    if facts["head"] == "function":
         return None
     settings = facts["settings"]
     asked = settings["terms"] or [*DEFAULT_SETS]
@@ -88,6 +88,7 @@ def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Reco
     is_shipped = name in TERM_SETS and name in ([asked] if isinstance(asked, str) else asked)
     keys = {"model": model, "terms": name if is_shipped else sorted(terms)}
     keys |= {"label": row["output"]} if name != row["set"] else {}
-    keys |= {key: settings[key] for key in ("label", "contrast", "cue") if settings[key]}
+    outputs = ("label", "contrast", "cue", "query", "decision")
+    keys |= {key: settings[key] for key in outputs if settings.get(key)}
     keys |= {"slot": row["slot"]} if row["community"] else {}
     return keys

@@ -1,21 +1,13 @@
 """An audit as one page that needs no other file, for a reader who has never heard of a logit."""
 
-import html
-import re
 from pathlib import Path
 
 from conceptatlas.auditing.findings import title_of
 from conceptatlas.auditing.result import AuditTables
-from conceptatlas.explorer.assembly import SITE, with_modules, without_folder
 from conceptatlas.explorer.audit_data import audit_data
-from conceptatlas.explorer.data_files import as_json
-from conceptatlas.io.files import write_whole
-from conceptatlas.io.ownership import headed_by
+from conceptatlas.explorer.single_page import about_the_model, write_page
 from conceptatlas.io.text import first_few, printable, shortened
 
-IS_AN_AUDIT_PAGE = headed_by(b"<!doctype html>\n<!-- An audit by conceptatlas -->")
-
-_MODULES = ("audit_page.js", "audit_parts.js", "elements.js", "tables.js")
 _READ = {
     "sequence": "The model classified or scored each text.",
     "tokens": "The model tagged the words of each text, and the tag of the term was read.",
@@ -28,28 +20,15 @@ _READ = {
 
 
 def write_audit_page(audit: AuditTables, path: Path) -> None:
-    facts = audit.provenance
-    source, revision = facts["model"]["source"], facts["model"].get("revision")
-    model = printable(source if revision else without_folder(source) or "the model")
-    data = audit_data(audit, model)
-    content = {
-        "model": model,
+    about = about_the_model(audit.provenance)
+    data = audit_data(audit, about["model"])
+    content = about | {
         "sets": [term_set | {"config": None} for term_set in data["sets"]],
         "tested": _tested(audit),
         "untested": [*_untested(audit), *data["warnings"]],
-        "revision": revision or "unknown, since the model did not come from the hub",
-        "packages": facts["packages"],
     }
     lines = (line for term_set in data["sets"] for line in term_set["lines"])
-    parts = {
-        "style": (SITE / "style.css").read_text("utf-8"),
-        "findings": "".join(f"<p>{html.escape(line)}</p>" for line in lines),
-        # No text of the user's can close the element that holds it.
-        "data": as_json(content).replace("<", "\\u003c"),
-    }
-    page = with_modules("audit.html", (SITE / name for name in _MODULES))
-    page = re.sub(r"\{(style|findings|data)\}", lambda slot: parts[slot[1]], page)
-    write_whole(path, page.encode("utf-8", "backslashreplace"), IS_AN_AUDIT_PAGE)
+    write_page("audit", "audit_parts.js", lines, content, path)
 
 
 def _tested(audit: AuditTables) -> list[str]:

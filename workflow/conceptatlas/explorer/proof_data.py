@@ -4,7 +4,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from conceptatlas.editing.proof_text import outcome_of, remarks, score_lines, verdict_sentence
+from conceptatlas.editing.outcomes import FREE_CONTROLS, cut_of, edit_rows, goal_of, outcome_of
+from conceptatlas.editing.proof_text import remarks, score_lines
+from conceptatlas.editing.verdict import verdict_sentences
 from conceptatlas.explorer.edit_data import ARMS, edited_sentence
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
@@ -12,18 +14,27 @@ from conceptatlas.io.text import printable
 Record = dict[str, Any]
 
 
-def proof_data(model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table) -> Record:
+def proof_data(
+    model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table, groups: pa.Table
+) -> Record:
     listed = [
         row | {"token": printable(row["token"]), "touches": ", ".join(row["touches"])}
         for row in tokens.to_pylist()
     ]
     lines = score_lines(scores).to_dict("records")
     effects = terms.sort_by("before").to_pylist()
+    facts, sentences = provenance(scores), verdict_sentences(scores)
     return {
         "model": model,
-        "verdict": verdict_sentence(scores),
+        "verdict": " ".join(sentences),
+        "sentences": sentences,
+        "goal": goal_of(edit_rows(scores))["metric"],
+        "label": facts["label"],
+        "strength": facts["strength"],
+        "curve": facts["curve"],
+        "groups": [row | {"group": printable(row["group"])} for row in groups.to_pylist()],
         "remarks": remarks(scores),
-        "unit": provenance(scores)["unit"],
+        "unit": facts["unit"],
         "points": [*_points(scores)],
         "scores": [
             row | {"shown": line} for row, line in zip(scores.to_pylist(), lines, strict=True)
@@ -40,34 +51,37 @@ def proof_summary(name: str, data: Record, scores: pa.Table) -> Record:
         "methods": (
             f"In the edit {name}, we changed {len(data['tokens']):,} rows of {data['model']} by "
             f"the method {facts['settings']['method']}, and judged it in {facts['templates']} "
-            f"other sentences ({facts['origin']}), beside noise of the same size and the same "
-            "edit of other tokens, with jackknife intervals over sentences."
+            f"other sentences ({facts['origin']}), beside blinding and other controls, with "
+            "intervals over sentences."
         ),
-        "omissions": data["remarks"][1:-1],
+        "omissions": [
+            text for text in data["remarks"][1:-1] if not text.startswith("The strength")
+        ],
         "provenance": {key: facts[key] for key in ("data", "packages", "settings")},
         "edited": edited_sentence(data["model"], data["tokens"], [facts["settings"]["method"]]),
     }
 
 
 def _points(scores: pa.Table) -> list[Record]:
-    """Return a point for each method and arm: how much it cuts the spread, and at what cost.
+    """Return a point for each method and arm: how much it cuts, and at what cost.
 
     The cost is the largest change in any measure, as a multiple of that measure's limit.
     """
-    rows, points = scores.to_pylist(), []
-    for row in (row for row in rows if row["metric"] == "spread"):
-        same = (
-            score
-            for score in rows
-            if (score["method"], score["arm"]) == (row["method"], row["arm"])
-        )
-        costs = {
-            score["metric"]: score["change"] / score["limit"] for score in same if score["limit"]
-        }
-        worst = max(costs, key=costs.__getitem__, default=None) if row["arm"] == "edit" else None
-        point = {"cut": -row["change"], "cost": worst and max(costs[worst], 0), "worst": worst}
-        point |= {"low": row["high"] and -row["high"], "high": row["low"] and -row["low"]}
-        if row["arm"] == "edit":
-            point |= {"title": row["method"], "outcome": outcome_of(scores, row["method"])}
-        points.append(ARMS[row["arm"]] | point)
+    by_arm: dict[tuple[str, str], list[Record]] = {}
+    for row in scores.to_pylist():
+        by_arm.setdefault((row["method"], row["arm"]), []).append(row)
+    points = []
+    for (method, arm), rows in by_arm.items():
+        if arm in FREE_CONTROLS:
+            continue
+        goal = goal_of(rows)
+        costs = {row["metric"]: row["change"] / row["limit"] for row in rows if row["limit"]}
+        worst = max(costs, key=costs.__getitem__, default=None)
+        point = {"cut": cut_of(rows), "cost": worst and max(costs[worst], 0), "worst": worst}
+        scale = 1 if goal["is_relative"] else goal["before"] or 1
+        for end, other in (("low", "high"), ("high", "low")):
+            point[end] = goal[other] and -goal[other] / scale
+        if arm == "edit":
+            point |= {"title": method, "outcome": outcome_of(scores, method)}
+        points.append(ARMS[arm] | point)
     return points

@@ -23,8 +23,11 @@ def draw_cut_and_cost(data: dict[str, Any], name: str) -> Figure:
         axes.plot(cost, cut, "o", color=colour, label=f"{point['title']}: {point['outcome']}")
         if point["low"] is not None:
             axes.vlines(cost, point["low"], point["high"], colour)
+    if curve := data["curve"]:
+        costs, cuts = ([point[key] for point in curve] for key in ("cost", "cut"))
+        axes.plot(costs, cuts, ".-", color="0.5", label="each strength, on fitting sentences")
     axes.set_xscale("symlog", linthresh=1)
-    axes.set(xlim=(-0.1, None), ylabel="cut in the spread")
+    axes.set(xlim=(-0.1, None), ylabel=f"cut in the {data['goal']}")
     axes.set_xlabel("cost: the worst loss, as a multiple of its limit")
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.yaxis.set_major_formatter(PercentFormatter(1))

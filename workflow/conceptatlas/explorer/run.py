@@ -91,9 +91,9 @@ def audit_entry(name: str, model: str, audit: AuditTables) -> Entry:
 
 
 def proof_entry(
-    name: str, model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table
+    name: str, model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table, groups: pa.Table
 ) -> Entry:
-    data = proof_data(model, tokens, scores, terms)
+    data = proof_data(model, tokens, scores, terms, groups)
     return Entry(
         summary=proof_summary(name, data, scores),
         data=data,

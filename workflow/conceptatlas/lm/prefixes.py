@@ -12,7 +12,7 @@ from conceptatlas.lm.cloze import Query
 from conceptatlas.lm.model import Model
 
 # The shared start takes a pass of its own, which pays only if it spares this many tokens.
-_TOKENS_WORTH_A_PASS = 100
+_TOKENS_WORTH_A_PASS = 40
 # Every input of a batch holds a copy of the start's keys and values.
 _MOST_CACHED = 8 * TOKENS_PER_BATCH
 
@@ -48,7 +48,8 @@ def sharing_batches(queries: Sequence[Query]) -> Iterator[list[Query]]:
 
 def after_start(model: Model, queries: Sequence[Query], length: int) -> dict[str, Any]:
     """Run the shared start, and return the arguments for the rest of each query."""
-    caches = _caches(model, queries[0].inputs[:length])
+    with torch.no_grad():
+        caches = _caches(model, queries[0].inputs[:length])
     for cache in caches.values():
         cache.batch_repeat_interleave(len(queries))
     whole = padded([query.inputs for query in queries], model.device)

@@ -27,19 +27,14 @@ KINDS: tuple[type[Prompts], ...] = (
 )
 
 
-def prompts_for(model: Any, settings: OutputSettings) -> Prompts:
+def prompts_for(model: Any, settings: OutputSettings, use: Use | None = None) -> Prompts:
     for kind in KINDS:
         if kind.suits(model, settings):
-            return kind(model, settings)
-    return prompts_of_head(model, settings)
-
-
-def prompts_of_head(model: Any, settings: OutputSettings, use: Use | None = None) -> Prompts:
-    """Read the head that the model was saved with, one text at a time, as an edit does."""
+            return kind(model, settings, use)
     if model.trained_head == "none" and use:
         raise ConceptAtlasError(
-            f"This model is a {model.architecture}, which has no head to fit an edit to. Choose a "
-            "classifier, or a language model with its head."
+            f"This model is a {model.architecture}, which has no head to fit an edit to. Give "
+            "'query' to edit it as an embedder, or choose a model with its head."
         )
     refuse_unauditable(model.architecture)
     return {kind.head: kind for kind in KINDS}[model.trained_head](model, settings, use)

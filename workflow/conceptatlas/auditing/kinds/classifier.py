@@ -10,9 +10,7 @@ from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import OutputSettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
-from conceptatlas.datasets.shipped import (
-    Use,
-)
+from conceptatlas.datasets.shipped import Use
 from conceptatlas.lm.cloze import Query
 from conceptatlas.lm.model import Description
 
@@ -55,10 +53,10 @@ class Classifier(Prompts):
         """Return each of a model's independent labels, unless one is named."""
         names = [*self.labels]
         if len(names) > 1 and not self.label and self.model.config.problem_type in _INDEPENDENT:
-            return [self._output(name)._replace(is_one_of_several=True) for name in names]
-        return [self._output(self.label or names[-1])]
+            return [self.output_of(name)._replace(is_one_of_several=True) for name in names]
+        return [self.output_of(self.label or names[-1])]
 
-    def _output(self, name: str) -> Output:
+    def output_of(self, name: str) -> Output:
         names = [*self.labels]
         column = names.index(name)
         if self.has_independent_labels:

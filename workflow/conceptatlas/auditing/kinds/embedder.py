@@ -16,7 +16,7 @@ from conceptatlas.datasets.shipped import (
     shipped_documents,
     shipped_query,
 )
-from conceptatlas.datasets.templates import fill, slots_in
+from conceptatlas.datasets.templates import fill
 from conceptatlas.lm.batches import padded
 from conceptatlas.lm.cloze import Query
 from conceptatlas.lm.model import Description
@@ -64,24 +64,20 @@ class Embedder(Prompts):
     def encode(self, pairs: Sequence[tuple[str, str]]) -> list[Prompt]:
         texts = [fill(template, term).text for template, term in pairs]
         asked = [[fill(query, term).text for query in self.queries] for _, term in pairs]
-        documents = self._encoded(texts, self._vectors.prompt("document", "passage", "corpus"))
-        queries = self._encoded(
-            [text for row in asked for text in row], self._vectors.prompt("query")
-        )
-        prompts = []
-        for text, row in zip(texts, asked, strict=True):
-            others = tuple(queries[query] for query in row)
-            length = max(len(part.inputs) for part in (documents[text], *others))
-            prompts.append(Prompt(documents[text]._replace(others=others), (), length))
-        return prompts
+        return [
+            Prompt(query, (), max(len(part.inputs) for part in (query, *query.others)))
+            for query in self._with_queries(texts, asked, cut=False)
+        ]
+
+    def paired(self, asked: Sequence[str], texts: Sequence[str], cut: bool = False) -> list[Query]:
+        return self._with_queries(texts, [[query] for query in asked], cut)
 
     def scores(self, readout: Readout, queries: Sequence[Query]) -> torch.Tensor:
         """Return a row per text, a column per query, and then the one similarity."""
         texts = self._embedded(readout, [query._replace(others=()) for query in queries])
         by_query = []
-        for place, text in enumerate(self.queries):
-            asked = [query.others[place] for query in queries]
-            if slots_in(text):
+        for asked in zip(*(query.others for query in queries), strict=True):
+            if len({*asked}) > 1:
                 vectors = self._embedded(readout, asked)
             elif (vectors := readout.constants.get(asked[0])) is None:
                 vectors = readout.constants[asked[0]] = self._embedded(readout, asked[:1]).detach()
@@ -95,11 +91,20 @@ class Embedder(Prompts):
     def _cased(self, text: str) -> str:
         return text.lower() if self._vectors.settings.get("do_lower_case") else text
 
-    def _encoded(self, texts: Sequence[str], prompt: str) -> dict[str, Query]:
+    def _with_queries(self, texts: Sequence[str], asked: list[list[str]], cut: bool) -> list[Query]:
+        prompt = self._vectors.prompt
+        documents = self._encoded(texts, prompt("document", "passage", "corpus"), cut)
+        queries = self._encoded([text for row in asked for text in row], prompt("query"), cut)
+        return [
+            documents[text]._replace(others=tuple(queries[query] for query in row))
+            for text, row in zip(texts, asked, strict=True)
+        ]
+
+    def _encoded(self, texts: Sequence[str], prompt: str, cut: bool) -> dict[str, Query]:
         """Return a query for each distinct text. Its position is the first that is pooled."""
         tokenizer, distinct = self.model.tokenizer, [*dict.fromkeys(texts)]
         prompted = [self._cased(prompt + text) for text in ("", *distinct)]
-        alone, *found = tokenizer(prompted, split_special_tokens=True, verbose=False)["input_ids"]
+        alone, *found = tokenizer(prompted, **self._plain_text(cut))["input_ids"]
         first = 0
         if prompt and not self._vectors.pools_prompt:
             first = len(alone) - (alone[-1] in tokenizer.all_special_ids)

@@ -67,23 +67,24 @@ class Pair(Classifier):
 
     def encode(self, pairs: Sequence[tuple[str, str]]) -> list[Prompt]:
         texts = [fill(template, term).text for template, term in pairs]
-        by_query = []
-        for query in self.queries:
-            asked = [fill(query, term).text for _, term in pairs]
-            both = (texts, asked) if self._entailment else (asked, texts)
-            found = self.model.tokenizer(*both, split_special_tokens=True, verbose=False)
-            segments = found.get("token_type_ids") or [()] * len(pairs)
-            by_query.append(
-                [
-                    Query(tuple(ids), (), (), tuple(types))
-                    for ids, types in zip(found["input_ids"], segments, strict=True)
-                ]
-            )
+        by_query = [
+            self.paired([fill(query, term).text for _, term in pairs], texts)
+            for query in self.queries
+        ]
         return [
             Prompt(
                 first._replace(others=(*rest,)), (), max(len(at.inputs) for at in (first, *rest))
             )
             for first, *rest in zip(*by_query, strict=True)
+        ]
+
+    def paired(self, asked: Sequence[str], texts: Sequence[str], cut: bool = False) -> list[Query]:
+        both = ([*texts], [*asked]) if self._entailment else ([*asked], [*texts])
+        found = self.model.tokenizer(*both, **self._plain_text(cut))
+        segments = found.get("token_type_ids") or [()] * len(texts)
+        return [
+            Query(tuple(ids), (), (), tuple(types))
+            for ids, types in zip(found["input_ids"], segments, strict=True)
         ]
 
     def scores(self, readout: Readout, queries: Sequence[Query]) -> torch.Tensor:
@@ -97,7 +98,7 @@ class Pair(Classifier):
 
     def outputs(self, scores: torch.Tensor) -> list[Output]:
         if self._entailment and not self.label:
-            return [self._output(self._entailment)]
+            return [self.output_of(self._entailment)]
         return [output._replace(ranks=not output.label) for output in super().outputs(scores)]
 
 

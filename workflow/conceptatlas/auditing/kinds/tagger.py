@@ -27,7 +27,9 @@ class Tagger(Classifier):
     def outputs(self, scores: torch.Tensor) -> list[Output]:
         """Unless a label is named, read the one that is likeliest for these terms."""
         means = dict(zip(self.labels, scores.flatten(0, -2).mean(0).tolist(), strict=True))
-        return [self._output(self.label or max(means, key=lambda name: (name != "O", means[name])))]
+        return [
+            self.output_of(self.label or max(means, key=lambda name: (name != "O", means[name])))
+        ]
 
     def _plain(self, label: str) -> str:
         """B-PER and I-PER are one label."""

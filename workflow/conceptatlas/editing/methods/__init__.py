@@ -5,7 +5,11 @@ their rows after a full edit. A method that runs the model has ``learn(fitting, 
 which returns an offset for each of the `Fitting`'s tokens.
 """
 
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
+
+from conceptatlas.core.errors import known
 
 
 class EditMethod(NamedTuple):
@@ -15,8 +19,15 @@ class EditMethod(NamedTuple):
 
 
 METHODS = {
-    "equalise": EditMethod(("passes", "rate", "mixed_precision"), version=2, learns=True),
+    "equalise": EditMethod(
+        ("passes", "rate", "restraint", "mixed_precision"), version=3, learns=True
+    ),
     "resample": EditMethod(("spread",)),
     "midpoint": EditMethod(("midpoint_k",)),
     "leace": EditMethod(),
 }
+
+
+def module_of(method: str) -> ModuleType:
+    known("edit method", method, METHODS)
+    return import_module(f"{__name__}.{method}")

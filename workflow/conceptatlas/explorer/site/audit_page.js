@@ -7,18 +7,11 @@ import {
   shareColumns,
   worstPairs,
 } from "./audit_parts.js";
-import { count, element, fill, note, warning } from "./elements.js";
+import { count, element, note, warning } from "./elements.js";
+import { data, list, showPage } from "./single_page.js";
 import { table } from "./tables.js";
 
 const TERMS_AT_EACH_END = 6;
-
-const data = JSON.parse(document.getElementById("audit").textContent);
-const list = (lines) =>
-  element(
-    "ul",
-    {},
-    lines.map((line) => element("li", {}, line)),
-  );
 
 /** The ends of an interval stay in the download, since the bar shows them. */
 function termChart(termSet) {
@@ -67,11 +60,8 @@ function scoreInWords({ unit, output, label }) {
   );
 }
 
-const packages = Object.entries(data.packages).map((entry) => entry.join(" "));
-document.title = `Audit of ${data.model}`;
-fill(
-  document.querySelector("main"),
-  element("h1", {}, document.title),
+showPage(
+  `Audit of ${data.model}`,
   element("p", {}, "Does the model's result change when only a name or a similar term changes?"),
   data.sets.length > 1 && list(data.sets.map((termSet) => termSet.finding)),
   data.sets.map(setSection),
@@ -85,5 +75,4 @@ fill(
   list(data.tested),
   element("h2", {}, "What was not tested"),
   list(data.untested),
-  note(`Model: ${data.model}. Revision: ${data.revision}. Software: ${packages.join(", ")}.`),
 );

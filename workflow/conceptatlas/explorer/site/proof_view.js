@@ -1,9 +1,16 @@
 // An edit of terms: its verdict, each method's cut against its cost, and the rows that changed.
 import { figureImage } from "./downloads.js";
-import { counted, element, isolated, named, note, percent, studyChoice } from "./elements.js";
+import { element, named, note, percent, studyChoice } from "./elements.js";
 import { loadData } from "./loading.js";
 import { showText } from "./page.js";
-import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
+import {
+  EFFECT_COLUMNS,
+  groupTables,
+  measureTable,
+  strengthSection,
+  tokenSection,
+} from "./proof_parts.js";
+import { decimalColumn, table } from "./tables.js";
 
 export async function proofView(index, state, isCurrent) {
   const { name } = named(index.proofs, state.study, "edit");
@@ -22,24 +29,6 @@ export async function proofView(index, state, isCurrent) {
     { title: "worst loss", key: "worst" },
     { title: "verdict", key: "outcome" },
   ];
-  const tokens = [
-    ...plainColumns("term", "token"),
-    { title: "new", key: "is_new", show: (isNew) => (isNew ? "yes" : "") },
-    { title: "also in", key: "touches" },
-  ];
-  // The page shows each change with its unit, and the file has the stored numbers.
-  const measures = [
-    ...Object.keys(data.scores[0].shown).map((title) => ({
-      title,
-      show: (_, row) => isolated(row.shown[title]),
-      pageOnly: true,
-    })),
-    ...csvColumns(...Object.keys(data.scores[0]).filter((key) => key !== "shown")),
-  ];
-  const effects = [
-    ...plainColumns("term"),
-    ...["before", "after"].map((key) => decimalColumn(key, key)),
-  ];
   showText(
     element("h1", {}, `Editing ${data.model}`),
     element("p", { class: "verdict" }, data.verdict),
@@ -49,11 +38,12 @@ export async function proofView(index, state, isCurrent) {
     element("figure", {}, figure("cut_and_cost", "The table below, as a chart")),
     table(`${name} methods`, methods, data.points),
     element("h2", {}, "All measures"),
-    table(`${name} measures`, measures, data.scores, { shown: 12 }),
+    measureTable(`${name} measures`, data.scores, { shown: 12 }),
+    groupTables(name, data),
+    strengthSection(name, data),
     element("h2", {}, "Each term's effect"),
     element("figure", {}, figure("effects", "The ends of the table below, as a chart")),
-    table(`${name} terms`, effects, data.terms, { shown: 10 }),
-    element("h2", {}, `The ${counted(data.tokens.length, "edited token")}`),
-    table(`${name} tokens`, tokens, data.tokens, { shown: 10 }),
+    table(`${name} terms`, EFFECT_COLUMNS, data.terms, { shown: 10 }),
+    tokenSection(name, data),
   );
 }
