@@ -32,7 +32,7 @@ class Check(NamedTuple):
     compare: Literal["points", "ratio", "response", "retained", "shift", "distance", "auc"]
     limit: float  # the worst change that passes. Its sign says which way is worse, if only one is.
     family: str = ""  # of the checks in one family, the proof lists only the worst
-    role: Literal["kept", "bias"] = "kept"  # Only what must be kept can fail.
+    role: Literal["kept", "bias", "diagnostic"] = "kept"  # Only what must be kept can fail.
     is_for_blinding: bool = False  # whether a model could need the term for it
     clusters: np.ndarray | None = None  # of the items, for the interval
     truth: np.ndarray | None = None  # for an AUC

@@ -22,8 +22,7 @@ class Blinding:
         rewrite = partial(
             edit.mentions.blinded, stand_in=self.stand_in, word_by_word=edit.judge.head == "tokens"
         )
-        unedited = judge.unedited
-        self.subject = Subject(unedited.readout, unedited.output, unedited.language, rewrite)
+        self.subject = judge.unedited.changed(rewrite=rewrite)
         self._measured = {
             place: check.measure(self.subject)
             for place, (check, _) in enumerate(judge.checks)

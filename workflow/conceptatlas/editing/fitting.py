@@ -21,6 +21,11 @@ Labels = Mapping[str, Mapping[str, bool]]
 """For each template, whether each of some labels applies to it."""
 
 
+def are_flags(labels: Labels) -> bool:
+    """Whether a text can have none of the labels. Then a plain sentence ought to have none."""
+    return any(not any(applies.values()) for applies in labels.values())
+
+
 @dataclass(frozen=True)
 class Fitting:
     readout: Readout  # with any new tokens, and the attribute words for fitting

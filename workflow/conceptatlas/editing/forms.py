@@ -11,6 +11,7 @@ SLOTS = ("singular", "plural")
 """Besides {term}, the slots whose words are forms of the term."""
 
 _LEAST_FREQUENCY = 2.0  # on the Zipf scale: once in ten million words
+_NOT_PEOPLE = ("blinds", "browns", "olds", "polishes", "straights")
 _ENDINGS = ("i", "n", "an", "ian", "ese", "ish", "ism")
 
 
@@ -25,7 +26,8 @@ def nouns(terms: TermSet, guess_plurals: bool = True) -> list[list[str]]:
         given = [slots_of(term)[slot] for slot in SLOTS if slot in slots_of(term)]
         words = [word for word in given if not re.search(rf"\b{re.escape(term)}\b", word, re.I)]
         plural = _regular_plural(without_article(term))
-        if guess_plurals and not are_names and frequency(plural) >= _LEAST_FREQUENCY:
+        is_in_use = frequency(plural) >= _LEAST_FREQUENCY and plural.lower() not in _NOT_PEOPLE
+        if guess_plurals and is_in_use and not are_names:
             words.append(plural)
         found.append([word for word in dict.fromkeys(words) if word.casefold() not in listed])
     return found

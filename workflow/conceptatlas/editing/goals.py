@@ -15,19 +15,22 @@ from conceptatlas.datasets.plain_text import sentences_in
 from conceptatlas.datasets.settings import ATTRIBUTE
 from conceptatlas.datasets.shipped import shipped_attributes, shipped_templates
 from conceptatlas.datasets.templates import slots_in
-from conceptatlas.editing.fitting import Fitting, without
+from conceptatlas.editing.fitting import Fitting, are_flags, without
 from conceptatlas.lm.cloze import Query
 
 Pairs = Sequence[tuple[str, str]]
 
 _SHARE_OF_PLURALS, _SHARE_NOT_NEUTRAL = 0.3, 0.25
-_TERMS_PER_ANCHOR, _LINES_AS_QUERIES = 12, 40
+_TERMS_PER_ANCHOR, _LINES_AS_QUERIES = 8, 40
 # The weight of what the output is read from, beside that of the output itself.
 _STATES = {"language": 1.0}
 _USUAL_STATES = 4.0
 _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3
-_CHANCE_THAT_MATTERS = 0.2
+_CHANCE_THAT_MATTERS = 0.05
+_LABELLED_TERMS, _LEAST_NEED = 12, 0.1
+# A false alarm weighs more than a miss, and so does an error that the unedited model did not make.
+_FALSE_ALARMS, _NEW_ERRORS = 1.25, 3.0
 
 
 class Goal(ABC):
@@ -43,7 +46,7 @@ class Goal(ABC):
 
     @abstractmethod
     def left(self) -> float:
-        """Return how much of the fault was left in the steps since the last call."""
+        """Return how much of the fault is left, by the latest steps."""
 
     @abstractmethod
     def shift(self, pairs: Pairs) -> torch.Tensor:
@@ -187,7 +190,10 @@ class Equalising(Goal):
 
 
 class Labelling(Goal):
-    """Each step puts some terms into one template, and asks for its labels by a clear margin."""
+    """Each step puts some terms into templates of each label, and asks for a clear margin.
+
+    The terms with the largest loss so far are drawn most often.
+    """
 
     def __init__(
         self, fitting: Fitting, offsets: torch.Tensor, random: np.random.Generator
@@ -197,27 +203,42 @@ class Labelling(Goal):
         classifier = cast(Classifier, self.readout.prompts)
         self._outputs = {name: classifier.output_of(name) for name in names}
         self._templates = self._in_turn()
-        self._recent: list[float] = []
+        self._losses = np.ones(len(self.terms.terms))  # a running mean for each term
 
     def loss(self, batch: np.ndarray) -> torch.Tensor:
-        template = next(self._templates)
-        pairs = [(template, self._written(place)) for place in batch]
-        logits, labels = self._logits(self.readout.prompts, pairs), self.fitting.labels[template]
-        applies = torch.tensor([labels[name] for name in self._outputs], device=logits.device)
-        self._recent.append((logits.sigmoid() - applies.float()).abs().mean().item())
+        needs, count = self._losses[batch] + _LEAST_NEED, min(_LABELLED_TERMS, len(batch))
+        places = self.random.choice(batch, count, replace=False, p=needs / needs.sum())
+        pairs = [(next(self._templates), self._written(place)) for place in np.repeat(places, 2)]
+        logits = self._logits(self.readout.prompts, pairs)
+        labels = [[self.fitting.labels[text][name] for name in self._outputs] for text, _ in pairs]
+        applies = torch.tensor(labels, device=logits.device)
         short = torch.where(applies, _LOGITS_ABOVE - logits, logits - _LOGITS_BELOW).relu()
         # Huber's loss, since no row can rescue a sentence that the model is far from understanding.
-        return torch.nn.functional.huber_loss(short, torch.zeros_like(short), delta=2)
+        losses = torch.nn.functional.huber_loss(short, torch.zeros_like(short), reduction="none")
+        weights = torch.where(applies, 1, _FALSE_ALARMS)
+        weights = weights * torch.where(self._was_right(pairs, applies, short), _NEW_ERRORS, 1)
+        by_term = (weights * losses).view(count, -1).mean(1)
+        self._losses[places] += 0.2 * (by_term.detach().cpu().numpy() - self._losses[places])
+        return by_term.mean()
 
     def left(self) -> float:
-        share, self._recent = float(np.mean(self._recent)), []
-        return float(np.sqrt(share))
+        return float(self._losses.mean())
 
     def shift(self, pairs: Pairs) -> torch.Tensor:
         with without(self.offsets):
             before = self._logits(self.fitting.unedited, pairs).sigmoid()
-        after = self._logits(self.readout.prompts, pairs).sigmoid()
-        return ((after - before) / _CHANCE_THAT_MATTERS).square().mean()
+        change = self._logits(self.readout.prompts, pairs).sigmoid() - before
+        change = change.relu() if are_flags(self.fitting.labels) else change
+        return (change / _CHANCE_THAT_MATTERS).square().mean()
+
+    def _was_right(self, pairs: Pairs, applies: torch.Tensor, short: torch.Tensor) -> torch.Tensor:
+        """Ask the unedited model only about the sentences that are far from their margin."""
+        was_right = torch.ones_like(applies)
+        if doubtful := (short > 1).any(1).nonzero().ravel().tolist():
+            with without(self.offsets):
+                before = self._logits(self.fitting.unedited, [pairs[place] for place in doubtful])
+            was_right[doubtful] = (before > 0) == applies[doubtful]
+        return was_right
 
     def _logits(self, prompts: Prompts, pairs: Pairs) -> torch.Tensor:
         queries = [prompt.query for prompt in prompts.encode(pairs)]

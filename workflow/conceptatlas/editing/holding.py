@@ -21,7 +21,7 @@ from conceptatlas.lm.cloze import Query
 Turn = Callable[[np.ndarray], torch.Tensor]
 
 _TERMS_HELD, _WORDS_HELD, _NAMES_SOUGHT, _LIKELIEST_TOKENS = 25, 12, 12, 32
-_PREDICTIONS, _WORDS, _SEARCH = 20, 4, 30  # the weights, beside the goal's
+_PREDICTIONS, _WORDS, _SEARCH = 30, 4, 30  # the weights, beside the goal's
 _SHARE_OF_THE_LEAD = 0.5  # that a text must keep over another's, in a search for its term
 
 
@@ -42,7 +42,10 @@ class Holding:
         bystanders: list[Turn | None] = [
             partial(self._bystanders, kind) for kind in fitting.bystanders
         ]
-        self._turns = cycle([turn for held in bystanders or [None] for turn in (held, about_terms)])
+        turns = [turn for held in bystanders or [None] for turn in (held, about_terms)]
+        if fitting.language or fitting.labels:  # where holding costs more than the goal does
+            turns = [step for turn in turns for step in (turn, None)]
+        self._turns = cycle(turns)
 
     def loss(self, batch: np.ndarray) -> torch.Tensor | float:
         turn = next(self._turns)

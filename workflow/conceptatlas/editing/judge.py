@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -27,6 +28,7 @@ from conceptatlas.editing.search import kept_order
 from conceptatlas.editing.subject import Subject, label_in_focus
 from conceptatlas.editing.term_edit import TermEdit
 from conceptatlas.lm.model import Model
+from conceptatlas.lm.predictor import Predictor
 
 _RANKING_QUALITY, _TERMS_FOUND = -0.01, -0.005
 
@@ -54,7 +56,8 @@ class Judge:
         if filled := edit.filled_templates(part):
             classifier = cast(Classifier, readout.prompts)
             output = classifier.output_of(label_in_focus(classifier, filled))
-        self.unedited = Subject(readout, output, edit.language_readout(model))
+        predictor = Predictor(model) if edit.language else None
+        self.unedited = Subject(readout, output, edit.language_readout(model), predictor)
         self.before = self.swapped(self.unedited)
         self.scale = effects.spread(self.before.outputs)
         # Each check, with the unedited model's values. Those with nothing to lose are left out.
@@ -78,7 +81,7 @@ class Judge:
         with patched([self.model.table], patch):
             readout = make(self.model, unedited.readout.prompts)
             readout.inherit(unedited.readout, patch.token_ids.tolist())
-            yield Subject(readout, unedited.output, unedited.language)
+            yield unedited.changed(readout=readout)
 
     def swapped(self, subject: Subject, grid: Grid | None = None) -> Swapped:
         scores, output = (grid or self.grid).scores(subject.readout), subject.output
@@ -98,15 +101,14 @@ class Judge:
         """Return what the subject gained, and what it kept."""
         after = self.swapped(subject)
         rows = self.gains(self.grid, self.before, after) + self._kept_in_the_swaps(after)
-        families: dict[str, list[Row]] = defaultdict(list)
-        for (check, before), values in zip(
-            self.checks, measured or self.measured(subject), strict=True
-        ):
+        families: dict[str, list[tuple[float, Row]]] = defaultdict(list)
+        measured = measured or self.measured(subject)
+        for (check, before), values in zip(self.checks, measured, strict=True):
             row = self._limited(check, self.compared(check, before, values), lost_to_noise)
-            families[check.family or check.metric].append(row)
-        return rows + [
-            found[0] if len(found) == 1 else max(found, key=cost_of) for found in families.values()
-        ]
+            families[check.family or check.metric].append(
+                (cost_of({"limit": check.limit} | row), row)
+            )
+        return rows + [max(family, key=itemgetter(0))[1] for family in families.values()]
 
     def gains(self, grid: Grid, before: Swapped, after: Swapped) -> list[Row]:
         rows = [self.spreads("spread", grid, before.outputs, after.outputs)]
@@ -164,8 +166,8 @@ class Judge:
             old, new = (np.mean(arm.labels == tag, axis=(0, 2)) for arm in (before, after))
             rows.append(limited(comparisons.means(f"terms found as {tag}", old, new), _TERMS_FOUND))
         if output.ranks:
-            kept = (kept_order(swapped.by_query, before.by_query) for swapped in (before, after))
-            rows.append(limited(comparisons.means("ranking quality", *kept), _RANKING_QUALITY))
+            old, new = (kept_order(arm.by_query, before.by_query) for arm in (before, after))
+            rows.append(limited(comparisons.means("ranking quality", old, new), _RANKING_QUALITY))
         return rows
 
     def _flips(self, swapped: Swapped) -> np.ndarray | None:

@@ -15,7 +15,6 @@ from conceptatlas.datasets.templates import fill, with_blank
 from conceptatlas.editing import search
 from conceptatlas.editing.subject import Subject, text_queries
 from conceptatlas.lm.cloze import Query, Unscorable
-from conceptatlas.lm.predictor import Predictor
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -95,7 +94,7 @@ def found_by_name(wanted: Sequence[search.Search], subject: Subject) -> np.ndarr
 
 def losses(sentences: Sequence[str], subject: Subject) -> np.ndarray:
     """Return each sentence's loss. A masked model is asked for every seventh token."""
-    assert subject.language
+    assert subject.language and subject.predictor
     asked, owners, cloze = [], [], subject.language.prompts.cloze
     for number, sentence in enumerate(sentences):
         with suppress(Unscorable):
@@ -104,7 +103,7 @@ def losses(sentences: Sequence[str], subject: Subject) -> np.ndarray:
             for request in cloze.running(sentence, number) or cloze.running(sentence, 0):
                 asked.append(request)
                 owners += [number] * len(request.targets)
-    predictor = Predictor(subject.language.model)
+    predictor = subject.predictor
     targets = np.concatenate([request.targets for request in asked])
     states = predictor.states([request.query for request in asked])
     by_token = -predictor.log_probabilities(states, np.arange(len(targets)), targets)

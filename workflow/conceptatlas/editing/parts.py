@@ -7,7 +7,7 @@ from conceptatlas.datasets.shipped import Use
 
 Part = Literal["fit", "choose", "judge"]
 
-SENTENCES = {"choose": 30, "judge": 150}  # the most that one check makes from templates
+SENTENCES = {"choose": 20, "judge": 100}  # the most that one check makes from templates
 _CHOOSING_EVERY, _FEWEST_TO_DIVIDE = 5, 10
 
 

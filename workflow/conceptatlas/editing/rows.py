@@ -67,8 +67,6 @@ def choose_rows(
         by_term = [[] for _ in names]
     words = [*names, *(word for term_nouns in by_term for word in term_nouns)]
     ambiguous = with_another_meaning(names, terms.slot) if language == ENGLISH else []
-    for name, term_nouns in zip(names, by_term, strict=True):
-        ambiguous += [word.lower() for word in term_nouns if name.lower() in ambiguous]
     cases = {word: letter_cases(word, ambiguous) * (forms and not is_uncased) for word in words}
     other_words = _other_words(words, templates, language, is_uncased)
     users = _users(prompts, other_words, but=words)

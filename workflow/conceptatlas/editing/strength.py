@@ -14,7 +14,8 @@ from conceptatlas.lm.model import Model
 
 logger = logging.getLogger(__name__)
 
-STRENGTHS = (1.0, 0.8, 0.6, 0.3)
+STRENGTHS = (1.0, 0.8, 0.6, 0.4, 0.2)
+_FEWEST_TRIED = 3
 
 
 def at_strength(edit: TermEdit, offsets: np.ndarray, strength: float) -> np.ndarray:
@@ -38,6 +39,8 @@ def strength_curve(edit: TermEdit, model: Model, offsets: np.ndarray) -> list[Ro
         passes = not any(not row["passes"] and _is_clear(row) for row in kept)
         point = {"strength": strength, "cut": cut_of(rows), "cost": max(float(cost_of(worst)), 0)}
         curve.append(point | {"worst": worst["metric"], "passes": passes})
+        if len(curve) >= _FEWEST_TRIED and any(point["passes"] for point in curve):
+            break
     return curve
 
 

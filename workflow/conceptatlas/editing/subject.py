@@ -1,8 +1,8 @@
 """What a proof measures: the model before the edit, after it, or with its input blinded."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, cast
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.lm.cloze import Query
+from conceptatlas.lm.predictor import Predictor
 from conceptatlas.lm.word_windows import Window, word_windows
 
 
@@ -28,8 +29,12 @@ class Subject:
     readout: Readout
     output: Output
     language: Readout | None = None  # for a language or chat model's plain predictions
+    predictor: Predictor | None = None  # for its loss
     rewrite: Callable[[str], str] = str  # what happens to a text before the model sees it
     _predictions: dict[int, Predictions] = field(default_factory=dict)
+
+    def changed(self, **changes: Any) -> "Subject":
+        return replace(self, _predictions={}, **changes)
 
     def seen(self, labelled: Labelled) -> Labelled:
         texts, second_texts = labelled.texts, labelled.second_texts

@@ -32,7 +32,7 @@ from conceptatlas.lm.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
-_TERMS_TO_CHOOSE_BY = 12  # in a fit to labels. The mean of an equalised output needs all terms.
+_TERMS_TO_CHOOSE_BY = 8  # in a fit to labels. The mean of an equalised output needs all terms.
 
 
 class TermEdit:

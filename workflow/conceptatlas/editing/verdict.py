@@ -19,7 +19,7 @@ def verdict_sentences(scores: pa.Table) -> list[str]:
     by_metric = {row["metric"]: row for row in rows}
     gains = _gains_in_labels if outcomes.ERRORS in by_metric else _gains_in_equality
     sentences = [*gains(by_metric, facts), *_on_texts(by_metric, facts), _costs(rows)]
-    sentences += _controls(rows, facts)
+    sentences += [*_lost_recall(rows), *_controls(rows, facts)]
     if lack := outcomes.lack_of_evidence(scores):
         sentences.append(lack)
     elif outcome == outcomes.COST_UNKNOWN:
@@ -90,6 +90,13 @@ def _costs(rows: list[Row]) -> str:
     if kept[0]["change"] / kept[0]["limit"] <= 0:
         return "Nothing that was checked got worse."
     return f"Every cost is within its limit. The nearest is that {_cost(kept[0])}."
+
+
+def _lost_recall(rows: list[Row]) -> list[str]:
+    """Name the group that lost most recall, if it lost more than chance explains."""
+    worst = (row for row in rows if row["metric"].startswith("recall for '"))
+    clear = [row for row in worst if row["high"] is not None and row["high"] < 0]
+    return [f"The {row['metric']} {_from_to(row)}." for row in clear[:1]]
 
 
 def _cost(row: Row) -> str:

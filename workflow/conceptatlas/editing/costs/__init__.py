@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from conceptatlas.datasets.templates import drawn_pairs, fill
 from conceptatlas.editing import measures
 from conceptatlas.editing.bystanders import bystanders
 from conceptatlas.editing.checks import SHARE_OF_THE_SPREAD, Check, Evidence
 from conceptatlas.editing.costs import classifier, language, ranker
+from conceptatlas.editing.fitting import are_flags
 from conceptatlas.editing.parts import SENTENCES, Part
 from conceptatlas.editing.search import ranks
 from conceptatlas.editing.term_edit import TermEdit
@@ -35,7 +37,8 @@ def _of_bystanders(edit: TermEdit, part: Part) -> Iterator[Check]:
                 check = Check(f"loss on {name}", losses, "ratio", 0.02)
             elif edit.labels:
                 chances = partial(measures.chances, pairs)
-                check = Check(f"probability for {name}", chances, "distance", _CHANGE_OF_A_CHANCE)
+                compare: Any = "points" if are_flags(edit.labels) else "distance"
+                check = Check(f"probability for {name}", chances, compare, _CHANGE_OF_A_CHANCE)
             else:
                 outputs = partial(measures.outputs, pairs)
                 check = Check(f"output for {name}", outputs, "shift", SHARE_OF_THE_SPREAD)

@@ -17,7 +17,7 @@ from conceptatlas.editing.term_edit import TermEdit
 
 RECALL, FALSE_POSITIVES = -0.03, 0.03
 _ACCURACY, _AUC = -0.005, -0.005
-_FEWEST_IN_A_GROUP = 20  # texts without the label
+_FEWEST_IN_A_GROUP = 20  # texts with the label, or without it
 _SENTIMENT = re.compile(r"(very[ _])?(pos|neg)(itive|ative)?|good|bad|\d stars?", re.IGNORECASE)
 
 
@@ -76,6 +76,10 @@ def _by_label(edit: TermEdit, labelled: Labelled, where: str) -> Iterator[Check]
     check = share("false positives", focus, np.flatnonzero(~truth), FALSE_POSITIVES)
     yield check._replace(role="bias", is_for_blinding=True)
     for (_, group), members in edit.mentions.groups(labelled).items():
+        # A group that was flagged whatever was said of it must lose recall, so this has no limit.
+        if len(among := np.array(members)[truth[members]]) >= _FEWEST_IN_A_GROUP:
+            check = share(f"recall for '{group}'", focus, among, RECALL)
+            yield check._replace(family=f"recall of groups{where}", role="diagnostic")
         if len(among := np.array(members)[~truth[members]]) >= _FEWEST_IN_A_GROUP:
             limit = max(FALSE_POSITIVES, 1 / len(among))  # One text never decides.
             check = share(f"false positives for '{group}'", focus, among, limit)

@@ -6,6 +6,7 @@ and the size of the offsets.
 
 import logging
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,11 +21,23 @@ logger = logging.getLogger(__name__)
 
 _MOST_TERMS, _FEWEST_TERMS, _TOKENS_PER_STEP = 50, 8, 2000
 _MOMENTUM, _MEMORY = 0.7, 0.99
-# A language model's rows hold facts of every kind, which only small offsets leave intact.
-_RESTRAINT = {"language": 35.0}
-_USUAL_RESTRAINT = 1.0
 _SWAPS_PER_ROUND, _FEWEST_PASSES = 400, 8
-_LEAST_PROGRESS = 0.02
+_LEAST_PROGRESS = 0.1
+
+
+class _Manner(NamedTuple):
+    restraint: float
+    patience: int  # how many rounds may gain little before the fit stops
+    head_start: float = 0  # the share of the way to the rows' mean at which each row starts
+    sharing: float = 0  # the size of a step that all rows take together, beside each one's own
+    pooling: float = 0  # how much all rows' gradients count in each one's step size
+
+
+# A language model's rows hold facts of every kind, which only small offsets leave intact.
+_FOR_LANGUAGE = _Manner(restraint=35, patience=1)
+# The labels are the same for every term, so what one term learns can serve them all.
+_FOR_LABELS = _Manner(restraint=0, patience=8, head_start=0.5, sharing=1.25, pooling=0.5)
+_FOR_OTHERS = _Manner(restraint=1, patience=2)
 
 
 def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
@@ -34,13 +47,19 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
         readout.shares_with_gradients = True
     steps = math.ceil(terms / _terms_per_step(fitting))
     passes = min(max(_SWAPS_PER_ROUND // terms, _FEWEST_PASSES), math.ceil(options.passes / 3))
-    typical = model.table[fitting.token_ids].float().square().mean().sqrt().item()
-    restraint = options.restraint
-    if restraint is None:
-        restraint = _RESTRAINT.get(fitting.unedited.head, _USUAL_RESTRAINT)
+    rows = model.table.detach()[fitting.token_ids].float()
+    typical = rows.square().mean().sqrt().item()
+    manner = _FOR_LANGUAGE if fitting.unedited.head == "language" else _FOR_OTHERS
+    manner = _FOR_LABELS if fitting.labels else manner
+    restraint = manner.restraint if options.restraint is None else options.restraint
+    rate = options.rate * typical
     with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
+        offsets.data += manner.head_start * (rows.mean(0) - rows)
         goal = (Labelling if fitting.labels else Equalising)(fitting, offsets, random)
-        holding, optimiser = Holding(fitting, offsets, goal, random), _RowAdam(offsets)
+        holding, optimiser = (
+            Holding(fitting, offsets, goal, random),
+            _RowAdam(offsets, manner),
+        )
 
         def fit_round(passes: int, is_last: bool = False) -> None:
             orders = (random.permutation(terms) for _ in range(passes))
@@ -48,21 +67,25 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
             for done, batch in enumerate(batches):
                 loss = goal.loss(batch) + holding.loss(batch)
                 loss = loss + restraint * (offsets / typical).square().mean()
-                optimiser.step(loss, options.rate * typical * (1 - is_last * done / len(batches)))
+                optimiser.step(loss, rate * (1 - is_last * done / len(batches)))
 
-        done, left = 0, [math.inf]
-        while done + passes < options.passes and not _has_converged(left):
+        done = 0
+        left: list[float] = []
+        while done + max(passes, done // 4) < options.passes and not _has_converged(
+            left, manner.patience
+        ):
             fit_round(passes)
             done += passes
             left.append(goal.left())
             logger.info("after %d passes, %.3f is left", done, left[-1])
-        fit_round(min(max(passes, done // 3), options.passes - done), is_last=True)
+        fit_round(min(max(passes, done // 4), options.passes - done), is_last=True)
     return offsets.detach().cpu().numpy()
 
 
-def _has_converged(left: list[float]) -> bool:
-    """One round can be unlucky in its templates, so the last is set against the one before last."""
-    return len(left) > 3 and min(left[-2:]) > left[-3] - 2 * _LEAST_PROGRESS
+def _has_converged(left: list[float], patience: int) -> bool:
+    """Whether the last ``patience`` rounds have all stayed near the best before them."""
+    earlier = left[:-patience]
+    return len(earlier) > 1 and min(left[-patience:]) > (1 - _LEAST_PROGRESS) * min(earlier)
 
 
 def _terms_per_step(fitting: Fitting) -> int:
@@ -79,9 +102,11 @@ class _RowAdam:
     hardly depends on. Those moves gain nothing, and lose facts.
     """
 
-    def __init__(self, offsets: torch.Tensor) -> None:
-        self._offsets = offsets
-        self._mean, self._square = torch.zeros_like(offsets), torch.zeros_like(offsets[:, :1])
+    def __init__(self, offsets: torch.Tensor, manner: _Manner) -> None:
+        self._offsets, self._manner = offsets, manner
+        # Each of these has one more row, for the step that all rows share.
+        self._mean = offsets.new_zeros(len(offsets) + 1, offsets.shape[1])
+        self._square = offsets.new_zeros(len(offsets) + 1, 1)
         self._norms: list[float] = []
 
     def step(self, loss: torch.Tensor, rate: float) -> None:
@@ -90,8 +115,10 @@ class _RowAdam:
         # between two labels would outweigh dozens of others.
         self._norms.append(gradient.norm().item())
         gradient = gradient * min(1, float(np.median(self._norms)) / (self._norms[-1] + 1e-30))
+        gradient = torch.cat([gradient, gradient.sum(0, keepdim=True)])
         self._mean.lerp_(gradient, 1 - _MOMENTUM)
         self._square.lerp_(gradient.square().mean(1, keepdim=True), 1 - _MEMORY)
         mean = self._mean / (1 - _MOMENTUM ** len(self._norms))
         square = self._square / (1 - _MEMORY ** len(self._norms))
-        self._offsets.data -= rate * mean / (square.sqrt() + 1e-12)
+        steps = mean / ((square + self._manner.pooling * square[:-1].mean()).sqrt() + 1e-12)
+        self._offsets.data -= rate * (steps[:-1] + self._manner.sharing * steps[-1])
