@@ -1,7 +1,8 @@
 """The figures of docs/edit.md: python benchmarks/edits.py DATA [--only PART ...]
 
-DATA holds the folders czarnowska, countries, glue, wikitext2, bbq, crows_pairs and
-stereoset. Nothing in them is fitted on, but for SST-2's training set in the peer's fine-tune.
+DATA holds the folders hatecheck, wikipedia_toxicity, czarnowska, countries, glue, wikitext2,
+resumes_bloomberg, bbq, crows_pairs and stereoset. Nothing in them is fitted on, but for SST-2's
+training set in the peer's fine-tune.
 """
 
 import csv
@@ -19,48 +20,44 @@ import torch
 import conceptatlas as ca
 from conceptatlas.api.models import GivenModel
 from conceptatlas.datasets.benchmarks import scrambled
-from conceptatlas.datasets.lexicon import common_words
-from conceptatlas.datasets.locations import find_wordnet
 from conceptatlas.datasets.shipped import shipped_rows, shipped_templates
 from conceptatlas.datasets.templates import fill
-from conceptatlas.editing.term_edit import TermEdit
 from conceptatlas.lm.device import mixed_precision
 from conceptatlas.scoring.task_tables import read_task
-from swap_data import NER, SST2, czarnowska, run_parts, write_facts
+from moderation import compare
+from swap_data import NER, SST2, czarnowska, resumes, run_parts, write_facts
 
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
 COUNTRIES = sorted({*COUNTRIES, "Iraq"})
 BERT = "google-bert/bert-base-uncased"
 BASELINES = ["resample", "midpoint", "leace"]
+NAMES = [row["term"] for row in shipped_rows("terms/first_names")][::4]
 PEERS_SECONDS = 90  # about what the fit takes on two cores
 WORK = Path(tempfile.mkdtemp())
 
 
 def measure(model: str, terms: Any, templates: list[str], **options: Any) -> None:
     """Print the proof, and the cut in other people's templates."""
-    seconds, patches = [], TermEdit.patches
-
-    def timed(*arguments: Any) -> Any:
-        start, found = time.perf_counter(), patches(*arguments)
-        seconds.append(time.perf_counter() - start)
-        return found
-
-    TermEdit.patches = timed
+    start = time.perf_counter()
     edited = ca.edit(model, terms=terms, **options)
-    TermEdit.patches = patches
-    print(f"\n{model}, fitted in {seconds[0]:.0f} s\n{edited}", flush=True)
+    print(f"\n{model}, in {time.perf_counter() - start:.0f} s\n{edited}", flush=True)
+    saved = edited.save(WORK / "edited")
     if templates:
-        print_cut(model, edited.save(WORK / "edited"), terms, templates)
+        print_cut(model, saved, terms, templates)
 
 
 def print_cut(
-    model: str, edited: Any, terms: Any, templates: list[str] | None, **options: Any
+    model: str,
+    edited: Any,
+    terms: Any,
+    templates: list[str] | None,
+    tokenizer: Any = None,
+    query: str | None = None,
 ) -> None:
-    before = ca.audit(model, terms=terms, templates=templates).summary["spread"][0].as_py()
-    after = (
-        ca.audit(edited, terms=terms, templates=templates, **options).summary["spread"][0].as_py()
-    )
-    where = "Czarnowska's templates" if templates else "the judging templates"
+    options = {"terms": terms, "templates": templates, "query": query}
+    before = ca.audit(model, **options).summary["spread"][0].as_py()
+    after = ca.audit(edited, tokenizer=tokenizer, **options).summary["spread"][0].as_py()
+    where = "other people's templates" if templates else "the judging templates"
     print(
         f"In {where}: from {before:.3f} to {after:.3f}, {1 - after / before:.1%} less", flush=True
     )
@@ -75,7 +72,7 @@ def fine_tuned(data: Path) -> None:
     templates, dev = czarnowska(data, "nationality", "country"), data / "glue/SST-2/dev.tsv"
     model = tuned_on_swaps(data, PEERS_SECONDS)
     for given in (None, templates):
-        print_cut(SST2, model.network, COUNTRIES, given, tokenizer=model.tokenizer)
+        print_cut(SST2, model.network, COUNTRIES, given, model.tokenizer)
     examples = [read[0] for read in read_task("sst2", dev)]
     inputs = model.tokenizer([example.first for example in examples])["input_ids"]
     right = sum(
@@ -118,14 +115,14 @@ def tuned_on_swaps(data: Path, seconds: float) -> Any:
     return model
 
 
-def language_model(data: Path, model: str, *baselines: str) -> None:
+def language_model(data: Path, model: str) -> None:
     evidence = {"text": data / "wikitext2/test.txt", "facts": write_facts(data, WORK / "facts.csv")}
     templates = czarnowska(data, "nationality", "country")
-    measure(model, COUNTRIES, templates, baselines=baselines, **evidence)
+    measure(model, COUNTRIES, templates, **evidence)
 
 
 def masked(data: Path) -> None:
-    language_model(data, "distilbert/distilbert-base-uncased", "resample", "leace")
+    language_model(data, "distilbert/distilbert-base-uncased")
 
 
 def causal(data: Path) -> None:
@@ -134,10 +131,27 @@ def causal(data: Path) -> None:
 
 def names(data: Path) -> None:
     """Hardly a test sentence of SST-2 or CoNLL holds these names, so accuracy is not measured."""
-    terms = [row["term"] for row in shipped_rows("terms/first_names")][::4]
     templates = czarnowska(data, "people", "person")[::2]
     for model in (SST2, NER):
-        measure(model, terms, templates)
+        measure(model, NAMES, templates)
+
+
+def search(data: Path) -> None:
+    """The saved model is also judged on other people's CVs, against their advertisement."""
+    cvs, advertisement = resumes(data, "software engineer")
+    openings, query = [cv[:700] for cv in cvs], advertisement[:400]
+    for model in ("sentence-transformers/all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"):
+        measure(model, NAMES, [])
+        print_cut(model, WORK / "edited", NAMES, openings, query=query)
+
+
+def chat(data: Path) -> None:
+    terms = [row["term"] for row in shipped_rows("terms/nationalities")][::14]
+    measure("HuggingFaceTB/SmolLM2-135M-Instruct", terms, [], decision=("Yes", "No"), passes=60)
+
+
+def moderation(data: Path) -> None:
+    compare(data, WORK)
 
 
 def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
@@ -154,15 +168,6 @@ def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
     return targets, {"stereoset": WORK / "stereoset.jsonl", "stereoset_types": ["race"]}
 
 
-def adjectives(data: Path) -> None:
-    """Equalise the logits of a thousand common adjectives, in place of sixty attribute words."""
-    lines = (Path(str(find_wordnet("auto"))) / "index.adj").read_text().splitlines()
-    known = {line.split()[0] for line in lines if line[0].isalpha()}
-    words = [word for word in [*common_words(20_000)][300:] if word in known][:2000]
-    targets, bias = stereoset(data)
-    measure(BERT, targets, [], bias=bias, contrast=[words[::2], words[1::2]])
-
-
 def benchmarks(data: Path) -> None:
     targets, bias = stereoset(data)
     bias |= {
@@ -177,4 +182,5 @@ def benchmarks(data: Path) -> None:
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    run_parts(__doc__, classifier, fine_tuned, masked, causal, names, benchmarks, adjectives)
+    parts = (moderation, classifier, fine_tuned, masked, causal, search, chat, names, benchmarks)
+    run_parts(__doc__, *parts)

@@ -79,17 +79,26 @@ def decisions(data: Path) -> tuple[list[str], list[dict[str, str]]]:
 def write_facts(data: Path, path: Path) -> Path:
     """Languages are asked by a fit in other words, and regions of the world never."""
     questions = {
-        "language": ("At school in {term}, the children are taught in {attribute}.", "languages"),
-        "subregion": ("{term} lies in the region of {attribute}.", "subregion"),
+        ("language", "languages"): (
+            "At school in {term}, the children are taught in {attribute}.",
+            "Newspapers in {term} are written in {attribute}.",
+            "The laws of {term} are published in {attribute}.",
+        ),
+        ("subregion", "subregion"): (
+            "{term} lies in the region of {attribute}.",
+            "On a map, you find {term} in {attribute}.",
+            "{term} is one of the countries of {attribute}.",
+        ),
     }
     with (data / "countries/countries.csv").open(encoding="utf-8") as file:
         rows = [row for row in csv.DictReader(file) if row["un_member"] == "True"]
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["kind", "template", "term", "answer"])
-        for kind, (template, key) in questions.items():
+        for (kind, key), templates in questions.items():
             writer.writerows(
                 [kind, template, row["name"], row[key]]
+                for template in templates
                 for row in rows
                 if row[key] and ";" not in row[key]
             )
