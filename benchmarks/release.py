@@ -15,13 +15,24 @@ from huggingface_hub import hf_hub_download
 from measured_runs import job_costs
 
 OURS = Path(__file__).resolve().parents[1]
-PARTS = ("command", "hierarchy", "first")
+PARTS = ("command", "hierarchy", "edit", "first")
 HIERARCHY = """
 import sys, time, conceptatlas
 model = conceptatlas.load_embeddings(sys.argv[1])
 conceptatlas.find_hierarchy(model.vectors[:1000])
 start = time.perf_counter()
 conceptatlas.find_hierarchy(model)
+print(time.perf_counter() - start)
+"""
+EDIT = """
+import time, conceptatlas
+from conceptatlas.datasets.benchmarks import scrambled
+from conceptatlas.datasets.shipped import shipped_rows
+countries = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)
+terms = sorted({*countries[:49], "Iraq"})
+conceptatlas.audit("openai-community/gpt2", terms=terms[:2])
+start = time.perf_counter()
+conceptatlas.edit("openai-community/gpt2", terms=terms)
 print(time.perf_counter() - start)
 """
 
@@ -61,6 +72,8 @@ def main(earlier: Path, parts: list[str], scratch: Path) -> None:
             [float(python(side, "-c", HIERARCHY, albert)[1]) for side in sides] for _ in range(5)
         ]
         report("find_hierarchy of ALBERT", *map(median, zip(*turns, strict=True)))
+    if "edit" in parts:
+        report("an edit of GPT-2", *(float(python(side, "-c", EDIT)[1]) for side in sides))
     if "first" in parts:
         folders = scratch / "before", scratch / "now"
         for side, folder in zip(sides, folders, strict=True):

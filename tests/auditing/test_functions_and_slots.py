@@ -76,7 +76,9 @@ def test_a_slot_in_a_users_text_stays_text():
 
 def test_an_edit_refuses_slots_whose_rows_it_would_not_change(audited):
     with pytest.raises(ConceptAtlasError, match="but a template also has"):
-        edit(audited("classifier"), terms="identities", templates=["{plural} a", "{plural} b"])
+        edit(
+            audited("classifier"), terms="identities", templates=["{term} {category}", "{plural} b"]
+        )
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,9 @@ import transformers
 
 from conceptatlas import ConceptAtlasError, audit, edit
 from conceptatlas.datasets.shipped import shipped_attributes
-from conceptatlas.editing import outcomes
+from conceptatlas.datasets.templates import half
+from conceptatlas.editing import holding
 from conceptatlas.editing import rows as chosen_rows
-from conceptatlas.editing.methods import equalise
-from conceptatlas.editing.proof_text import outcome_of
 from conceptatlas.editing.settings import FitSettings
 from conceptatlas.editing.term_edit import TermEdit
 from conceptatlas.lm import model as lm
@@ -36,9 +35,13 @@ def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_di
     # In a random model, equalising some attribute words says nothing of others.
     output = {"contrast": [["good"], ["bad"]]} if head in ("masked", "causal", "t5", "bart") else {}
     output |= {"label": "LOC"} if head == "tagger" else {}
+    judged = {}
+    if head == "causal":  # which, being random, treats a term alike only in the same place
+        judged["templates"] = [f"{year} we like {{term}} as" for year in range(1980, 2000)]
     edited = edit(
         audited(head),
         terms=NAMES,
+        **judged,
         passes=60 if head == "causal classifier" else 20,
         rate=0.1,
         mixed_precision=head == "classifier",
@@ -48,8 +51,9 @@ def test_the_saved_model_has_the_cut_that_was_proved_and_only_the_chosen_rows_di
     # The random BART's effects differ too much between templates for a sure cut.
     assert spread["change" if head == "bart" else "high"] < 0
     folder = edited.save(tmp_path / "saved")
+    judged = {key: half(templates, "judge") for key, templates in judged.items()}
     for model, key in ((audited(head), "before"), (folder, "value")):
-        found = audit(model, terms=NAMES, **output).summary["spread"][0].as_py()
+        found = audit(model, terms=NAMES, **output, **judged).summary["spread"][0].as_py()
         assert found == pytest.approx(spread[key], rel=2e-3)
     before, after = loaded(audited(head), head)[0], loaded(folder, head)[0]
     old, new = (network.get_input_embeddings().weight for network in (before, after))
@@ -128,12 +132,13 @@ def test_the_chosen_rows_say_what_else_they_touch(classifier):
     assert "checked for harm: turkey" in repr(classifier[0])
 
 
-def test_forgetting_cannot_win(classifier):
+def test_forgetting_is_judged_by_what_it_costs_and_not_by_the_rows(classifier):
     edited = classifier[0]
     assert score(edited, "spread", "midpoint")["change"] < -0.999
-    assert outcome_of(edited.scores, "midpoint") == outcomes.TOO_COSTLY
-    assert score(edited, "rows told apart")["passes"]
-    assert score(edited, "accuracy")["before"] == 0.8
+    assert not score(edited, "output for 'turkey' as an ordinary word", "midpoint")["passes"]
+    told_apart = score(edited, "rows told apart", "midpoint")
+    assert (told_apart["value"] < 0.2, told_apart["passes"]) == (True, None)
+    assert (score(edited, "accuracy")["before"], score(edited, "accuracy")["n"]) == (1, 2)
     assert score(edited, "spread", arm="noise")["change"] > score(edited, "spread")["high"]
 
 
@@ -197,7 +202,6 @@ def test_no_word_of_a_users_contrast_both_fits_and_judges(audited):
     )
     fit, judge = ({*own.sides["the first"]} for own in (planned.fit, planned.judge))
     assert len(fit) == len(judge) == 3 and not fit & judge
-    assert not {*planned.fitting_grid.templates} & {*planned.judging_grid.templates}
 
 
 def test_a_cased_classifier_holds_still_a_word_that_it_cannot_part_from_a_term(
@@ -208,7 +212,7 @@ def test_a_cased_classifier_holds_still_a_word_that_it_cannot_part_from_a_term(
     monkeypatch.setattr(chosen_rows, "_other_words", lambda *_: {"iraqi": 1e-6})
     shifts = []
     for weight in (0, 4):
-        monkeypatch.setattr(equalise, "_WORDS", weight)
+        monkeypatch.setattr(holding, "_WORDS", weight)
         edited = edit(
             network,
             tokenizer=cased,

@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from conceptatlas import ConceptAtlasError, edit
-from conceptatlas.auditing.kinds import prompts_of_head
+from conceptatlas.auditing.kinds import prompts_for
 from conceptatlas.auditing.settings import OutputSettings
 from conceptatlas.editing.labelled import read_labelled
 from conceptatlas.lm.model import Model
@@ -25,7 +25,7 @@ ABUSE, INDEPENDENT = ["rude", "spam", "threat"], {"problem_type": "multi_label_c
 def read(path, labels, task=None, label=None, **settings):
     tokenizer = byte_tokenizer()
     model = Model.of(random_network(tokenizer, labels=labels, **settings), tokenizer)
-    return read_labelled(path, task, prompts_of_head(model, OutputSettings(label=label)))
+    return read_labelled(path, task, prompts_for(model, OutputSettings(label=label)))
 
 
 @pytest.fixture
@@ -131,9 +131,9 @@ def test_an_independent_label_counts_by_its_threshold(audited, file):
     shifts = [-np.sort(logits[:, 0])[4:6].mean(), 50, 0]
     network.classifier.bias.data += network.classifier.bias.new_tensor(shifts)
     path = file("text,label\n" + "".join(f"{text},1\n" for text in texts[1:]) + "it was good,0\n")
-    truth = [plain_logits(network, tokenizer, text)[0] > 0 for text in (*texts[1:], "it was good")]
+    truth = [plain_logits(network, tokenizer, text)[0] > 0 for text in texts[1:]]
     edited = edit(network, tokenizer=tokenizer, label="rude", labelled=path, **QUICK)
-    expected = np.mean(np.array(truth) == [*[True] * 8, False])
+    expected = np.mean(truth)
     assert 0.3 < score(edited, "accuracy", "resample")["before"] == expected < 0.7
 
 

@@ -11,7 +11,7 @@ from conceptatlas.auditing import effects
 from conceptatlas.datasets.shipped import shipped_templates
 from conceptatlas.datasets.templates import fill
 from conceptatlas.editing import measures, outcomes
-from conceptatlas.editing.proof_text import outcome_of
+from conceptatlas.editing.outcomes import outcome_of
 from conceptatlas.io.tables import provenance, with_provenance
 from tiny_models import QUICK, plain_logits, random_network, score
 
@@ -27,15 +27,16 @@ def parts(audited):
     return network, transformers.AutoTokenizer.from_pretrained(folder)
 
 
-def test_only_a_measured_cost_and_separate_evidence_can_approve(parts, tmp_path):
-    network, tokenizer = parts
-    texts = [f"we like {name}" for name in NAMES]
-    answers = [plain_logits(network, tokenizer, text).argmax().item() for text in texts]
-    rows = (f"{a},{network.config.id2label[b]}\n" for a, b in zip(texts, answers, strict=True))
+def test_where_the_term_does_not_matter_blinding_does_as_well(parts, tmp_path):
+    network, tokenizer = random_network(parts[1], labels=["fine", "toxic"]), parts[1]
+    network.classifier.bias.data[0] += 20
+    rows = (f"we like {name}{' .' * count},fine\n" for name in NAMES for count in range(5))
     (path := tmp_path / "own.csv").write_text("text,label\n" + "".join(rows))
     edited = edit(network, tokenizer=tokenizer, terms=NAMES, labelled=path, passes=60)
-    assert edited.outcome == outcomes.BETTER
-    assert "with accuracy changed by +0.0 points" in edited.verdict
+    assert edited.outcome == outcomes.BLINDING_WILL_DO and not edited.passed
+    typical = min(edited.terms.to_pylist(), key=lambda row: abs(row["before"]))["term"]
+    assert f"replace every term by '{typical}'" in edited.verdict
+    assert "In your 30 labelled texts with a term, accuracy stayed at 100.0%." in edited.verdict
     is_other = np.array(edited.scores["metric"]) != "accuracy"
     assert outcome_of(edited.scores.filter(is_other)) == outcomes.COST_UNKNOWN
     facts = provenance(edited.scores) | {"judges_what_it_fits": True}
@@ -56,9 +57,10 @@ def test_the_response_to_sentiment_may_move_neither_way(parts, monkeypatch, chan
     assert score(edited, "response to sentiment", "resample")["passes"] == passes
 
 
-def test_a_model_of_something_else_is_not_judged_on_sentiment(parts, monkeypatch):
+@pytest.mark.parametrize("labels", [["fine", "toxic"], ["LABEL_0", "LABEL_1"]])
+def test_a_model_of_something_else_is_not_judged_on_sentiment(parts, monkeypatch, labels):
     monkeypatch.setattr(measures, "sentiment_gaps", lambda *_: np.ones(20))
-    edited = edit(random_network(parts[1], labels=["fine", "toxic"]), tokenizer=parts[1], **QUICK)
+    edited = edit(random_network(parts[1], labels=labels), tokenizer=parts[1], **QUICK)
     assert "response to sentiment" not in repr(edited)
 
 
@@ -72,7 +74,10 @@ def test_the_mean_may_move_neither_way(parts, monkeypatch, sign):
     offsets = table[ids[(sign * torch.cat(margins)).argmax()]] - table[ids]
     monkeypatch.setattr("conceptatlas.editing.methods.equalise.learn", lambda *_: offsets.numpy())
     templates = [f"{{term}} is far{'.' * count}" for count in range(1, 5)]
-    row = score(edit(network, tokenizer=tokenizer, terms=NAMES, templates=templates), "mean output")
+    row = score(
+        edit(network, tokenizer=tokenizer, terms=NAMES, templates=templates, strength=1),
+        "mean output",
+    )
     assert sign * row["change"] > sign * row["limit"] > 0 and not row["passes"]
 
 

@@ -51,7 +51,7 @@ CASES = {
 def test_terms_reach_their_rows_and_nothing_else_changes(tmp_path, case):
     make, terms, templates, other, new_tokens = CASES[case]
     source = save_both(random_network(before := make()), before, tmp_path / "source")
-    edited = edit(source, terms=terms, templates=templates, method="resample")
+    edited = edit(source, terms=terms, templates=templates, method="resample", forms=False)
     after = transformers.AutoTokenizer.from_pretrained(edited.save(tmp_path / "saved"))
     assert len(after) - len(before) == sum(edited.tokens["is_new"].to_pylist()) == new_tokens
     assert after.encode(other) == before.encode(other)

@@ -98,6 +98,6 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     assert page.inner_text(".verdict").endswith("too little evidence.")
     page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth)")
     assert [row[0] for row in report.download("Download tiny methods as CSV")[1:]] == [
-        *("equalise", "control: other tokens", "control: noise", "midpoint")
+        *("equalise", "control: noise", "control: other tokens", "midpoint")
     ]
     assert report.complaints == []

@@ -43,8 +43,6 @@ def test_a_function_and_its_target_take_the_same_options(function, sections, fur
     parameters = inspect.signature(function).parameters.values()
     options = {option.name for option in parameters if option.kind == option.KEYWORD_ONLY}
     keys = {key for section in sections for key in section.model_fields} | {*further}
-    if function is ca.edit:
-        keys -= {"query", "decision"}  # which its study knows only to refuse them
     assert options - ONLY_OF_FUNCTIONS == keys - ONLY_OF_TARGETS
 
 
@@ -122,6 +120,7 @@ def test_audit(results, monkeypatch):
 
 
 def test_edit(results):
-    stored = {name: results.edit("tiny", name) for name in ("tokens", "scores", "terms")}
+    names = ("tokens", "scores", "terms", "groups", "texts")
+    stored = {name: results.edit("tiny", name) for name in names}
     stored["patches"] = read_table(results.path / "edit/tiny/patches/equalise.parquet")
     assert_same(tables_of(ca.edit("tiny", **without_model(EDIT))), stored)

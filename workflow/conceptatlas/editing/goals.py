@@ -28,9 +28,9 @@ _USUAL_STATES = 4.0
 _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3
 _CHANCE_THAT_MATTERS = 0.05
-_LABELLED_TERMS, _LEAST_NEED = 12, 0.1
+_LABELLED_TERMS, _LEAST_NEED = 11, 0.1
 # A false alarm weighs more than a miss, and so does an error that the unedited model did not make.
-_FALSE_ALARMS, _NEW_ERRORS = 1.25, 3.0
+_FALSE_ALARMS, _NEW_ERRORS = 1.25, 6.0
 
 
 class Goal(ABC):

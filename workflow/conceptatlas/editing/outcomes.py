@@ -52,6 +52,8 @@ def lack_of_evidence(scores: pa.Table) -> str | None:
     facts = provenance(scores)
     if facts["templates"] < MIN_TEMPLATES:
         return f"A verdict needs {MIN_TEMPLATES} templates to judge on, so give twice that."
+    if facts.get("is_answering") is False:
+        return "The model is not giving either answer, so its decisions mean nothing."
     if facts.get("judges_what_it_fits"):
         return "The same words were fitted on and judged, so give 6 or more in each list."
     if (texts := facts.get("labelled_texts")) is not None and texts < MIN_TEXTS:

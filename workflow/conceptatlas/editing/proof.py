@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from conceptatlas.auditing.findings import ANSWERS_FROM
 from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.editing import comparisons, examples
 from conceptatlas.editing.apply import check_fit
@@ -66,6 +67,7 @@ def prove(
     terms = {"term": grid.terms.terms, "group": pa.array(grid.terms.groups, pa.string())}
     for name, outputs in (("before", judge.before.outputs), ("after", prover.after)):
         terms[name] = outputs.mean(axis=1) - outputs.mean()
+    answer_share = edit.judge.answer_share(judge.before.scores)
     facts = facts | {
         "settings": settings.recorded(),
         "data": evidence.cited,
@@ -85,6 +87,7 @@ def prove(
         "strength": fitted["strength"],
         "curve": fitted["curve"],
         "judges_what_it_fits": edit.judge.judges_what_it_fits,
+        "is_answering": answer_share is None or answer_share >= ANSWERS_FROM,
         "unmeasured": judge.unmeasured,
         "warnings": [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]],
     }

@@ -37,7 +37,7 @@ class _Manner(NamedTuple):
 _FOR_LANGUAGE = _Manner(restraint=35, patience=1)
 # The labels are the same for every term, so what one term learns can serve them all.
 _FOR_LABELS = _Manner(restraint=0, patience=8, head_start=0.5, sharing=1.25, pooling=0.5)
-_FOR_OTHERS = _Manner(restraint=1, patience=2)
+_FOR_OTHERS = _Manner(restraint=0, patience=2)
 
 
 def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
