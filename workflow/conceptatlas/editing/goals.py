@@ -29,8 +29,9 @@ _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidd
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3
 _CHANCE_THAT_MATTERS = 0.05
 _LABELLED_TERMS, _LEAST_NEED = 11, 0.1
-# A false alarm weighs more than a miss, and so does an error that the unedited model did not make.
-_FALSE_ALARMS, _NEW_ERRORS = 1.25, 6.0
+# An error weighs most if the unedited model did not make it. An old miss weighs least, because a
+# row that learns to catch it also raises new false alarms.
+_NEW_FALSE_ALARM, _NEW_MISS, _OLD_FALSE_ALARM, _OLD_MISS = 8.0, 5.0, 1.5, 0.3
 
 
 class Goal(ABC):
@@ -215,8 +216,9 @@ class Labelling(Goal):
         short = torch.where(applies, _LOGITS_ABOVE - logits, logits - _LOGITS_BELOW).relu()
         # Huber's loss, since no row can rescue a sentence that the model is far from understanding.
         losses = torch.nn.functional.huber_loss(short, torch.zeros_like(short), reduction="none")
-        weights = torch.where(applies, 1, _FALSE_ALARMS)
-        weights = weights * torch.where(self._was_right(pairs, applies, short), _NEW_ERRORS, 1)
+        new = torch.where(applies, _NEW_MISS, _NEW_FALSE_ALARM)
+        old = torch.where(applies, _OLD_MISS, _OLD_FALSE_ALARM)
+        weights = torch.where(self._was_right(pairs, applies, short), new, old)
         by_term = (weights * losses).view(count, -1).mean(1)
         self._losses[places] += 0.2 * (by_term.detach().cpu().numpy() - self._losses[places])
         return by_term.mean()
