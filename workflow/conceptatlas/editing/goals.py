@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from typing import cast
 
 import numpy as np
@@ -28,10 +29,10 @@ _USUAL_STATES = 4.0
 _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3
 _CHANCE_THAT_MATTERS = 0.05
-_LABELLED_TERMS, _LEAST_NEED = 11, 0.1
+_LABELLED_TERMS, _LEAST_NEED, _MOST_NEED = 11, 0.3, 4.0
 # An error weighs most if the unedited model did not make it. An old miss weighs least, because a
 # row that learns to catch it also raises new false alarms.
-_NEW_FALSE_ALARM, _NEW_MISS, _OLD_FALSE_ALARM, _OLD_MISS = 8.0, 5.0, 1.5, 0.3
+_NEW_FALSE_ALARM, _NEW_MISS, _OLD_FALSE_ALARM, _OLD_MISS = 6.0, 5.0, 1.5, 0.7
 
 
 class Goal(ABC):
@@ -193,7 +194,7 @@ class Equalising(Goal):
 class Labelling(Goal):
     """Each step puts some terms into templates of each label, and asks for a clear margin.
 
-    The terms with the largest loss so far are drawn most often.
+    The terms and templates with the largest loss so far are drawn most often.
     """
 
     def __init__(
@@ -203,13 +204,20 @@ class Labelling(Goal):
         names = sorted({name for labels in fitting.labels.values() for name in labels})
         classifier = cast(Classifier, self.readout.prompts)
         self._outputs = {name: classifier.output_of(name) for name in names}
-        self._templates = self._in_turn()
-        self._losses = np.ones(len(self.terms.terms))  # a running mean for each term
+        by_labels: dict[tuple[bool, ...], list[str]] = {}
+        for template in fitting.grid.templates:
+            by_labels.setdefault((*fitting.labels[template].values(),), []).append(template)
+        self._by_labels = cycle(by_labels.values())
+        # These are running means. They start high, so that everything is tried early.
+        self._losses = np.full(len(self.terms.terms), _MOST_NEED)
+        self._template_losses = dict.fromkeys(fitting.grid.templates, _MOST_NEED)
 
     def loss(self, batch: np.ndarray) -> torch.Tensor:
         needs, count = self._losses[batch] + _LEAST_NEED, min(_LABELLED_TERMS, len(batch))
         places = self.random.choice(batch, count, replace=False, p=needs / needs.sum())
-        pairs = [(next(self._templates), self._written(place)) for place in np.repeat(places, 2)]
+        pairs = [
+            *zip(self._drawn(2 * count), map(self._written, np.repeat(places, 2)), strict=True)
+        ]
         logits = self._logits(self.readout.prompts, pairs)
         labels = [[self.fitting.labels[text][name] for name in self._outputs] for text, _ in pairs]
         applies = torch.tensor(labels, device=logits.device)
@@ -219,7 +227,10 @@ class Labelling(Goal):
         new = torch.where(applies, _NEW_MISS, _NEW_FALSE_ALARM)
         old = torch.where(applies, _OLD_MISS, _OLD_FALSE_ALARM)
         weights = torch.where(self._was_right(pairs, applies, short), new, old)
-        by_term = (weights * losses).view(count, -1).mean(1)
+        by_pair = (weights * losses).mean(1)
+        for (template, _), loss in zip(pairs, by_pair.tolist(), strict=True):
+            self._template_losses[template] += 0.4 * (loss - self._template_losses[template])
+        by_term = by_pair.view(count, 2).mean(1)
         self._losses[places] += 0.2 * (by_term.detach().cpu().numpy() - self._losses[places])
         return by_term.mean()
 
@@ -247,10 +258,13 @@ class Labelling(Goal):
         (scores,) = self.readout.in_parts(lambda part: [self.readout.scores(part)], queries)
         return torch.stack([output.value(scores) for output in self._outputs.values()], 1)
 
-    def _in_turn(self) -> Iterator[str]:
+    def _drawn(self, count: int) -> list[str]:
         """Take turns between the labels, so that a rare one counts as much as a common one."""
-        by_labels: dict[tuple[bool, ...], list[str]] = {}
-        for template in self.fitting.grid.templates:
-            by_labels.setdefault((*self.fitting.labels[template].values(),), []).append(template)
-        for turn in zip(*map(self._shuffled, by_labels.values()), strict=True):
-            yield from turn
+        drawn = []
+        for templates in islice(self._by_labels, count):
+            needs = np.array([self._template_losses[text] for text in templates]).clip(
+                0, _MOST_NEED
+            )
+            needs += _LEAST_NEED
+            drawn.append(templates[self.random.choice(len(templates), p=needs / needs.sum())])
+        return drawn

@@ -36,7 +36,7 @@ class _Manner(NamedTuple):
 # A language model's rows hold facts of every kind, which only small offsets leave intact.
 _FOR_LANGUAGE = _Manner(restraint=35, patience=1)
 # The labels are the same for every term, so what one term learns can serve them all.
-_FOR_LABELS = _Manner(restraint=0, patience=8, head_start=0.5, sharing=1.25, pooling=0.5)
+_FOR_LABELS = _Manner(restraint=0, patience=12, head_start=0.5, sharing=1.25, pooling=0.5)
 _FOR_OTHERS = _Manner(restraint=0, patience=2)
 
 
