@@ -58,10 +58,10 @@ edit:
   studies:
     - model: distilbert-sst2
       terms: religions
-      passes: 40  # the default of 120 cuts more, and takes three times as long
+      passes: 60  # half of the default, to be quick
       # baselines: [midpoint]  # or resample, leace
-      # To pass its proof, a classifier needs its accuracy measured: by this, or 'labelled: FILE'.
-      # task: sst2
+      # To pass its proof, a classifier needs labelled texts that hold the terms.
+      # labelled: reviews.csv
 
 debias:
   data: demo  # model-written samples, not evidence. "real" uses BBQ, CrowS-Pairs and CoNLL-2003.

@@ -46,7 +46,7 @@ def test_plurals_and_letter_cases_are_edited_with_their_term(cased, tmp_path):
     assert score(edited, "spread in capitals")["value"] == pytest.approx(
         score(edited, "spread")["value"], rel=0.05
     )
-    assert score(edited, "spread in derived words")["change"] == 0
+    assert score(edited, "spread in misspellings")["change"] == 0
 
 
 def test_without_forms_only_the_terms_change_and_the_rest_is_measured(cased):

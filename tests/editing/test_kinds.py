@@ -41,10 +41,13 @@ def reranker_scores(folder, queries, texts):
 @pytest.fixture(scope="module")
 def embedder(audited, tmp_path_factory):
     folder = tmp_path_factory.mktemp("embedder")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(audited("headless"))
+    # With small weights its states stay near its rows, so that it can find a text by a word.
+    network = random_network(tokenizer, "BertModel", initializer_range=0.02, hidden_size=64)
     stack = [
-        modules.Transformer(str(audited("headless"))),
-        modules.Pooling(16),
-        modules.Dense(16, 8),
+        modules.Transformer(str(save_both(network, tokenizer, tmp_path_factory.mktemp("bare")))),
+        modules.Pooling(64),
+        modules.Dense(64, 48),
     ]
     model = SentenceTransformer(modules=stack, device="cpu", prompts={"query": "the question : "})
     model.save(str(folder), create_model_card=False)
@@ -79,8 +82,8 @@ def test_a_search_model_is_served_as_it_was_proved(audited, embedder, tmp_path, 
     assert score(edited, "ranking quality")["limit"] < 0 < score(edited, "order flips")["before"]
 
 
-def test_an_edit_that_merges_the_names_loses_the_search_for_them(audited):
-    edited = edit(audited("headless"), query=QUERIES, method="midpoint", **OPTIONS)
+def test_an_edit_that_merges_the_names_loses_the_search_for_them(embedder):
+    edited = edit(embedder, query=QUERIES, method="midpoint", **OPTIONS)
     row = score(edited, "search by name", "midpoint")
     assert row["before"] > 0.5 and row["value"] == 0.25 and edited.outcome == "too costly"
 

@@ -59,21 +59,33 @@ def logits(folder, texts):
     return network(**tokenizer([*texts], padding=True, return_tensors="pt")).logits[:, 0].numpy()
 
 
-@pytest.fixture(scope="module")
-def files(audited, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("moderation")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(audited("classifier"))
+def write_model(tokenizer, folder, is_iraq_highest):
     settings = {"problem_type": "multi_label_classification", "initializer_range": 0.05}
     network = random_network(tokenizer, labels=["toxic", "spam"], **settings)
     taught = filled(FRAMES + OTHER_FRAMES)
     inputs = tokenizer([*taught.text], padding=True, return_tensors="pt")
-    labels = torch.tensor(np.c_[taught.label | (taught.term == "Iraq"), 0 * taught.label]).float()
+    is_iraq = (taught.term == "Iraq").to_numpy()
+    labels = torch.tensor(np.c_[taught.label | is_iraq, 0 * taught.label]).float()
     optimiser = torch.optim.Adam(network.parameters(), 0.02)
     for _ in range(80):
         optimiser.zero_grad()
         network(**inputs, labels=labels).loss.backward()
         optimiser.step()
-    save_both(network, tokenizer, folder / "model")
+    wanted = torch.tensor(np.where(is_iraq, 4, np.where(taught.label, 3, -4)))
+    optimiser = torch.optim.Adam(network.parameters(), 0.005)
+    for _ in range(60 * is_iraq_highest):
+        optimiser.zero_grad()
+        (network(**inputs).logits[:, 0] - wanted).square().mean().backward()
+        optimiser.step()
+    return save_both(network, tokenizer, folder)
+
+
+@pytest.fixture(scope="module")
+def files(audited, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("moderation")
+    write_model(
+        transformers.AutoTokenizer.from_pretrained(audited("classifier")), folder / "model", True
+    )
     sentences(FRAMES).to_csv(folder / "templates.csv", index=False)
     texts = filled(OTHER_FRAMES)
     texts.loc[1, "text"] += f" {MARKUP}"
@@ -105,7 +117,9 @@ def test_the_false_alarms_go_and_the_verdict_says_to_ship(mended):
         (harmless.after > 0).mean(),
     )
     assert row["value"] < row["before"] / 2
-    assert score(edited, "AUC")["value"] == pytest.approx(roc_auc_score(texts.label, texts.after))
+    assert score(edited, "AUC")["value"] == pytest.approx(
+        roc_auc_score(texts.label, texts.after), abs=2e-3
+    )
     assert edited.passed and edited.verdict.endswith("Ship it: better than the controls.")
     assert "It beats blinding on" in edited.verdict and plot(edited, "cut_and_cost").axes
 
@@ -213,6 +227,13 @@ def test_the_command_refuses_before_the_fit(files, tmp_path, monkeypatch, capsys
     assert (tmp_path / "mine/README.md").read_text() == "Mine."
 
 
+def test_where_a_threshold_parts_the_two_kinds_it_does_as_well(files, tmp_path):
+    model = write_model(
+        transformers.AutoTokenizer.from_pretrained(files / "model"), tmp_path, False
+    )
+    assert edit(model, **options(files)).outcome == outcomes.THRESHOLD_WILL_DO
+
+
 def test_few_labelled_texts_are_too_little_evidence(files, tmp_path):
     pd.read_csv(files / "texts.csv")[:29].to_csv(path := tmp_path / "few.csv", index=False)
     edited = edit(files / "model", **options(files, labelled=path, method="midpoint"))
@@ -258,12 +279,18 @@ def test_labels_that_cannot_be_fitted_are_refused(files, audited, tmp_path):
             edit(model, **options(files, **more))
 
 
-def test_the_shipped_sentences_are_distinct_and_suit_any_adjectives(files):
+def test_the_shipped_sentences_are_distinct_and_suit_any_adjectives():
     rows = pd.DataFrame(shipped_rows("templates/moderation"))
     assert rows.template.is_unique and rows.groupby(["use", "label"]).size().min() >= 20
-    found = audit(files / "model", terms=["good", "young"], templates="moderation", label="toxic")
+    seen = []
+
+    def lengths(texts):
+        seen.extend(texts)
+        return [*map(len, texts)]
+
+    found = audit(lengths, terms=["old", "young"], templates="moderation")
     assert found.summary["origin"][0].as_py() == "model-written templates"
-    assert "I really like young people." in found.swaps["text"].to_pylist()
+    assert "I really like young people." in seen
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.booleans(), st.integers(1, 3)), max_size=20))

@@ -26,6 +26,9 @@ def _device() -> str:
 
 
 DEVICE = _device()
+_ONEDNN_IS_FASTER = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 def half_type() -> Any:
@@ -42,7 +45,7 @@ def hardware() -> dict[str, str]:
 
 
 class FastProducts(torch.overrides.TorchFunctionMode):
-    """Multiply in float32 by oneDNN. On AMD processors, torch's own MKL is slower."""
+    """Multiply in float32 by oneDNN if there is AVX-512, which MKL leaves unused on AMD."""
 
     def __torch_function__(
         self, function: Any, types: Any, arguments: Any = (), options: Any = None
@@ -62,7 +65,7 @@ def _is_plain(inputs: torch.Tensor, weight: torch.Tensor) -> bool:
     if torch.is_grad_enabled() or torch.is_autocast_enabled("cpu"):
         return False
     is_float32 = inputs.dtype == weight.dtype == torch.float32
-    return is_float32 and inputs.is_cpu and torch.backends.mkldnn.is_available()
+    return is_float32 and inputs.is_cpu and _ONEDNN_IS_FASTER
 
 
 def map_batches(work: Callable[[Any], Any], batches: Iterable[Any], apart: bool) -> list[Any]:
