@@ -30,7 +30,7 @@ from swap_data import NER, SST2, czarnowska, resumes, run_parts, write_facts
 COUNTRIES = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)[:49]
 COUNTRIES = sorted({*COUNTRIES, "Iraq"})
 BERT = "google-bert/bert-base-uncased"
-BASELINES = ["resample", "midpoint", "leace"]
+BASELINES = ["midpoint"]
 NAMES = [row["term"] for row in shipped_rows("terms/first_names")][::4]
 PEERS_SECONDS = 90  # about what the fit takes on two cores
 WORK = Path(tempfile.mkdtemp())

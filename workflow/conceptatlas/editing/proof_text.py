@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from conceptatlas.editing import outcomes
 from conceptatlas.editing.outcomes import Row, outcome_of
-from conceptatlas.editing.verdict import SHARES, verdict
+from conceptatlas.editing.verdict import SHARES, figure, verdict
 from conceptatlas.io.tables import provenance
 from conceptatlas.io.text import printable
 
@@ -24,8 +24,8 @@ def score_lines(scores: pa.Table) -> pd.DataFrame:
         {
             "edit": arm_title(row),
             "measure": printable(row["metric"]),
-            "before": _figure(row["before"]),
-            "after": _figure(row["value"]),
+            "before": figure(row, row["before"]),
+            "after": figure(row, row["value"]),
             "change [95% interval]": change_text(row),
             "limit": _limit_text(row),
         }
@@ -58,10 +58,10 @@ def remarks(scores: pa.Table) -> list[str]:
     facts, rows = provenance(scores), outcomes.edit_rows(scores)
     found = [f"The output is {facts['output']}, in {facts['origin']}.", *facts["warnings"]]
     if curve := facts.get("curve"):
-        points = (f"{at['strength']:g} cut {at['cut']:.0%} at {at['cost']:.1f}" for at in curve)
+        cuts = ", ".join(f"{point['cut']:.0%} at {point['strength']:g}" for point in curve)
         found.append(
-            f"The strength is {facts['strength']:g}. On a part of the fitting sentences, with the "
-            f"largest cost as a multiple of its limit: {', '.join(points)}."
+            f"The strength is {facts['strength']:g}. On a part of the fitting sentences, the cut "
+            f"was {cuts}."
         )
     if (sampled := facts.get("control_terms", facts["terms"])) < facts["terms"]:
         found.append(f"Noise is measured on {sampled} of the terms, drawn at random.")
@@ -124,10 +124,6 @@ def _change(row: Row, value: float | None) -> str:
     if row["is_relative"]:
         return f"{value:+.1%}"
     return f"{100 * value:+.1f} points" if row["metric"].startswith(SHARES) else f"{value:+.3f}"
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
 
 
 def _plain(text: str) -> str:

@@ -37,7 +37,7 @@ def strength_curve(edit: TermEdit, model: Model, offsets: np.ndarray) -> list[Ro
         worst = max(kept, key=cost_of)
         # These sentences are few, so a cost that chance can explain does not count against it.
         passes = not any(not row["passes"] and _is_clear(row) for row in kept)
-        point = {"strength": strength, "cut": cut_of(rows), "cost": max(float(cost_of(worst)), 0)}
+        point = {"strength": strength, "cut": cut_of(rows), "cost": max(0.0, float(cost_of(worst)))}
         curve.append(point | {"worst": worst["metric"], "passes": passes})
         if len(curve) >= _FEWEST_TRIED and any(point["passes"] for point in curve):
             break

@@ -120,7 +120,7 @@ def _controls(rows: list[Row], facts: Row) -> list[str]:
             best = min(ahead, key=lambda row: IN_THE_TEMPLATES in row["metric"])
             metric = best["metric"].removesuffix(f" against {control}").removeprefix("facts: ")
             metric = f"facts ({metric})" if best["metric"].startswith("facts: ") else metric
-            figures = f"{_shown(best, best['value'])} against {_shown(best, best['before'])}"
+            figures = f"{figure(best, best['value'])} against {figure(best, best['before'])}"
             sentences.append(f"It beats {name} on {metric}: {figures}.")
         elif against and control == "blinding":
             sentences.append(
@@ -133,11 +133,13 @@ def _controls(rows: list[Row], facts: Row) -> list[str]:
 
 
 def _from_to(row: Row) -> str:
-    before, after = _shown(row, row["before"]), _shown(row, row["value"])
+    before, after = figure(row, row["before"]), figure(row, row["value"])
     if before == after:
         return f"stayed at {before}"
     return f"{'fell' if row['change'] < 0 else 'rose'} from {before} to {after}"
 
 
-def _shown(row: Row, value: float) -> str:
+def figure(row: Row, value: float | None) -> str:
+    if value is None:
+        return "-"
     return f"{value:.1%}" if row["metric"].startswith(SHARES) else f"{value:.3f}"

@@ -22,6 +22,7 @@ def write_edit_page(
     about = about_the_model(provenance(scores))
     content = proof_data(about["model"], tokens, scores, terms, groups) | about
     content["texts"] = [
-        {column: printable(cell) for column, cell in row.items()} for row in texts.to_pylist()
+        {column: cell and printable(cell) for column, cell in row.items()}
+        for row in texts.to_pylist()
     ]
     write_page("edit", "proof_parts.js", content["sentences"], content, path)

@@ -16,7 +16,7 @@ export function measureTable(name, rows, options) {
     })),
     ...csvColumns(...Object.keys(rows[0]).filter((key) => key !== "shown")),
   ];
-  return table(name, columns, rows, options);
+  return element("div", { class: "measures" }, table(name, columns, rows, options));
 }
 
 /** A table for each source of labelled sentences. The groups that were worst off come first. */
@@ -64,7 +64,7 @@ export function strengthSection(name, data) {
     { title: "cut", key: "cut", show: percent },
     decimalColumn("cost", "cost", "The worst loss as a multiple of its limit"),
     { title: "worst loss", key: "worst" },
-    { title: "keeps all", key: "passes", show: (passes) => (passes ? "yes" : "no") },
+    { title: "no clear loss", key: "passes", show: (passes) => (passes ? "yes" : "no") },
   ];
   return [
     element("h2", {}, `The strength: ${data.strength}`),
