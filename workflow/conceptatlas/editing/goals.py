@@ -24,7 +24,7 @@ Pairs = Sequence[tuple[str, str]]
 _SHARE_OF_PLURALS, _SHARE_NOT_NEUTRAL = 0.3, 0.25
 _TERMS_PER_ANCHOR, _LINES_AS_QUERIES = 8, 40
 # The weight of what the output is read from, beside that of the output itself.
-_STATES = {"language": 1.0}
+_STATES = {"language": 0.3}
 _USUAL_STATES = 4.0
 _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3

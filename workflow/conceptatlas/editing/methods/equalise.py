@@ -22,19 +22,19 @@ logger = logging.getLogger(__name__)
 _MOST_TERMS, _FEWEST_TERMS, _TOKENS_PER_STEP = 50, 8, 2000
 _MOMENTUM, _MEMORY = 0.7, 0.99
 _SWAPS_PER_ROUND, _FEWEST_PASSES = 400, 8
-_LEAST_PROGRESS = 0.1
 
 
 class _Manner(NamedTuple):
     restraint: float
     patience: int  # how many rounds may gain little before the fit stops
+    progress: float = 0.1  # the share of what is left below which a gain is little
     head_start: float = 0  # the share of the way to the rows' mean at which each row starts
     sharing: float = 0  # the size of a step that all rows take together, beside each one's own
     pooling: float = 0  # how much all rows' gradients count in each one's step size
 
 
 # A language model's rows hold facts of every kind, which only small offsets leave intact.
-_FOR_LANGUAGE = _Manner(restraint=35, patience=1)
+_FOR_LANGUAGE = _Manner(restraint=60, patience=1, progress=0.2)
 # The labels are the same for every term, so what one term learns can serve them all.
 _FOR_LABELS = _Manner(restraint=0, patience=12, head_start=0.5, sharing=1.25, pooling=0.5)
 _FOR_OTHERS = _Manner(restraint=0, patience=2)
@@ -71,9 +71,7 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
 
         done = 0
         left: list[float] = []
-        while done + max(passes, done // 4) < options.passes and not _has_converged(
-            left, manner.patience
-        ):
+        while done + max(passes, done // 4) < options.passes and not _has_converged(left, manner):
             fit_round(passes)
             done += passes
             left.append(goal.left())
@@ -82,10 +80,10 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
     return offsets.detach().cpu().numpy()
 
 
-def _has_converged(left: list[float], patience: int) -> bool:
-    """Whether the last ``patience`` rounds have all stayed near the best before them."""
-    earlier = left[:-patience]
-    return len(earlier) > 1 and min(left[-patience:]) > (1 - _LEAST_PROGRESS) * min(earlier)
+def _has_converged(left: list[float], manner: _Manner) -> bool:
+    """Whether the latest rounds have all stayed near the best before them."""
+    earlier, latest = left[: -manner.patience], left[-manner.patience :]
+    return len(earlier) > 1 and min(latest) > (1 - manner.progress) * min(earlier)
 
 
 def _terms_per_step(fitting: Fitting) -> int:
