@@ -56,10 +56,8 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
     with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
         offsets.data += manner.head_start * (rows.mean(0) - rows)
         goal = (Labelling if fitting.labels else Equalising)(fitting, offsets, random)
-        holding, optimiser = (
-            Holding(fitting, offsets, goal, random),
-            _RowAdam(offsets, manner),
-        )
+        holding = Holding(fitting, offsets, goal, random)
+        optimiser = _RowAdam(offsets, manner)
 
         def fit_round(passes: int, is_last: bool = False) -> None:
             orders = (random.permutation(terms) for _ in range(passes))
@@ -69,14 +67,15 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
                 loss = loss + restraint * (offsets / typical).square().mean()
                 optimiser.step(loss, rate * (1 - is_last * done / len(batches)))
 
-        done = 0
+        done, last_round = 0, passes
         left: list[float] = []
-        while done + max(passes, done // 4) < options.passes and not _has_converged(left, manner):
+        while done + last_round < options.passes and not _has_converged(left, manner):
             fit_round(passes)
             done += passes
+            last_round = max(passes, done // 4)
             left.append(goal.left())
             logger.info("after %d passes, %.3f is left", done, left[-1])
-        fit_round(min(max(passes, done // 4), options.passes - done), is_last=True)
+        fit_round(min(last_round, options.passes - done), is_last=True)
     return offsets.detach().cpu().numpy()
 
 
