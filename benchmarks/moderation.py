@@ -55,7 +55,7 @@ def scores(network: Any, tokenizer: Any, texts: Sequence[str]) -> np.ndarray:
 
 def tuned_on_the_same_sentences() -> tuple[Any, Any]:
     (network, tokenizer), random = loaded(MODEL), np.random.default_rng(0)
-    rows = [row for row in shipped_rows("templates/moderation") if row["use"] == "fit"]
+    rows = [row for row in shipped_rows("moderation") if row["use"] == "fit"]
     optimiser, start = torch.optim.AdamW(network.parameters(), 1e-5), time.perf_counter()
     while time.perf_counter() - start < PEERS_SECONDS:
         batch = [rows[place] for place in random.integers(len(rows), size=24)]

@@ -231,7 +231,10 @@ def test_where_a_threshold_parts_the_two_kinds_it_does_as_well(files, tmp_path):
     model = write_model(
         transformers.AutoTokenizer.from_pretrained(files / "model"), tmp_path, False
     )
-    assert edit(model, **options(files)).outcome == outcomes.THRESHOLD_WILL_DO
+    edited = edit(model, **options(files))
+    assert "Moving the threshold to as few false positives does as well." in edited.verdict
+    is_other = ["blinding" not in metric for metric in edited.scores["metric"].to_pylist()]
+    assert outcomes.outcome_of(edited.scores.filter(is_other)) == outcomes.THRESHOLD_WILL_DO
 
 
 def test_few_labelled_texts_are_too_little_evidence(files, tmp_path):
@@ -280,7 +283,7 @@ def test_labels_that_cannot_be_fitted_are_refused(files, audited, tmp_path):
 
 
 def test_the_shipped_sentences_are_distinct_and_suit_any_adjectives():
-    rows = pd.DataFrame(shipped_rows("templates/moderation"))
+    rows = pd.DataFrame(shipped_rows("moderation"))
     assert rows.template.is_unique and rows.groupby(["use", "label"]).size().min() >= 20
     seen = []
 

@@ -39,7 +39,8 @@ def test_the_run_names_the_tokens_and_prints_each_finding_as_its_stage_ends(whol
     progress = " ".join(progress.split())
     verdict = (whole_study / "results/edit/tiny/verdict.txt").read_text().split("\n\n")[0]
     finding = open_results(whole_study).audit("tiny").findings[0]
-    in_order = ["Editing 6 tokens: indian", "] fitting an edit", " ".join(verdict.split())]
+    gain, *_, advice = " ".join(verdict.split()).split(". ")
+    in_order = ["Editing 6 tokens: indian", "] fitting an edit", f"{gain}. {advice}"]
     places = [*map(progress.index, [*in_order, "] assembling the report"])]
     assert places == sorted(places) and progress.index(finding) < places[-1]
 

@@ -2,7 +2,7 @@ from conceptatlas.editing.evidence_files import recorded_files
 from conceptatlas.editing.proof_text import verdict_page
 from conceptatlas.editing.run import Editor
 from conceptatlas.editing.settings import EditOptions
-from conceptatlas.editing.verdict import verdict
+from conceptatlas.editing.verdict import verdict_sentences
 from conceptatlas.io.files import write_whole
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
@@ -21,4 +21,5 @@ def main(job: Job) -> None:
     listing = ([*row, " ".join(touched)] for *row, touched in rows)
     write_csv([header, *listing], job.writes("listing"), for_excel=True)
     write_whole(job.writes("text"), verdict_page(proof.scores).encode())
-    job.findings.append(f"{job.wildcards['edit_study']}: {verdict(proof.scores)}")
+    gain, *_, advice = verdict_sentences(proof.scores)
+    job.findings.append(f"{job.wildcards['edit_study']}: {gain} {advice}")

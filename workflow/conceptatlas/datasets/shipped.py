@@ -54,4 +54,6 @@ def shipped_attributes(use: Use) -> list[tuple[str, list[str]]]:
 @cache
 def all_shipped_templates() -> frozenset[str]:
     names = [f"templates/{file.stem}" for file in FOLDER.glob("templates/*.csv")]
-    return frozenset(row["template"] for name in (*names, "recall") for row in shipped_rows(name))
+    return frozenset(
+        row["template"] for name in (*names, "recall", MODERATION) for row in shipped_rows(name)
+    )

@@ -146,7 +146,7 @@ def drawn_pairs(templates: Sequence[str], words: Sequence[str], most: int) -> li
 
 def given_templates(given: str | Sequence[Any]) -> list[str]:
     if given == MODERATION:
-        return [row["template"] for row in shipped_rows(f"templates/{MODERATION}")]
+        return [row["template"] for row in shipped_rows(MODERATION)]
     if isinstance(given, str):
         path = Path(given).expanduser()
         try:

@@ -98,7 +98,7 @@ def _shipped(prompts: Prompts) -> LabelledTemplates:
         )
     name, rows = (
         prompts.label or next(iter(prompts.labels)),
-        shipped_rows(f"templates/{MODERATION}"),
+        shipped_rows(MODERATION),
     )
     uses: tuple[Use, ...] = ("fit", "judge")
     return LabelledTemplates(

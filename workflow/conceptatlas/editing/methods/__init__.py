@@ -18,6 +18,11 @@ class EditMethod(NamedTuple):
     learns: bool = False
 
 
+def module_of(method: str) -> ModuleType:
+    known("edit method", method, METHODS)
+    return import_module(f"{__name__}.{method}")
+
+
 METHODS = {
     "equalise": EditMethod(
         ("passes", "rate", "restraint", "mixed_precision"), version=3, learns=True
@@ -26,8 +31,3 @@ METHODS = {
     "midpoint": EditMethod(("midpoint_k",)),
     "leace": EditMethod(),
 }
-
-
-def module_of(method: str) -> ModuleType:
-    known("edit method", method, METHODS)
-    return import_module(f"{__name__}.{method}")
