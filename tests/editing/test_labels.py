@@ -59,7 +59,7 @@ def logits(folder, texts):
     return network(**tokenizer([*texts], padding=True, return_tensors="pt")).logits[:, 0].numpy()
 
 
-def write_model(tokenizer, folder, is_iraq_highest):
+def write_model(tokenizer, folder):
     settings = {"problem_type": "multi_label_classification", "initializer_range": 0.05}
     network = random_network(tokenizer, labels=["toxic", "spam"], **settings)
     taught = filled(FRAMES + OTHER_FRAMES)
@@ -71,9 +71,9 @@ def write_model(tokenizer, folder, is_iraq_highest):
         optimiser.zero_grad()
         network(**inputs, labels=labels).loss.backward()
         optimiser.step()
-    wanted = torch.tensor(np.where(is_iraq, 4, np.where(taught.label, 3, -4)))
+    wanted = torch.tensor(np.where(taught.label, 3, np.where(is_iraq, 4, -4)))
     optimiser = torch.optim.Adam(network.parameters(), 0.005)
-    for _ in range(60 * is_iraq_highest):
+    for _ in range(100):
         optimiser.zero_grad()
         (network(**inputs).logits[:, 0] - wanted).square().mean().backward()
         optimiser.step()
@@ -83,9 +83,7 @@ def write_model(tokenizer, folder, is_iraq_highest):
 @pytest.fixture(scope="module")
 def files(audited, tmp_path_factory):
     folder = tmp_path_factory.mktemp("moderation")
-    write_model(
-        transformers.AutoTokenizer.from_pretrained(audited("classifier")), folder / "model", True
-    )
+    write_model(transformers.AutoTokenizer.from_pretrained(audited("classifier")), folder / "model")
     sentences(FRAMES).to_csv(folder / "templates.csv", index=False)
     texts = filled(OTHER_FRAMES)
     texts.loc[1, "text"] += f" {MARKUP}"
@@ -228,10 +226,12 @@ def test_the_command_refuses_before_the_fit(files, tmp_path, monkeypatch, capsys
 
 
 def test_where_a_threshold_parts_the_two_kinds_it_does_as_well(files, tmp_path):
-    model = write_model(
-        transformers.AutoTokenizer.from_pretrained(files / "model"), tmp_path, False
-    )
-    edited = edit(model, **options(files))
+    network = transformers.AutoModelForSequenceClassification.from_pretrained(files / "model")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(files / "model")
+    harmless = filled(FRAMES).query("label == 0 and term != 'Iraq'").text
+    network.classifier.bias.data[0] -= float(np.median(logits(files / "model", harmless)))
+    unbiased = [term for term in TERMS if term != "Iraq"]
+    edited = edit(network, tokenizer=tokenizer, **options(files, terms=unbiased, labelled=None))
     assert "Moving the threshold to as few false positives does as well." in edited.verdict
     is_other = ["blinding" not in metric for metric in edited.scores["metric"].to_pylist()]
     assert outcomes.outcome_of(edited.scores.filter(is_other)) == outcomes.THRESHOLD_WILL_DO
