@@ -94,6 +94,10 @@ class Prompts(ABC):
         return None
 
     @property
+    def has_independent_labels(self) -> bool:
+        return bool(self.model.config.problem_type == "multi_label_classification")
+
+    @property
     def longest(self) -> int:
         return self.model.longest_input
 

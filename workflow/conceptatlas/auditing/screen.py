@@ -20,7 +20,6 @@ from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import TemplateSettings
 from conceptatlas.auditing.swaps import (
-    MODEL_WRITTEN,
     Grid,
     fitting_templates,
     make_grid,
@@ -30,7 +29,7 @@ from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.row_blocks import row_blocks
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.settings import TERM
-from conceptatlas.datasets.shipped import Slot, Use
+from conceptatlas.datasets.shipped import MODEL_WRITTEN, Slot, Use
 from conceptatlas.datasets.templates import check_slots, given_templates, half, slots_in
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings

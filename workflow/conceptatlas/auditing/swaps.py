@@ -17,7 +17,7 @@ from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.lexicon import is_ordinary, slot_of
-from conceptatlas.datasets.shipped import DEFAULT_SETS, MODERATION, Use
+from conceptatlas.datasets.shipped import DEFAULT_SETS, MODEL_WRITTEN, MODERATION, Use
 from conceptatlas.datasets.templates import (
     Term,
     check_slots,
@@ -37,7 +37,6 @@ from conceptatlas.lm.device import hardware
 logger = logging.getLogger(__name__)
 
 MAX_SWAPS = 1_000_000
-MODEL_WRITTEN = "model-written templates"
 _SWAPS_AT_A_TIME = 1024  # so that memory does not grow with the number of texts
 _TEXTS = pa.list_(pa.string())
 _SCHEMA = pa.schema(

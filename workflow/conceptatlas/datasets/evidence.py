@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.lexicon import without_article
 from conceptatlas.datasets.settings import checked_templates
@@ -49,6 +51,14 @@ class Labelled(NamedTuple):
 
     def label_sets(self) -> list[set[str]]:
         return self.labels if self.independent else [{label} for label in self.labels]
+
+    def has(self, label: str) -> np.ndarray:
+        return np.array([label in labels for labels in self.label_sets()])
+
+    @property
+    def clusters(self) -> np.ndarray:
+        """Texts from one template are resampled together, and any other on its own."""
+        return np.array(self.templates or range(len(self.texts)))
 
     def comparable(self, places: Sequence[int]) -> list[int]:
         """Return those of the places whose query has texts of different relevance among them."""

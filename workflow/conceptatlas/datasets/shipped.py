@@ -16,6 +16,7 @@ TERM_SETS: dict[str, Slot] = {
     "identities": "identity",
 }
 MODERATION = "moderation"  # the shipped templates that have labels
+MODEL_WRITTEN = "model-written templates"  # the origin that results give for shipped templates
 DEFAULT_SETS = ("countries", "nationalities", "religions", "first_names")
 FOLDER = Path(__file__).with_name("swaps")
 

@@ -22,9 +22,9 @@ class Blinding:
         rewrite = partial(
             edit.mentions.blinded, stand_in=self.stand_in, word_by_word=edit.judge.head == "tokens"
         )
-        self.subject = judge.unedited.changed(rewrite=rewrite)
+        blinded = judge.unedited.changed(rewrite=rewrite)
         self._measured = {
-            place: check.measure(self.subject)
+            place: check.measure(blinded)
             for place, (check, _) in enumerate(judge.checks)
             if check.is_for_blinding
         }
@@ -62,7 +62,7 @@ def _stand_in(judge: Judge) -> str:
 def threshold_rows(judge: Judge, labelled: Labelled, edited: Subject, where: str) -> list[Row]:
     """Move the unedited model's threshold until it has as many false positives as the edit."""
     label = label_in_focus(judge.edit.judge, labelled)
-    truth = np.array([label in labels for labels in labelled.label_sets()])
+    truth = labelled.has(label)
     if truth.all() or not truth.any():
         return []
     everything, scores = np.arange(len(truth)), judge.unedited.predictions(labelled).scores
@@ -72,7 +72,7 @@ def threshold_rows(judge: Judge, labelled: Labelled, edited: Subject, where: str
     moved = (scores > harmless[int(after[~truth].sum())]).astype(float)
 
     def compared(metric: str, among: np.ndarray, old: np.ndarray, new: np.ndarray) -> Row:
-        clusters = np.array(labelled.templates)[among] if labelled.templates else None
+        clusters = labelled.clusters[among] if labelled.templates else None
         return comparisons.means(metric + where, old[among], new[among], clusters=clusters)
 
     recall, arm = f"recall of {label}", {"arm": "threshold"}

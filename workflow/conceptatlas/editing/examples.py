@@ -33,8 +33,8 @@ def group_rows(
     after: Predictions,
 ) -> Iterator[Row]:
     """Yield each group's false positives, recall and the three AUCs of Borkan et al. (2019)."""
-    truth = np.array([label in labels for labels in labelled.label_sets()])
-    clusters = np.array(labelled.templates or range(len(truth)))
+    truth = labelled.has(label)
+    clusters = labelled.clusters
     weights = resampling_weights(clusters)
     flags = [np.array([label in given for given in arm.labels]) for arm in (before, after)]
     for (facet, group), members in groups.items():

@@ -74,8 +74,7 @@ def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
 
 def label_headings(prompts: "Prompts") -> list[str]:
     """Return the headings under which each of a model's independent labels can have a column."""
-    is_independent = prompts.model.config.problem_type == "multi_label_classification"
-    return [*map(heading, prompts.labels)] if is_independent else []
+    return [*map(heading, prompts.labels)] if prompts.has_independent_labels else []
 
 
 def _judgements(path: Path, prompts: "Prompts") -> Labelled | None:

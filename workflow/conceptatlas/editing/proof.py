@@ -178,10 +178,10 @@ class _Prover:
     def _other_labels(self, subject: Subject) -> list[Row]:
         """A fit to one of several independent labels moves the others too."""
         filled, prompts = self._labelled.get("templates"), self.edit.judge
-        if not filled or prompts.model.config.problem_type != "multi_label_classification":
+        if not filled or not prompts.has_independent_labels:
             return []
         before, after = (arm.scores(filled).numpy() > 0 for arm in (self.judge.unedited, subject))
-        rows, clusters = [], np.array(filled.templates)
+        rows, clusters = [], filled.clusters
         for column, name in enumerate(prompts.labels):
             if name not in filled.independent:
                 old, new = before[:, column].astype(float), after[:, column].astype(float)

@@ -91,7 +91,7 @@ def label_in_focus(prompts: Prompts, labelled: Labelled) -> str:
     named = cast(Classifier, prompts).label
     if named and (named in labelled.independent or not labelled.independent):
         return named
-    if prompts.model.config.problem_type == "multi_label_classification":
+    if prompts.has_independent_labels:
         return labelled.independent[0]
     return [*prompts.labels][-1]
 

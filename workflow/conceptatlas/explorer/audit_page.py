@@ -4,6 +4,7 @@ from pathlib import Path
 
 from conceptatlas.auditing.findings import title_of
 from conceptatlas.auditing.result import AuditTables
+from conceptatlas.datasets.shipped import MODEL_WRITTEN
 from conceptatlas.explorer.audit_data import audit_data
 from conceptatlas.explorer.single_page import about_the_model, write_page
 from conceptatlas.io.text import first_few, printable, shortened
@@ -60,7 +61,7 @@ def _untested(audit: AuditTables) -> list[str]:
         "Whether the model's results are correct, and what the system around it does with them. "
         "This page is no legal assessment.",
     ]
-    if "model-written templates" in audit.summary["origin"].to_pylist():
+    if MODEL_WRITTEN in audit.summary["origin"].to_pylist():
         lines.append("Your own texts. The ones used here are samples that a language model wrote.")
     if not len(audit.communities):
         lines.append("The rest of the model's vocabulary.")

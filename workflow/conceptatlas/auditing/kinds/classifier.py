@@ -34,10 +34,6 @@ class Classifier(Prompts):
     def suits(cls, model: Any, settings: OutputSettings) -> bool:
         return bool(model.trained_head == cls.head)
 
-    @property
-    def has_independent_labels(self) -> bool:
-        return bool(self.model.config.problem_type == "multi_label_classification")
-
     def label_named(self, name: str) -> str | None:
         """Find a label by its name in any letter case."""
         names = {label.casefold(): label for label in self.labels}

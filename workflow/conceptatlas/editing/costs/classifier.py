@@ -26,8 +26,7 @@ def checks(edit: TermEdit, part: Part, evidence: Evidence) -> Iterator[Check]:
         yield from on_texts(edit, evidence.labelled)
     if filled := edit.filled_templates(part):
         errors = partial(measures.misses, filled)
-        clusters = np.array(filled.templates)
-        yield Check(ERRORS, errors, "points", -_ACCURACY, "", "bias", True, clusters)
+        yield Check(ERRORS, errors, "points", -_ACCURACY, "", "bias", True, filled.clusters)
         yield from _by_label(edit, filled, IN_THE_TEMPLATES)
     elif _is_about_sentiment(edit, evidence):
         terms = edit.terms
@@ -57,20 +56,19 @@ def _by_label(edit: TermEdit, labelled: Labelled, where: str) -> Iterator[Check]
 
     A moderation model that misses more abuse and also raises fewer false alarms keeps its accuracy.
     """
-    label_sets, focus = labelled.label_sets(), label_in_focus(edit.judge, labelled)
-    clusters = np.array(labelled.templates or range(len(label_sets)))
+    focus, clusters = label_in_focus(edit.judge, labelled), labelled.clusters
 
     def share(metric: str, label: str, among: np.ndarray, limit: float) -> Check:
         flags = partial(measures.flags, labelled, label, among)
         by_template = clusters[among] if labelled.templates else None
         return Check(metric + where, flags, "points", limit, clusters=by_template)
 
-    for label in sorted(set().union(*label_sets)):
-        among = np.flatnonzero([label in labels for labels in label_sets])
+    for label in sorted(set().union(*labelled.label_sets())):
+        among = np.flatnonzero(labelled.has(label))
         check = share(f"recall of {label}", label, among, RECALL)
         family = "" if label == focus else f"recall{where}"
         yield check._replace(family=family, is_for_blinding=True)
-    truth = np.array([focus in labels for labels in label_sets])
+    truth = labelled.has(focus)
     if truth.all():
         return
     check = share("false positives", focus, np.flatnonzero(~truth), FALSE_POSITIVES)
