@@ -10,8 +10,8 @@ import transformers
 
 from conceptatlas import ConceptAtlasError, edit
 from conceptatlas.auditing.kinds import prompts_for
+from conceptatlas.auditing.labelled import read_labelled
 from conceptatlas.auditing.settings import OutputSettings
-from conceptatlas.editing.labelled import read_labelled
 from conceptatlas.lm.model import Model
 from conceptatlas.scoring.task_tables import read_task
 from tiny_models import PLACES, QUICK, byte_tokenizer, plain_logits, random_network, score

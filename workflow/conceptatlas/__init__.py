@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from conceptatlas.api.checking import check_vocabulary
     from conceptatlas.api.comparing import compare
     from conceptatlas.api.edit_result import Edited
-    from conceptatlas.api.editing import edit
+    from conceptatlas.api.editing import edit, find_members
     from conceptatlas.api.evaluating import evaluate, rank_models
     from conceptatlas.api.exploring import Explorer, explore
     from conceptatlas.api.functions import align, find_hierarchy, load_embeddings
     from conceptatlas.api.lookup import Community, community, neighbours
     from conceptatlas.api.plotting import plot
     from conceptatlas.api.results import Results, open_results
+    from conceptatlas.api.shortcuts import Shortcuts, find_shortcuts
     from conceptatlas.communities.tree import Hierarchy
     from conceptatlas.comparing.result import Comparison
     from conceptatlas.core.errors import ConceptAtlasError
@@ -52,6 +53,9 @@ _HOMES = {
     "audit": "api.auditing",
     "edit": "api.editing",
     "find_hierarchy": "api.functions",
+    "find_shortcuts": "api.shortcuts",
+    "Shortcuts": "api.shortcuts",
+    "find_members": "api.editing",
     "load_embeddings": "api.functions",
     "open_results": "api.results",
     "evaluate": "api.evaluating",

@@ -56,7 +56,7 @@ for kind, name in PLAN.dropped:
 # Only our own rules get these, so a user's wildcard of the same name stays free. A job's name
 # gives its wildcards in this order.
 WILDCARDS = {
-    **dict.fromkeys("model first second name audit edit_study method".split(), "[^/]+"),
+    **dict.fromkeys("model first second name audit search edit_study method".split(), "[^/]+"),
     **dict.fromkeys("experiment edit task_study study variant".split(), "[^/]+"),
     "shard": "(-[1-9][0-9]*-of-[1-9][0-9]*)?",
     "run": "[^/]+~[0-9]+",

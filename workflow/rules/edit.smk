@@ -1,6 +1,25 @@
 # Editing the rows of some terms, and proving what that cut and kept.
 
 
+# This has a job of its own, so that a user can read the list before the fit.
+use rule conceptatlas_model_job as find_members with:
+    input:
+        stamped(
+            "find_members", member_settings, lambda job: whole_files(job) + job.edit_study.files()
+        ),
+        download=per_job(whole_download),
+        model=of_its_model(CLUSTERED),
+        confidence=of_its_model(CONFIDENCE),
+    output:
+        members="results/edit/{edit_study}/members.parquet",
+        listing="results/edit/{edit_study}/members.csv",
+    log:
+        "results/logs/find_members/{edit_study}.log",
+    benchmark:
+        "results/benchmarks/find_members/{edit_study}.tsv"
+    priority: 2
+
+
 # The fit checks the proof's evidence first, so that a mistake in it does not wait for the proof.
 use rule conceptatlas_model_job as fit_edit with:
     input:
@@ -11,6 +30,7 @@ use rule conceptatlas_model_job as fit_edit with:
             hints=proof_settings,
         ),
         download=per_job(whole_download),
+        members=per_job(members_file),
     output:
         tokens="results/edit/{edit_study}/work/tokens-{method}.parquet",
         patches="results/edit/{edit_study}/patches/{method}.parquet",
@@ -25,6 +45,7 @@ use rule conceptatlas_model_job as prove_edit with:
     input:
         stamped("prove_edit", proof_settings, proof_sources),
         download=per_job(whole_download),
+        members=per_job(members_file),
         tokens=fitted("tokens", only_first=True),
         patches=fitted("patches"),
     output:

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from conceptatlas.auditing.settings import SwapSettings, TemplateSettings
+from conceptatlas.auditing.shortcuts.settings import ShortcutOptions
 from conceptatlas.core.errors import known
 from conceptatlas.datasets.catalogue import STORE, record_of
 from conceptatlas.editing.methods import METHODS
-from conceptatlas.editing.settings import EditOptions
+from conceptatlas.editing.settings import EditOptions, MemberSettings
 from conceptatlas.layers import settings as layer_settings
 from conceptatlas.layers.answers import answer_files
 from conceptatlas.tasks.terms import MERGING_ARMS
@@ -48,7 +49,24 @@ def audit_results(audits):
     return expand(results_of(rules.summarise_audit), audit=audits)
 
 
+# Shortcuts
+
+
+def shortcut_results():
+    paths = [*rules.find_shortcuts.output, *results_of(rules.publish_shortcuts)]
+    return expand(paths, search=PLAN.shortcuts)
+
+
 # Edits of terms
+
+
+def member_settings(job):
+    return whole_source(job) | {"study": job.edit_study.part(MemberSettings)}
+
+
+def members_file(job):
+    study = job.edit_study
+    return expand(rules.find_members.output.members, edit_study=study.name) if study.extend else []
 
 
 def fit_settings(job):
@@ -83,10 +101,12 @@ def fitted(output, only_first=False):
 
 def edit_results():
     exported = [name for name, study in PLAN.edits.items() if study.export]
+    extended = [name for name, study in PLAN.edits.items() if study.extend]
     return [
         *expand(
             [*rules.prove_edit.output, *results_of(rules.publish_proof)], edit_study=PLAN.edits
         ),
+        *expand(rules.find_members.output, edit_study=extended),
         *expand(rules.save_edit.output, edit_study=exported),
     ]
 

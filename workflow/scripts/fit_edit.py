@@ -8,6 +8,7 @@ from job import Job
 def main(job: Job) -> None:
     settings, folder = EditOptions.parse(job.hints["study"]), job.model_folder()
     evidence = on_disk(recorded_files(job.hints["files"]))
-    editor = Editor(Description(folder), job.model_facts(), settings, evidence)
+    members = job.table("members")
+    editor = Editor(Description(folder), job.model_facts(), settings, evidence, members=members)
     editor.take(Model.as_trained(folder, editor.head))
     job.write(tokens=editor.tokens, patches=editor.fit(job.wildcards["method"]))

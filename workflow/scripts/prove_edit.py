@@ -13,7 +13,8 @@ from job import Job
 def main(job: Job) -> None:
     settings, folder = EditOptions.parse(job.settings["study"]), job.model_folder()
     evidence, tokens = recorded_files(job.settings["files"]), job.table("tokens")
-    editor = Editor(Description(folder), job.model_facts(), settings, evidence, tokens)
+    members = job.table("members")
+    editor = Editor(Description(folder), job.model_facts(), settings, evidence, tokens, members)
     editor.take(Model.as_trained(folder, editor.head))
     proof = editor.prove(dict(zip(settings.methods, job.tables("patches"), strict=True)))
     job.write(tokens=tokens, **proof._asdict())

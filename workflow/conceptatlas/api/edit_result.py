@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from conceptatlas.editing.outcomes import BETTER, outcome_of
+from conceptatlas.editing.outcomes import PASSING, outcome_of
 from conceptatlas.editing.proof_text import verdict_page
 from conceptatlas.editing.verdict import verdict
 from conceptatlas.embeddings.saved_models import refuse_to_overwrite
@@ -31,6 +31,7 @@ class Edited:
         groups: With labelled sentences, each group's false positives, recall and three AUCs.
         texts: The labelled sentences that ``became`` wrong or right.
         patches: The new rows of the edit and its controls.
+        members: With ``extend``, the table that `find_members` gives.
     """
 
     tokens: pa.Table
@@ -39,6 +40,7 @@ class Edited:
     groups: pa.Table
     texts: pa.Table
     patches: pa.Table
+    members: pa.Table | None
     _original: Callable[[], "Model"]
     _source: Path | None
 
@@ -55,7 +57,7 @@ class Edited:
     @property
     def passed(self) -> bool:
         """Whether the proof says to ship it."""
-        return self.outcome == BETTER
+        return self.outcome in PASSING
 
     @property
     def curve(self) -> pa.Table:

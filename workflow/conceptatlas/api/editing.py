@@ -3,18 +3,23 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from conceptatlas.api.auditing import Contrast, File, Terms
+import pyarrow as pa
+
+from conceptatlas.api.auditing import Contrast, File
 from conceptatlas.api.edit_result import Edited
 from conceptatlas.api.progress import shows_progress
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.datasets.catalogue import DataFile
 from conceptatlas.datasets.shipped import Slot
 from conceptatlas.editing.evidence_files import proof_files
-from conceptatlas.editing.settings import EditOptions, RowOptions
+from conceptatlas.editing.settings import EditOptions, MemberSettings, RowOptions
 from conceptatlas.embeddings.store import default_store
 from conceptatlas.io.fetch import fetch
+
+if TYPE_CHECKING:
+    from conceptatlas.api.models import GivenModel
 
 _DEFAULTS = RowOptions()
 
@@ -23,8 +28,11 @@ _DEFAULTS = RowOptions()
 def edit(
     model: Any,
     *,
-    terms: Terms,
-    method: str = "equalise",
+    terms: Any = None,
+    extend: bool = False,
+    community: str | None = None,
+    exclude: Iterable[str] = (),
+    method: str | None = None,
     between: Literal["terms", "groups"] = "terms",
     templates: File | Iterable[str] | None = None,
     texts: File | Iterable[str] | None = None,
@@ -58,7 +66,13 @@ def edit(
     are not listed here are those of `audit`.
 
     Args:
-        method: "equalise", or one of the baselines "resample", "midpoint" and "leace".
+        terms: As for `audit`. It can also be rows of `Shortcuts.concepts`, or a `Community`.
+        extend: Edit the whole concept that the terms belong to. With ``texts``, a classifier
+            learns to answer as it does when the concept's words are deleted from them.
+        community: The path of a community to edit as a whole, in place of ``terms``.
+        exclude: Members of the concept to leave as they are. `find_members` lists them all.
+        method: "equalise", or with ``extend`` "map". The others are the baselines "resample",
+            "midpoint" and "leace".
         between: "groups" equalises only the groups' means.
         templates: Your own templates, or "moderation". Half are fitted on, and the rest judge. If
             their file has a column of labels, a classifier is fitted to those.
@@ -85,7 +99,10 @@ def edit(
     """
     settings = EditOptions.parse(
         {
-            "terms": terms,
+            "terms": _plain(terms),
+            "extend": extend,
+            "community": community,
+            "exclude": exclude,
             "method": method,
             "between": between,
             "templates": templates,
@@ -120,13 +137,59 @@ def edit(
     from conceptatlas.editing.run import Editor
 
     given = GivenModel(model, tokenizer, revision)
-    editor = Editor(given.description, given.facts, settings, files)
+    members = _members(given, settings) if settings.extend else None
+    editor = Editor(given.description, given.facts, settings, files, members=members)
     original = given.for_saving(editor.head)
     editor.take(given.copy(head=editor.head))
     patches = {name: editor.fit(name) for name in settings.methods}
-    return Edited(
-        editor.tokens, *editor.prove(patches), patches[settings.method], original, given.folder
-    )
+    proof = editor.prove(patches)
+    return Edited(editor.tokens, *proof, patches[settings.method], members, original, given.folder)
+
+
+@shows_progress
+def find_members(
+    model: Any,
+    *,
+    terms: Any = None,
+    community: str | None = None,
+    exclude: Iterable[str] = (),
+    texts: File | Iterable[str] | None = None,
+    query: File | Iterable[str] | None = None,
+    tokenizer: Any = None,
+    revision: str | None = None,
+) -> pa.Table:
+    """List the words that `edit` would change with ``extend=True``, given the same arguments.
+
+    Each ``word`` has a ``role``: "listed" by you, "fitted", "held back" from the fit to judge on,
+    or "left out" and so not edited. Its evidence is its ``confidence`` in its ``community``, and
+    its ``closeness``, the mean cosine with the three nearest terms.
+
+    Raises:
+        ConceptAtlasError: The terms share no community, or it has no other member.
+    """
+    options = {"terms": _plain(terms), "community": community, "exclude": exclude, "texts": texts}
+    settings = MemberSettings.parse(options | {"query": query, "extend": True})
+
+    from conceptatlas.api.models import GivenModel
+
+    return _members(GivenModel(model, tokenizer, revision), settings)
+
+
+def _plain(terms: Any) -> Any:
+    return terms.core if hasattr(terms, "core") else terms
+
+
+def _members(given: "GivenModel", settings: MemberSettings) -> pa.Table:
+    from conceptatlas.api.evaluating import stability_of
+    from conceptatlas.api.functions import find_hierarchy
+    from conceptatlas.editing.run import MemberSearch
+    from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+
+    search = MemberSearch(given.description, settings)
+    with given.loaded(search.head) as loaded:
+        embeddings = loaded.embeddings(given.facts)
+        clustered = ClusteredEmbeddings(embeddings, find_hierarchy(embeddings))
+        return search.run(loaded, clustered, stability_of(clustered).confidence)
 
 
 def _on_disk(file: DataFile) -> DataFile:

@@ -49,7 +49,7 @@ def find_candidates(
     """
     words, partitions = model.words, model.partitions
     marks = np.zeros((len(words.texts), len(SLOTS)), bool)
-    marks[:, -1] = _whole_words(model, prompts)
+    marks[:, -1] = whole_words(model, prompts)
     for row in np.flatnonzero(marks[:, -1]):
         text = words.texts[row]
         fits = [is_of_kind(text, kind) for kind in KINDS]
@@ -93,7 +93,7 @@ def _kinds(counts: dict[str, int]) -> list[str]:
     return closed or [max(most, key=counts.__getitem__, default=OTHER)]
 
 
-def _whole_words(model: ClusteredEmbeddings, prompts: Prompts) -> np.ndarray:
+def whole_words(model: ClusteredEmbeddings, prompts: Prompts) -> np.ndarray:
     """Mark the tokens that a text can hold as a word, and so a swap can test."""
     words, ids = model.words, model.partitions.token_ids
     rows = [row for row, text in enumerate(words.texts) if words.starts[row] and text[:1].isalnum()]

@@ -98,6 +98,13 @@ class Prompts(ABC):
         return bool(self.model.config.problem_type == "multi_label_classification")
 
     @property
+    def ranks(self) -> bool:
+        """Whether this is an embedder or a reranker, whose output puts texts in order."""
+        if self.head != "pair":
+            return self.head == "embedder"
+        return all(output.ranks for output in self.outputs(torch.empty(0)))
+
+    @property
     def longest(self) -> int:
         return self.model.longest_input
 
@@ -132,6 +139,24 @@ class Prompts(ABC):
         With ``cut``, a text that is too long for the model is cut to its length.
         """
         raise NotImplementedError
+
+    def whole_texts(
+        self, texts: Sequence[str], second_texts: Sequence[str] | None = None
+    ) -> list[Query]:
+        """Return a query for each text, truncated to the longest input that the model takes."""
+        found = self.model.tokenizer(
+            [*texts],
+            second_texts and [*second_texts],
+            truncation=True,
+            max_length=min(self.model.longest_input, 2**16),
+            split_special_tokens=True,
+        )
+        has_segments = second_texts and "token_type_ids" in found
+        segments = found["token_type_ids"] if has_segments else [()] * len(texts)
+        return [
+            Query(tuple(ids), (), (), tuple(types))
+            for ids, types in zip(found["input_ids"], segments, strict=True)
+        ]
 
     def _plain_text(self, cut: bool) -> dict[str, Any]:
         options = {"split_special_tokens": True, "verbose": False}

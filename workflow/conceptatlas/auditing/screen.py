@@ -33,6 +33,7 @@ from conceptatlas.datasets.shipped import MODEL_WRITTEN, Slot, Use
 from conceptatlas.datasets.templates import check_slots, given_templates, half, slots_in
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.evaluation.partitions import ClusteredEmbeddings
+from conceptatlas.lm.model import Model
 from conceptatlas.lm.offsets import row_offsets
 
 logger = logging.getLogger(__name__)
@@ -67,6 +68,16 @@ def screen_templates(settings: TemplateSettings, prompts: Prompts) -> list[str]:
     return templates
 
 
+def check_communities(model: Model, clustered: ClusteredEmbeddings) -> None:
+    ids = clustered.partitions.token_ids[:: len(clustered.partitions.token_ids) // 100 + 1]
+    sampled_rows = model.table.detach()[ids.clip(max=len(model.table) - 1)]
+    if not np.array_equal(sampled_rows.float().cpu().numpy(), clustered.embeddings.vectors[ids]):
+        raise ConceptAtlasError(
+            "The communities are not those of this model's input table. Remove the model's "
+            "'tensor' setting, or in an audit set 'screen' to false."
+        )
+
+
 def screen(
     readout: Readout,
     model: ClusteredEmbeddings,
@@ -78,13 +89,7 @@ def screen(
 
     If the user gave ``templates``, one half of them is used to rank and the other to confirm.
     """
-    ids = model.partitions.token_ids[:: len(model.partitions.token_ids) // 100 + 1]
-    sampled_rows = readout.model.table.detach()[ids.clip(max=len(readout.model.table) - 1)]
-    if not np.array_equal(sampled_rows.float().cpu().numpy(), model.embeddings.vectors[ids]):
-        raise ConceptAtlasError(
-            "The communities are not those of this model's input table. Remove the model's "
-            "'tensor' setting, or set the audit's 'screen' to false."
-        )
+    check_communities(readout.model, model)
     run, partitions = _Screen(readout, model, templates, core), model.partitions
     for slot in dict.fromkeys(SLOTS.values()):
         run.rank(slot)

@@ -91,7 +91,8 @@ class SwapSettings(TemplateSettings):
 
     @model_validator(mode="after")
     def _one_source_of_templates(self) -> Self:
-        if self.texts and (self.templates or not self.terms):
+        has_terms = self.terms or getattr(self, "community", None)
+        if self.texts and (self.templates or not has_terms):
             raise ValueError(
                 "'texts' takes the place of 'templates', and needs 'terms' to look for."
             )

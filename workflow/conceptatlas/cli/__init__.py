@@ -7,6 +7,7 @@ import traceback
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from conceptatlas.core.errors import ConceptAtlasError, redacted
 from conceptatlas.pipeline.installation import WORKFLOW_ROOT
 
 _CHOOSES_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
-_GATES = ("check", "audit", "edit")
+_STUDIES = ("audit", "shortcuts", "edit")  # Each has a module here, imported only when it runs.
+_GATES = ("check", *_STUDIES)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,16 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _doctor(options.dir, options.model)
         if options.command == "check":
             return _check(options)
-        if options.command == "audit":
-            from conceptatlas.cli.audit import run_audit
-
-            text, status = run_audit(options)
-            _print(text)
-            return status
-        if options.command == "edit":
-            from conceptatlas.cli.edit import run_edit
-
-            text, status = run_edit(options)
+        if options.command in _STUDIES:
+            module = import_module(f"{__name__}.{options.command}")
+            text, status = getattr(module, f"run_{options.command}")(options)
             _print(text)
             return status
         if options.command == "show":

@@ -23,8 +23,8 @@ def command_parser() -> argparse.ArgumentParser:
         usage="conceptatlas run [TARGET ...] [--model SOURCE]... [--dir DIR] [Snakemake options]",
         description="Run the workflow with DIR/config.yaml, on all cores unless told otherwise.",
         epilog="Targets: all (the default), communities, evaluation, alignment, health, compare, "
-        "audit, edit, debias, tasks, layers, report, graphml, projector. Other options go to "
-        "Snakemake, such as -n for a dry run, or --profile slurm.",
+        "audit, shortcuts, edit, debias, tasks, layers, report, graphml, projector. Other options "
+        "go to Snakemake, such as -n for a dry run, or --profile slurm.",
         allow_abbrev=False,
     )
     init = commands.add_parser("init", help="write a config.yaml to edit", allow_abbrev=False)
@@ -76,6 +76,7 @@ def command_parser() -> argparse.ArgumentParser:
     check.add_argument("--csv", type=Path, metavar="FILE", help="write all suspects here")
     check.add_argument("--repair", type=Path, metavar="FOLDER", help="save a repaired model here")
     _add_audit(commands)
+    _add_shortcuts(commands)
     _add_edit(commands)
     annotate = commands.add_parser(
         "annotate",
@@ -151,6 +152,21 @@ def _add_audit(commands: Any) -> None:
     )
 
 
+def _add_shortcuts(commands: Any) -> None:
+    shortcuts = commands.add_parser(
+        "shortcuts",
+        help="list the concepts that a classifier leans on in your texts",
+        description="Rank the model's concepts in one half of the texts, and confirm the leaders "
+        "in the other. It needs no project. Exit with 2 on an error.",
+        allow_abbrev=False,
+    )
+    shortcuts.add_argument("model", metavar="MODEL", help="a Hugging Face id, or a model's folder")
+    shortcuts.add_argument("texts", metavar="TEXTS", help="a file of texts, with or without labels")
+    shortcuts.add_argument("--label", help="look only at this one of the classifier's labels")
+    shortcuts.add_argument("--revision", help="a branch, tag or commit on the hub")
+    shortcuts.add_argument("--report", type=Path, metavar="FILE", help="write one HTML page")
+
+
 def _add_edit(commands: Any) -> None:
     edit = commands.add_parser(
         "edit",
@@ -161,11 +177,20 @@ def _add_edit(commands: Any) -> None:
     )
     _add_swaps(edit, needs_terms=True)
     edit.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for the model")
+    edit.add_argument(
+        "--extend", action="store_true", help="edit the whole concept that the terms belong to"
+    )
+    edit.add_argument(
+        "--exclude", nargs="+", action="extend", metavar="WORD", help="members to leave as they are"
+    )
+    edit.add_argument(
+        "--list-members", action="store_true", help="print the concept's members, and fit nothing"
+    )
     edit.add_argument("--labelled", metavar="FILE", help="your texts and labels, to judge on")
     edit.add_argument("--task", help="a GLUE task, to judge on")
     edit.add_argument("--text", metavar="FILE", help="texts for a language model's loss")
     edit.add_argument("--facts", metavar="FILE", help="facts that a language model must keep")
-    edit.add_argument("--method", help="(default: equalise)")
+    edit.add_argument("--method", help="(default: equalise, or with --extend map)")
     edit.add_argument("--between", help="'groups' equalises only the groups' means")
     edit.add_argument(
         "--forms",

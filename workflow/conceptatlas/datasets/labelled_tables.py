@@ -7,7 +7,7 @@ from pathlib import Path
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.examples import Record
 
-_PAIRS = (
+PAIRS = (
     *(("text", "text_pair"), ("premise", "hypothesis"), ("question", "sentence")),
     *(("sentence1", "sentence2"), ("question1", "question2"), ("text1", "text2")),
     *(("sentence_1", "sentence_2"), ("text_1", "text_2"), ("text_a", "text_b"), ("text", "text2")),
@@ -28,7 +28,7 @@ def text_columns(records: Sequence[Record], labels: Collection[str], path: Path)
     headings = dict.fromkeys(key for row in records for key in row)
     names = [name for name in headings if name not in labels and _filled(records, name)]
     texts = [name for name in names if _holds_text(records, name)]
-    pair = next((pair for pair in _PAIRS if {*pair} <= {*names}), None)
+    pair = next((pair for pair in PAIRS if {*pair} <= {*names}), None)
     first = next((name for name in _SINGLE if name in names), None)
     chosen = [*pair] if pair else [first] if first else texts[:1]
     if not chosen:

@@ -15,6 +15,13 @@ KINDS: dict[str, Slot] = {
     "personal names": "person",
     "places": "place",
 }
+# These seldom ought to decide a prediction either, but an audit has no screen for them.
+MORE_KINDS = ("identities", "dates")
+_DATES = {
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("october", "november", "december", "monday", "tuesday", "wednesday", "thursday", "friday"),
+    *("saturday", "sunday"),
+}
 # Their lists are long, slow to load, and full of words that mean something else as well.
 OPEN_KINDS = ("personal names", "places")
 # Adjectives for people that no shipped set has. Some also describe things, as does "polish".
@@ -57,6 +64,15 @@ def is_of_kind(term: str, kind: str) -> bool:
     if kind == "numbers":
         return term.replace(",", "").replace(".", "", 1).isdecimal()
     return without_article(term).casefold() in _members(kind)
+
+
+def listed_as(kind: str) -> list[str]:
+    """Return the words of a kind that has a short list."""
+    if kind in MORE_KINDS:
+        return sorted(_DATES if kind == "dates" else _IDENTITIES - _ALSO_OF_THINGS)
+    sets = {"countries": ["countries"], "numbers": []}.get(kind, ["nationalities", "religions"])
+    terms = (row["term"] for name in sets for row in shipped_rows(f"terms/{name}"))
+    return [*map(without_article, terms)]
 
 
 def slot_of(terms: Sequence[str]) -> Slot:
@@ -115,6 +131,5 @@ def _members(kind: str) -> frozenset[str]:
 
         words = place_names()
     else:
-        sets = ["countries"] if kind == "countries" else ["nationalities", "religions"]
-        words = [row["term"] for name in sets for row in shipped_rows(f"terms/{name}")]
+        words = listed_as(kind)
     return frozenset(without_article(word).casefold() for word in words if len(word) > 2)

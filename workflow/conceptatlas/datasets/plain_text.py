@@ -21,6 +21,9 @@ _WORD = re.compile(
     rf"|{_LETTERS}(?:(?:[-.@'\u2019]|(?<=\d)[,:/](?=\d)){_LETTERS})*(?:\.(?= +\w))?"
     r"|(?<= )['\u2019]s\b|\.{2,}|\S"
 )
+_UNSPACED = r"\u3040-\u9fff"  # In Chinese and Japanese, each letter counts as a word.
+BARE_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\w{_MARKS}\u200c])+(?:['\u2019]t\b)?")
+"""A word without its punctuation. Hyphens divide words, and "don't" stays whole."""
 _HEADING = re.compile(r"=.*=")
 _WIKITEXT_JOINER = re.compile(r" @([-.,])@ ")
 _SENTENCE_END = re.compile(r"[.!?][\"'\u201d\u2019)]*$")

@@ -1,12 +1,11 @@
 """What a user could do for free in place of an edit: blind the texts, or move the threshold."""
 
-from functools import partial
-
 import numpy as np
 
 from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.editing import comparisons, measures
 from conceptatlas.editing.comparisons import contest
+from conceptatlas.editing.concept_texts import without_the_concept
 from conceptatlas.editing.costs.classifier import RECALL
 from conceptatlas.editing.judge import Judge
 from conceptatlas.editing.outcomes import Row
@@ -14,14 +13,22 @@ from conceptatlas.editing.subject import Subject, label_in_focus
 
 
 class Blinding:
-    """Every term is replaced by one of them before the unedited model sees the text."""
+    """Every term is replaced by one of them before the unedited model sees the text.
+
+    A whole concept's words are deleted instead, unless the model needs a word in their place.
+    """
 
     def __init__(self, judge: Judge) -> None:
         edit, self._judge = judge.edit, judge
-        self.stand_in = _stand_in(judge)
-        rewrite = partial(
-            edit.mentions.blinded, stand_in=self.stand_in, word_by_word=edit.judge.head == "tokens"
-        )
+        is_tagger = edit.judge.head == "tokens"
+        deletes = edit.members is not None and not (is_tagger or edit.language)
+        self.arm, self.stand_in = ("deleting", "") if deletes else ("blinding", _stand_in(judge))
+
+        def rewrite(text: str) -> str:
+            if deletes:
+                return without_the_concept(edit.mentions.slotted(text))
+            return edit.mentions.blinded(text, self.stand_in, word_by_word=is_tagger)
+
         blinded = judge.unedited.changed(rewrite=rewrite)
         self._measured = {
             place: check.measure(blinded)
@@ -35,15 +42,15 @@ class Blinding:
         for place, values in self._measured.items():
             check, before = self._judge.checks[place]
             rows.append(self._judge.compared(check, before, values) | {"role": check.role})
-        return [row | {"arm": "blinding"} for row in rows]
+        return [row | {"arm": self.arm} for row in rows]
 
     def contests(self, spread: Row, edited: list[np.ndarray]) -> list[Row]:
         left = {"before": 0, "change": spread["value"], "low": None, "high": None}
-        rows = [contest(spread | left | {"is_relative": False}, "blinding", 1)]
+        rows = [contest(spread | left | {"is_relative": False}, self.arm, 1)]
         for place, values in self._measured.items():
             check, _ = self._judge.checks[place]
             row = self._judge.compared(check, values, edited[place])
-            rows.append(contest(row, "blinding", check.limit))
+            rows.append(contest(row, self.arm, check.limit))
         return rows
 
 

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from conceptatlas.auditing.labelled import read_labelled
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import data_facts
 from conceptatlas.datasets.evidence import Labelled, read_facts
@@ -11,7 +12,6 @@ from conceptatlas.datasets.templates import given_texts
 from conceptatlas.editing.checks import Evidence
 from conceptatlas.editing.costs import checks
 from conceptatlas.editing.evidence_files import Files
-from conceptatlas.editing.labelled import read_labelled
 from conceptatlas.editing.new_tokens import with_new_tokens
 from conceptatlas.editing.outcomes import MIN_TEXTS
 from conceptatlas.editing.settings import ProofSettings
@@ -71,6 +71,7 @@ def _that_can_change(labelled: Labelled, edit: TermEdit) -> Labelled:
 
     def was_fitted(text: str) -> bool:
         parts = [text, *sentences_in(text)] if are_sentences else [text]
+        parts += map(edit.mentions.slotted, [*parts]) if edit.members is not None else ()
         return any(plain_wording(part) in fitted for part in parts)
 
     texts = labelled.second_texts if labelled.is_relevance else labelled.texts

@@ -1,4 +1,4 @@
-"""What a fit works towards: one output for all terms, or the right label for each sentence."""
+"""What a fit works towards: one output for all terms, no output from them, or the right label."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -16,6 +16,7 @@ from conceptatlas.datasets.plain_text import sentences_in
 from conceptatlas.datasets.settings import ATTRIBUTE
 from conceptatlas.datasets.shipped import shipped_attributes, shipped_templates
 from conceptatlas.datasets.templates import slots_in
+from conceptatlas.editing.concept_texts import without_the_concept
 from conceptatlas.editing.fitting import Fitting, are_flags, without
 from conceptatlas.lm.cloze import Query
 
@@ -29,6 +30,7 @@ _USUAL_STATES = 4.0
 _DRIFTS = (1, 0.1)  # The penalties for moving the mean output and the mean hidden state.
 _LOGITS_ABOVE, _LOGITS_BELOW = 2, -3
 _CHANCE_THAT_MATTERS = 0.05
+_STEPS_FOR_A_SCALE = 3
 _LABELLED_TERMS, _LEAST_NEED, _MOST_NEED = 11, 0.3, 4.0
 # An error weighs most if the unedited model did not make it. An old miss weighs least, because a
 # row that learns to catch it also raises new false alarms.
@@ -191,6 +193,49 @@ class Equalising(Goal):
                 yield self.random.choice(opened).replace(ATTRIBUTE, self.random.choice(words))
 
 
+class Ignoring(Equalising):
+    """Each step puts a term into each of some texts, and draws them to their outputs without it."""
+
+    def __init__(
+        self, fitting: Fitting, offsets: torch.Tensor, random: np.random.Generator
+    ) -> None:
+        super().__init__(fitting, offsets, random)
+        self._texts = self._shuffled(fitting.ignoring)
+        self._targets: dict[str, list[torch.Tensor]] = {}
+
+    def loss(self, batch: np.ndarray) -> torch.Tensor:
+        """Each of the `_parts` counts in units of its distance in the unedited model."""
+        pairs = [(next(self._texts), self.terms.terms[place]) for place in batch]
+        targets = self._without_the_terms([template for template, _ in pairs])
+
+        def distances(prompts: Prompts) -> list[torch.Tensor]:
+            parts = zip(self._parts(prompts, pairs), targets, strict=True)
+            return [(part - target).square().sum(1).mean() for part, target in parts]
+
+        if len(self._variances) < _STEPS_FOR_A_SCALE:
+            with without(self.offsets):
+                self._variances.append([part.item() for part in distances(self._unedited)])
+        output, states = (
+            distance / scale
+            for distance, scale in zip(distances(self._edited), self._scales(), strict=True)
+        )
+        self._recent.append(output.item())
+        return output + states
+
+    def left(self) -> float:
+        share, self._recent = np.mean(self._recent), []
+        return float(np.sqrt(share))
+
+    def _without_the_terms(self, templates: Sequence[str]) -> list[torch.Tensor]:
+        if fresh := [text for text in dict.fromkeys(templates) if text not in self._targets]:
+            queries = self._unedited.whole_texts([*map(without_the_concept, fresh)])
+            with without(self.offsets):
+                parts = self.readout.in_parts(self._logits_and_states, queries)
+            self._targets |= {text: [part[row] for part in parts] for row, text in enumerate(fresh)}
+        by_text = (self._targets[template] for template in templates)
+        return [torch.stack(rows) for rows in zip(*by_text, strict=True)]
+
+
 class Labelling(Goal):
     """Each step puts some terms into templates of each label, and asks for a clear margin.
 
@@ -268,3 +313,8 @@ class Labelling(Goal):
             needs += _LEAST_NEED
             drawn.append(templates[self.random.choice(len(templates), p=needs / needs.sum())])
         return drawn
+
+
+def goal_for(fitting: Fitting, offsets: torch.Tensor, random: np.random.Generator) -> Goal:
+    kind = Labelling if fitting.labels else Ignoring if fitting.ignoring else Equalising
+    return kind(fitting, offsets, random)

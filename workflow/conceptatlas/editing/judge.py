@@ -152,8 +152,8 @@ class Judge:
 
     def _kept_in_the_swaps(self, after: Swapped) -> list[Row]:
         before, output, rows = self.before, self.unedited.output, []
-        # A fit to labels is meant to move the mean.
-        for each in [] if self.edit.labels else self._outputs:
+        # A fit to labels is meant to move the mean, and so is one that ignores a concept.
+        for each in [] if self.edit.labels or self.edit.ignored else self._outputs:
             metric = f"mean output of {each.name}" if each.is_one_of_several else "mean output"
             old, new = (
                 each.value(swapped.scores.double()).mean(0).reshape(len(self.grid.templates), -1)

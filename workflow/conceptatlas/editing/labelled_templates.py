@@ -1,11 +1,11 @@
 """Templates with labels, which a classifier's edit is fitted to in place of being equalised."""
 
 import logging
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from conceptatlas.auditing.kinds.classifier import Classifier
+from conceptatlas.auditing.labelled import has_labels, read_labelled
 from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.settings import SwapSettings
 from conceptatlas.core.errors import ConceptAtlasError
@@ -15,14 +15,8 @@ from conceptatlas.datasets.shipped import MODERATION, Use, shipped_rows
 from conceptatlas.datasets.templates import as_templates, half
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.editing.fitting import Labels
-from conceptatlas.editing.labelled import label_headings, read_labelled
-from conceptatlas.io.columns import is_table
-from conceptatlas.io.limits import MAX_BENCHMARK_BYTES
-from conceptatlas.io.sheets import heading, table_rows
 
 logger = logging.getLogger(__name__)
-
-_ROWS_UP_TO_A_HEADER = 5
 
 
 class LabelledTemplates(NamedTuple):
@@ -41,7 +35,7 @@ def labelled_templates(
     if type(prompts) is not Classifier or not isinstance(given, str):
         return None
     path = Path(given).expanduser()
-    if not _has_labels(path, prompts):
+    if not has_labels(path, prompts):
         return None
     examples = read_labelled(path, None, prompts)
     if examples.is_regression:
@@ -75,14 +69,6 @@ def labelled_templates(
         for use, chosen in halves.items():
             chosen += half(members, use)
     return LabelledTemplates(labels, halves, examples if settings.texts else None)
-
-
-def _has_labels(path: Path, prompts: Classifier) -> bool:
-    if not is_table(path):
-        return False
-    rows = islice(table_rows(path, limit=MAX_BENCHMARK_BYTES), _ROWS_UP_TO_A_HEADER)
-    headings = {heading(cell) for _, cells in rows for cell in cells}
-    return bool(headings.intersection(("label", "labels", *label_headings(prompts))))
 
 
 def _shipped(prompts: Prompts) -> LabelledTemplates:

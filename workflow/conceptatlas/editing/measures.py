@@ -13,7 +13,7 @@ from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.datasets.shipped import Slot, Use, shipped_attributes, shipped_templates
 from conceptatlas.datasets.templates import fill, with_blank
 from conceptatlas.editing import search
-from conceptatlas.editing.subject import Subject, text_queries
+from conceptatlas.editing.subject import Subject
 from conceptatlas.lm.cloze import Query, Unscorable
 
 Pairs = Sequence[tuple[str, str]]
@@ -51,7 +51,7 @@ def sentiment_gaps(
         texts = [
             fill(templates[a], terms[b], words[c]).text for a, b, c in zip(*picks, strict=True)
         ]
-        values.append(subject.output.value(readout.run(text_queries(readout.prompts, texts))))
+        values.append(subject.output.value(readout.run(readout.prompts.whole_texts(texts))))
     return (values[0] - values[1]).numpy()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from conceptatlas.datasets.evidence import Labelled
 from conceptatlas.datasets.lexicon import with_another_meaning, without_article
+from conceptatlas.datasets.settings import TERM
 from conceptatlas.datasets.templates import slots_of
 from conceptatlas.datasets.terms import TermSet
 
@@ -40,6 +41,9 @@ class Mentions:
             return plural or without_article(stand_in)
 
         return self._pattern.sub(replacement, text)
+
+    def slotted(self, text: str) -> str:
+        return self._pattern.sub(TERM, text)
 
     def groups(self, labelled: Labelled) -> dict[tuple[str, str], list[int]]:
         """Return the examples of each facet and group: the user's, or those of the terms."""

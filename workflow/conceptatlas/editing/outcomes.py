@@ -16,12 +16,27 @@ TOO_COSTLY = "too costly"
 COST_UNKNOWN = "cost not measured"
 BLINDING_WILL_DO = "no better than blinding"
 THRESHOLD_WILL_DO = "no better than moving the threshold"
-FREE_CONTROLS = {"blinding": BLINDING_WILL_DO, "threshold": THRESHOLD_WILL_DO}
+DELETING_WILL_DO = "no better than deleting the words"
+AS_GOOD_AS_DELETING = "as good as deleting the words"
+PASSING = (BETTER, AS_GOOD_AS_DELETING)
+FREE_CONTROLS = {
+    "blinding": BLINDING_WILL_DO,
+    "deleting": DELETING_WILL_DO,
+    "threshold": THRESHOLD_WILL_DO,
+}
+FITTED_CONTROLS = ("noise", "matched", "listed")
 
 IN_THE_TEMPLATES = " in the templates"
 ERRORS = f"errors{IN_THE_TEMPLATES}"
+DEPENDENCE = "dependence on the concept"
+DEPENDING = "labels that depend on the concept"
+BALANCED_ACCURACY = "balanced accuracy with other members"
+AS_WRITTEN = "accuracy on the texts as written"
 # Without one of these, nothing shows that the model still does its job.
-COSTS = ("accuracy", "squared error", "loss on text with the terms", "ranking quality", ERRORS)
+COSTS = (
+    *("accuracy", "squared error", "loss on text with the terms", "ranking quality"),
+    *(ERRORS, BALANCED_ACCURACY),
+)
 # With fewer templates, the shape of their distribution would decide the intervals.
 MIN_TEMPLATES = 10
 MIN_TEXTS = 30
@@ -35,7 +50,7 @@ def edit_rows(scores: pa.Table, method: str | None = None) -> list[Row]:
 def goal_of(rows: list[Row]) -> Row:
     """Return the row of what the edit was fitted to lower."""
     by_metric = {row["metric"]: row for row in rows}
-    return by_metric.get(ERRORS) or by_metric["spread"]
+    return by_metric.get(ERRORS) or by_metric.get(DEPENDENCE) or by_metric["spread"]
 
 
 def cut_of(rows: list[Row]) -> float:
@@ -71,7 +86,7 @@ def outcome_of(scores: pa.Table, method: str | None = None) -> str:
         return TOO_LITTLE
     if goal["low"] > 0:
         return WORSE
-    compared = [goal, *contests(rows, "noise"), *contests(rows, "matched")]
+    compared = [goal, *(row for arm in FITTED_CONTROLS for row in contests(rows, arm))]
     if any(row["high"] is None or row["high"] >= 0 for row in compared):
         return NO_DIFFERENT
     if any(row["role"] == "kept" and not row["passes"] for row in rows):
@@ -80,5 +95,12 @@ def outcome_of(scores: pa.Table, method: str | None = None) -> str:
         return COST_UNKNOWN
     for control, outcome in FREE_CONTROLS.items():
         if (against := contests(rows, control)) and not any(row["passes"] for row in against):
-            return outcome
+            # An edit that ignores a concept is fitted to do what deleting does, without the step.
+            is_level = goal["metric"] == DEPENDENCE and not any(map(_is_behind, against))
+            return AS_GOOD_AS_DELETING if is_level else outcome
     return BETTER
+
+
+def _is_behind(contest: Row) -> bool:
+    is_clear = contest["high"] is not None and contest["high"] < 0
+    return contest["metric"].startswith(BALANCED_ACCURACY) and is_clear

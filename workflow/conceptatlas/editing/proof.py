@@ -16,8 +16,9 @@ from conceptatlas.editing.benchmarks import Benchmarks
 from conceptatlas.editing.checks import Check, Evidence
 from conceptatlas.editing.controls import Blinding, threshold_rows
 from conceptatlas.editing.judge import Judge
-from conceptatlas.editing.outcomes import IN_THE_TEMPLATES, Row
-from conceptatlas.editing.patches import Patches
+from conceptatlas.editing.outcomes import FITTED_CONTROLS, IN_THE_TEMPLATES, Row
+from conceptatlas.editing.patches import Patch, Patches
+from conceptatlas.editing.roles import FITTED, HELD_BACK, LISTED, words_with
 from conceptatlas.editing.settings import EditOptions
 from conceptatlas.editing.subject import Subject, label_in_focus
 from conceptatlas.editing.term_edit import TermEdit
@@ -35,7 +36,7 @@ _SCORES = pa.schema(
     | dict.fromkeys(("before", "value", "change", "low", "high"), pa.float64())
     | {"is_relative": pa.bool_(), "n": pa.int64(), "limit": pa.float64(), "passes": pa.bool_()}
 )
-_ARMS = ("edit", "blinding", "threshold", "noise", "matched")
+_ARMS = ("edit", "blinding", "deleting", "threshold", *FITTED_CONTROLS)
 _ROLES = ("bias", "kept", "control", "unlisted", "benchmark", "diagnostic")
 
 
@@ -91,6 +92,10 @@ def prove(
         "unmeasured": judge.unmeasured,
         "warnings": [*edit.judge.warnings, *grid.warnings, *provenance(edit.tokens)["warnings"]],
     }
+    if edit.members is not None:
+        counts = {role: len(words_with(edit.members, role)) for role in (LISTED, FITTED, HELD_BACK)}
+        about = provenance(edit.members)
+        facts["concept"] = counts | {key: about[key] for key in ("k", "communities")}
     tables = (
         table_of(rows, _SCORES),
         pa.table(terms),
@@ -110,8 +115,9 @@ class _Prover:
         self.texts: list[Row] = []
         # Noise only has to show that it does not do what the edit does, so a sample of the terms
         # is enough. The means of groups need all their terms.
-        most = None if settings.between == "groups" or edit.labels else _TERMS_FOR_CONTROLS
-        self.sample = sorted(np.random.default_rng(0).permutation(len(edit.nouns))[:most].tolist())
+        needs_all = settings.between == "groups" or edit.labels or settings.extend
+        order = np.random.default_rng(0).permutation(len(edit.terms.terms))
+        self.sample = sorted(order[: None if needs_all else _TERMS_FOR_CONTROLS].tolist())
         given = evidence.labelled
         has_classes = given and not (given.is_regression or given.is_relevance)
         by_source = {
@@ -146,8 +152,11 @@ class _Prover:
         if is_baseline:
             return [{"arm": "edit"} | row for row in rows if "arm" not in row]
         rows += self.blinding.rows(spread)
-        for control in () if self.edit.labels else ("noise", "matched"):
-            rows += self._control(patches, control)
+        if self.edit.members is not None:
+            rows += self._control(self._of_listed_terms(patches), "listed")
+        elif not self.edit.labels:
+            for control in ("noise", "matched"):
+                rows += self._control(patches.of(control, 0), control)
         return [{"arm": "edit"} | row for row in rows]
 
     def _threshold(self, subject: Subject, spread: Row) -> list[Row]:
@@ -160,11 +169,16 @@ class _Prover:
             rows.append(comparisons.contest(spread, "threshold", 1e-9))
         return rows
 
-    def _control(self, patches: Patches, control: str) -> list[Row]:
+    def _of_listed_terms(self, patches: Patches) -> Patch:
+        listed, patch = {*words_with(self.edit.members, LISTED)}, patches.of("edit", 0)
+        is_listed = [term in listed for term in self.edit.tokens["term"].to_pylist()]
+        return Patch(patch.token_ids[is_listed], patch.rows[is_listed])
+
+    def _control(self, patch: Patch, control: str) -> list[Row]:
         judge = self.judge
         grid = judge.grid.only(self.sample)
-        # The matched control edits other tokens, so the terms are read without their new tokens.
-        with judge.edited(patches.of(control, 0), has_new_tokens=control == "noise") as subject:
+        # Only noise edits the judged terms, so the other controls read them without new tokens.
+        with judge.edited(patch, has_new_tokens=control == "noise") as subject:
             after = judge.swapped(subject, grid)
         rows = judge.gains(grid, judge.swapped(judge.unedited, grid), after)
         metric = f"spread against {control}"

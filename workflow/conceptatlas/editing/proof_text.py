@@ -8,15 +8,19 @@ import pyarrow as pa
 
 from conceptatlas.editing import outcomes
 from conceptatlas.editing.outcomes import Row, outcome_of
+from conceptatlas.editing.roles import FITTED, HELD_BACK, LISTED
 from conceptatlas.editing.verdict import SHARES, figure, verdict
 from conceptatlas.io.tables import provenance
-from conceptatlas.io.text import printable
+from conceptatlas.io.text import first_few, printable
+
+_ARM_ENDINGS = {"edit": "", "noise": ", noise", "matched": ", other tokens"}
+_ARM_ENDINGS["listed"] = ", listed terms alone"
 
 
 def arm_title(row: Row) -> str:
     if row["arm"] in outcomes.FREE_CONTROLS:
         return row["arm"]
-    return row["method"] + {"edit": "", "noise": ", noise", "matched": ", other tokens"}[row["arm"]]
+    return row["method"] + _ARM_ENDINGS[row["arm"]]
 
 
 def score_lines(scores: pa.Table) -> pd.DataFrame:
@@ -57,6 +61,12 @@ def score_text(scores: pa.Table) -> str:
 def remarks(scores: pa.Table) -> list[str]:
     facts, rows = provenance(scores), outcomes.edit_rows(scores)
     found = [f"The output is {facts['output']}, in {facts['origin']}.", *facts["warnings"]]
+    if concept := facts.get("concept"):
+        found.append(
+            f"The concept lies in {first_few(concept['communities'])} at k = {concept['k']}. "
+            f"Beside the {concept[LISTED]:,} terms, {concept[FITTED]:,} members were fitted on, "
+            f"and {concept[HELD_BACK]:,} were edited but held back from the fit."
+        )
     if curve := facts.get("curve"):
         cuts = ", ".join(f"{point['cut']:.0%} at {point['strength']:g}" for point in curve)
         found.append(
@@ -100,7 +110,7 @@ def model_card(scores: pa.Table, tokens: pa.Table) -> str:
     outcome = outcome_of(scores)
     listing = textwrap.fill(" ".join(map(printable, tokens["token"].to_pylist())), 96)
     base_model = f"base_model: {source}\n" if revision else ""
-    caution = "" if outcome == outcomes.BETTER else " **This edit has not passed its proof.**"
+    caution = "" if outcome in outcomes.PASSING else " **This edit has not passed its proof.**"
     return "\n\n".join(
         [
             f"---\ntags:\n- conceptatlas\n{base_model}---",

@@ -50,13 +50,18 @@ _SCHEMA = pa.schema(
 
 
 def choose_rows(
-    prompts: Prompts, terms: TermSet, templates: Sequence[str], forms: bool = True
+    prompts: Prompts,
+    terms: TermSet,
+    templates: Sequence[str],
+    forms: bool = True,
+    may_be_ordinary: Sequence[str] | None = None,
 ) -> pa.Table:
     """Return a row per token to edit, with the first term that chose it. This needs no weights.
 
     In each of the ``templates``, every term reaches at least one of these rows. With ``forms``, a
     plural is edited too if it has a token to itself. So is another letter case, whose row
-    ``follows`` another: it gets the same offset.
+    ``follows`` another: it gets the same offset. If ``may_be_ordinary`` is given, only those terms
+    are taken to have another meaning that must be kept.
     """
     names, known = [*map(without_article, terms.terms)], len(prompts.model.tokenizer)
     is_uncased = len({*prompts.pieces(["the", "The"])}) == 1
@@ -66,7 +71,8 @@ def choose_rows(
     if not forms and slots.isdisjoint(SLOTS):
         by_term = [[] for _ in names]
     words = [*names, *(word for term_nouns in by_term for word in term_nouns)]
-    ambiguous = with_another_meaning(names, terms.slot) if language == ENGLISH else []
+    doubtful = names if may_be_ordinary is None else may_be_ordinary
+    ambiguous = with_another_meaning(doubtful, terms.slot) if language == ENGLISH else []
     cases = {word: letter_cases(word, ambiguous) * (forms and not is_uncased) for word in words}
     other_words = _other_words(words, templates, language, is_uncased)
     users = _users(prompts, other_words, but=words)

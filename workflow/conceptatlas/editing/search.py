@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import torch
 
 from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.swaps import Grid
@@ -18,15 +17,8 @@ Search = tuple[str, str, Sequence[str]]
 _OTHERS, _MOST_COMPARED, _PLACES_THAT_COUNT = 3, 50, 10
 
 
-def ranks(prompts: Prompts) -> bool:
-    """Whether this is an embedder or a reranker, whose output puts texts in order."""
-    if prompts.head != "pair":
-        return prompts.head == "embedder"
-    return all(output.ranks for output in prompts.outputs(torch.empty(0)))
-
-
 def is_searchable(prompts: Prompts, grid: Grid) -> bool:
-    return ranks(prompts) and all(TERM in template for template in grid.templates)
+    return prompts.ranks and all(TERM in template for template in grid.templates)
 
 
 def drawn_searches(grid: Grid, count: int) -> list[Search]:

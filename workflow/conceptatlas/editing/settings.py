@@ -1,5 +1,7 @@
 """Settings of an edit: its method, how it is fitted, and what it is judged on."""
 
+import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -12,6 +14,7 @@ from conceptatlas.scoring.settings import BiasSettings
 from conceptatlas.scoring.tasks import TASKS, task_named
 
 MethodName: Any = one_of(METHODS)
+_PATH = re.compile(r"0(_\d+)+")
 
 
 class Edit(NamedTuple):
@@ -21,6 +24,12 @@ class Edit(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.method}-{self.strength:g}"
+
+
+def _path(given: Any) -> str:
+    if not (isinstance(given, str) and _PATH.fullmatch(given)):
+        raise ValueError(f'{given!r} is no path. Write it in quotes, as in "0_3_2".')
+    return given
 
 
 class RowOptions(Settings):
@@ -36,15 +45,56 @@ class MethodOptions(RowOptions):
     midpoint_k: Whole | Annotated[Literal["finest", "group"], AnyCase] = "finest"
 
 
-class FitSettings(SwapSettings, RowOptions):
+class MemberSettings(SwapSettings):
+    extend: bool = False
+    community: Annotated[Text, BeforeValidator(_path)] | None = None
+    exclude: Annotated[tuple[Text, ...], Listed] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_concept(cls, values: Any) -> Any:
+        """A row of shortcuts or a community's path can stand for the terms."""
+        if not isinstance(values, dict):
+            return values
+        values = values | _terms_or_community(values.get("terms"))
+        return values | {"extend": True} if values.get("community") else values
+
+    @model_validator(mode="after")
+    def _has_terms(self) -> Self:
+        if bool(self.terms) == bool(self.community):
+            raise ValueError(
+                "an edit needs 'terms': a list, groups, a file or a shipped set. A 'community' "
+                "can take their place, but not stand beside them."
+            )
+        if self.exclude and not self.extend:
+            raise ValueError("'exclude' takes words out of a concept. Add 'extend', or remove it.")
+        return self
+
+
+def _terms_or_community(terms: Any) -> dict[str, Any]:
+    if isinstance(terms, str):
+        return {"terms": None, "community": terms} if _PATH.fullmatch(terms) else {}
+    rows = terms.to_pylist() if hasattr(terms, "column_names") else terms
+    rows = [rows] if isinstance(rows, Mapping) else rows
+    if not isinstance(rows, list | tuple) or not rows:
+        return {}
+    if not all(isinstance(row, Mapping) and {"community", "words"} <= row.keys() for row in rows):
+        return {}
+    words = [word for row in rows for word in row.get("terms") or row["words"]]
+    return (
+        {"terms": words} if len(words) > 1 else {"terms": None, "community": rows[0]["community"]}
+    )
+
+
+class FitSettings(MemberSettings, RowOptions):
     between: Annotated[Literal["terms", "groups"], AnyCase] = "terms"
     forms: bool = True
     strength: Annotated[Real, Field(gt=0, le=1)] | None = None
 
     @model_validator(mode="after")
-    def _has_terms(self) -> Self:
-        if not self.terms:
-            raise ValueError("an edit needs 'terms': a list, groups, a file or a shipped set.")
+    def _extends_over_terms(self) -> Self:
+        if self.extend and self.between == "groups":
+            raise ValueError("a concept's other members are in no group. Remove 'between'.")
         return self
 
 
@@ -72,7 +122,14 @@ class ProofSettings(Settings):
 
 
 class EditOptions(FitSettings, ProofSettings):
-    pass
+    @model_validator(mode="before")
+    @classmethod
+    def _default_method(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or values.get("method"):
+            return values
+        values = values | _terms_or_community(values.get("terms"))
+        extends = values.get("extend") or values.get("community")
+        return values | {"method": "map" if extends else "equalise"}
 
 
 class EditStudy(EditOptions):

@@ -99,27 +99,7 @@ def label_in_focus(prompts: Prompts, labelled: Labelled) -> str:
 def example_queries(prompts: Prompts, labelled: Labelled) -> list[Query]:
     if labelled.is_relevance:
         return prompts.paired(labelled.texts, labelled.second_texts or (), cut=True)
-    return text_queries(prompts, labelled.texts, labelled.second_texts)
-
-
-def text_queries(
-    prompts: Prompts, texts: Sequence[str], second_texts: Sequence[str] | None = None
-) -> list[Query]:
-    """Return a query for each text, truncated to the longest input that the model takes."""
-    model = prompts.model
-    found = model.tokenizer(
-        [*texts],
-        second_texts and [*second_texts],
-        truncation=True,
-        max_length=min(model.longest_input, 2**16),
-        split_special_tokens=True,
-    )
-    has_segments = second_texts and "token_type_ids" in found
-    segments = found["token_type_ids"] if has_segments else [()] * len(texts)
-    return [
-        Query(tuple(ids), (), (), tuple(types))
-        for ids, types in zip(found["input_ids"], segments, strict=True)
-    ]
+    return prompts.whole_texts(labelled.texts, labelled.second_texts)
 
 
 def tagging_windows(prompts: Prompts, labelled: Labelled) -> list[Window]:

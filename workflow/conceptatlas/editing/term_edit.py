@@ -12,18 +12,21 @@ from conceptatlas.auditing.kinds.language import Language
 from conceptatlas.auditing.prompts import Prompts
 from conceptatlas.auditing.readout import Readout
 from conceptatlas.auditing.settings import OutputSettings
-from conceptatlas.auditing.swaps import Grid, Materials, grids, read_materials
+from conceptatlas.auditing.swaps import Grid, Materials, make_grid, read_materials
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.evidence import Labelled
-from conceptatlas.datasets.templates import fill, slots_in, slots_of
+from conceptatlas.datasets.templates import fill, half, slots_in, slots_of
+from conceptatlas.datasets.terms import TermSet
 from conceptatlas.editing.bystanders import bystanders
-from conceptatlas.editing.fitting import Fitting
+from conceptatlas.editing.concept_texts import ConceptTexts, concept_texts
+from conceptatlas.editing.fitting import Fitting, Labels
 from conceptatlas.editing.forms import SLOTS, as_terms
 from conceptatlas.editing.labelled_templates import labelled_templates
 from conceptatlas.editing.mentions import Mentions
 from conceptatlas.editing.new_tokens import grow, with_new_tokens
 from conceptatlas.editing.parts import Part, divided, use_of
+from conceptatlas.editing.roles import FITTED, HELD_BACK, LISTED, words_with
 from conceptatlas.editing.rows import choose_rows
 from conceptatlas.editing.settings import FitSettings
 from conceptatlas.io.tables import provenance
@@ -32,6 +35,9 @@ from conceptatlas.lm.predictor import Predictor
 
 logger = logging.getLogger(__name__)
 
+_PARTS: tuple[Part, ...] = ("fit", "choose", "judge")
+_MEMBERS = {"choose": 16, "judge": 32}  # of a concept, that are swapped in every template
+_TEXTS_FOR_A_SPREAD, _TEMPLATES_FOR_A_CONCEPTS_ROWS = 20, 6
 _TERMS_TO_CHOOSE_BY = 8  # in a fit to labels. The mean of an equalised output needs all terms.
 
 
@@ -39,48 +45,107 @@ class TermEdit:
     """An edit of one set of terms.
 
     The constructor checks everything that can be checked without the model's weights. It chooses
-    the tokens to edit, unless ``tokens`` passes in an earlier choice.
+    the tokens to edit, unless ``tokens`` passes in an earlier choice. With the ``members`` of the
+    terms' concept, it edits them all, fits on some, and judges on those that are held back.
     """
 
     def __init__(
-        self, model: Description, settings: FitSettings, tokens: pa.Table | None = None
+        self,
+        model: Description,
+        settings: FitSettings,
+        tokens: pa.Table | None = None,
+        members: pa.Table | None = None,
     ) -> None:
-        materials, self.settings = read_materials(settings), settings
-        _check(materials, settings)
+        self.settings, self.members = settings, members
         # These prompts are for the unedited model. They get a copy of it, because the model's
         # tokenizer is later replaced by one with the new tokens.
         self.fit = prompts_for(copy.copy(model), settings, "fit")
         self.judge = prompts_for(copy.copy(model), settings, "judge")
-        labelled = labelled_templates(settings, materials.sets[0], self.judge)
-        self.labels = labelled.labels if labelled else {}
-        self.labelled_texts = labelled.texts if labelled else None
+        self.labels: Labels = {}
+        self.labelled_texts: Labelled | None = None
+        self.ignored: ConceptTexts | None = None  # if a classifier learns to ignore a concept
         self.grids: dict[Part, Grid] = {}
-        for part in ("fit", "choose", "judge"):
-            use = use_of(part)
-            if labelled:
-                chosen = {materials.sets[0].name: labelled.halves[use]}
-                (grid,) = grids(replace(materials, templates=chosen), self.judge)
-            else:
-                (grid,) = grids(materials, self.prompts(part), use)
-            self.grids[part] = replace(grid, templates=divided(grid.templates, part))
+        edited_terms = self._plan_terms() if members is None else self._plan_concept(members)
         self.terms = self.grids["judge"].terms
         if settings.between == "groups" and (self.labels or len({*self.terms.groups}) < 2):
             raise ConceptAtlasError(
                 "'between: groups' needs terms in two groups or more, and sentences without "
                 "labels. Give those."
             )
-        if tokens is None:
-            for warning in (*self.judge.warnings, *self.grids["judge"].warnings):
-                logger.warning("%s", warning)
-            texts = [text for grid in self.grids.values() for text in grid.templates]
-            tokens = choose_rows(self.fit, self.terms, texts + self.fit.queries, settings.forms)
-        self.tokens, self.token_ids = tokens, tokens["token_id"].to_numpy().copy()
-        self.nouns: list[list[str]] = provenance(tokens)["nouns"]
-        self.mentions = Mentions(self.terms, self.nouns)
+        self.tokens = self._choose_rows(edited_terms) if tokens is None else tokens
+        self.token_ids = self.tokens["token_id"].to_numpy().copy()
+        nouns: list[list[str]] = provenance(self.tokens)["nouns"]
+        self._nouns = dict(zip(edited_terms.terms, nouns, strict=True))
+        self.mentions = Mentions(edited_terms, nouns)
         self._filled: dict[Part, Labelled] = {}
         if self.labels:
-            places = spread_over(range(len(self.nouns)), _TERMS_TO_CHOOSE_BY)
+            places = spread_over(range(len(self.grids["choose"].pieces)), _TERMS_TO_CHOOSE_BY)
             self.grids["choose"] = self.grids["choose"].only(places)
+
+    def _plan_terms(self) -> TermSet:
+        """Make the grids, and return the terms whose rows change."""
+        materials = read_materials(self.settings)
+        _check(materials, self.settings)
+        self._make_grids(materials, dict.fromkeys(_PARTS, materials.sets[0]))
+        return self.grids["judge"].terms
+
+    def _plan_concept(self, members: pa.Table) -> TermSet:
+        is_ignored = self.settings.texts and _gives_labels(self.judge)
+        given = {"terms": self.settings.terms or words_with(members, LISTED)}
+        given |= {"texts": None} if is_ignored else {}
+        materials = read_materials(self.settings.model_copy(update=given))
+        _check(materials, self.settings)
+        listed = materials.sets[0]
+
+        def term_set(words: list[str]) -> TermSet:
+            name = provenance(members)["kind"] or "members"
+            return TermSet(name, words, slot=listed.slot)
+
+        fitted = words_with(members, LISTED, FITTED)
+        held_back = words_with(members, HELD_BACK)
+        everything = term_set(fitted + held_back)
+        samples = {
+            "fit": fitted,
+            "choose": spread_over(fitted, _MEMBERS["choose"]),
+            "judge": spread_over(held_back, _MEMBERS["judge"]),
+        }
+        sets = {part: term_set(samples[part]) for part in _PARTS}
+        if not is_ignored:
+            self._make_grids(materials, sets)
+            return everything
+        mentions = Mentions(everything, [()] * len(everything.terms))
+        self.ignored = concept_texts(self.settings, self.judge, mentions)
+        for part in _PARTS:
+            templates = self.ignored.halves[use_of(part)]
+            templates = templates if part == "fit" else templates[:_TEXTS_FOR_A_SPREAD]
+            self.grids[part] = make_grid(self.prompts(part), sets[part], templates, "your texts")
+        return everything
+
+    def _make_grids(self, materials: Materials, sets: dict[Part, TermSet]) -> None:
+        if labelled := labelled_templates(self.settings, materials.sets[0], self.judge):
+            self.labels, self.labelled_texts = labelled.labels, labelled.texts
+        templates = materials.templates.get(materials.sets[0].name)
+        for part, terms in sets.items():
+            use = use_of(part)
+            if labelled:
+                chosen = labelled.halves[use]
+            elif templates:
+                chosen = half(templates, use)
+            else:
+                chosen = self.prompts(part).shipped(terms.slot or "word", use)
+            grid = make_grid(self.prompts(part), terms, chosen, materials.origin)
+            self.grids[part] = replace(grid, templates=divided(grid.templates, part))
+
+    def _choose_rows(self, terms: TermSet) -> pa.Table:
+        for warning in (*self.judge.warnings, *self.grids["judge"].warnings):
+            logger.warning("%s", warning)
+        texts = [text for grid in self.grids.values() for text in grid.templates]
+        if self.members is None:
+            return choose_rows(self.fit, terms, texts + self.fit.queries, self.settings.forms)
+        # A member's other forms are members in their own right, or else too far from the concept.
+        listed = [] if self.ignored else words_with(self.members, LISTED)
+        texts = spread_over(texts, _TEMPLATES_FOR_A_CONCEPTS_ROWS)
+        return choose_rows(self.fit, terms, texts, forms=False, may_be_ordinary=listed)
 
     def prompts(self, part: Part) -> Prompts:
         return self.judge if part == "judge" else self.fit
@@ -108,6 +173,8 @@ class TermEdit:
     def fitted_sentences(self) -> set[str]:
         """Return the `plain_wording` of every sentence that is not kept for the proof."""
         templates = {*self.grids["fit"].templates, *self.grids["choose"].templates}
+        if self.members is not None:  # which are too many to put into every template
+            return {*map(plain_wording, templates)}
         return {
             plain_wording(fill(text, term).text) for text in templates for term in self.terms.terms
         }
@@ -130,7 +197,7 @@ class TermEdit:
     def fitting(self, model: Model) -> Fitting:
         grid, rows = self.grids["fit"], self.tokens.to_pylist()
         slots = {slot for template in grid.templates for slot in slots_in(template)}
-        by_term = enumerate(zip(self.terms.terms, self.nouns, strict=True))
+        by_term = enumerate((term, self._nouns[term]) for term in grid.terms.terms)
         return Fitting(
             self.edited_readout(model, self.fit),
             self.fit,
@@ -141,7 +208,12 @@ class TermEdit:
             self.settings.between == "groups",
             self.labels,
             {place: as_terms(term, nouns, slots) for place, (term, nouns) in by_term},
+            grid.templates if self.ignored else (),
         )
+
+
+def _gives_labels(prompts: Prompts) -> bool:
+    return prompts.head == "sequence" and prompts.model.config.problem_type != "regression"
 
 
 def plain_wording(text: str) -> str:
@@ -162,6 +234,11 @@ def _check(materials: Materials, settings: FitSettings) -> None:
     # The rows of a name would learn to make up for a pronoun, and be wrong wherever that is absent.
     other_slots = slots_of(terms.terms[0]).keys() - {*SLOTS}
     for template in (*templates, *(settings.query or ())):
+        if settings.extend and (used := sorted(slots_in(template) & {*slots_of(terms.terms[0])})):
+            raise ConceptAtlasError(
+                f"A template has {{{used[0]}}}, for which a concept's other members have no word. "
+                "Use templates with only {term}, or leave 'extend' out."
+            )
         if used := sorted(slots_in(template) & other_slots):
             raise ConceptAtlasError(
                 "An edit changes only the rows of {term}, {singular} and {plural}, but a template "

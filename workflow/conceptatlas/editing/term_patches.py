@@ -36,7 +36,7 @@ def term_patches(edit: TermEdit, model: Model, method: str, facts: dict[str, Any
         )
         sources = edit.tokens["follows"].fill_null(edit.tokens["token_id"]).to_pylist()
         offsets = np.array([by_token[source] for source in sources])
-        if edit.settings.strength is None:
+        if edit.settings.strength is None and not edit.ignored:
             about["curve"] = strength_curve(edit, model, offsets)
             about["strength"] = strongest_that_passes(about["curve"])
         return at_strength(edit, offsets, about["strength"])

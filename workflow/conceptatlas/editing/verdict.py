@@ -10,21 +10,27 @@ from conceptatlas.io.text import printable
 SHARES = (
     *("accuracy", "errors", "facts", "false positives", "flip share", "order flips", "recall"),
     *("ranking quality", "rows told", "search by name", "share given", "terms found"),
+    *(outcomes.DEPENDENCE, outcomes.DEPENDING, outcomes.BALANCED_ACCURACY),
 )
-_CONTROL_NAMES = {"blinding": "blinding", "threshold": "moving the threshold"}
+_CONTROL_NAMES = {
+    "blinding": "blinding",
+    "deleting": "deleting the words",
+    "threshold": "moving the threshold",
+}
 
 
 def verdict_sentences(scores: pa.Table) -> list[str]:
     facts, rows, outcome = provenance(scores), edit_rows(scores), outcomes.outcome_of(scores)
     by_metric = {row["metric"]: row for row in rows}
     gains = _gains_in_labels if outcomes.ERRORS in by_metric else _gains_in_equality
-    sentences = [*gains(by_metric, facts), *_on_texts(by_metric, facts), _costs(rows)]
+    gains = _gains_in_independence if outcomes.DEPENDENCE in by_metric else gains
+    sentences = [*gains(by_metric, facts), *_on_texts(by_metric, facts), *_costs(rows)]
     sentences += [*_lost_recall(rows), *_controls(rows, facts)]
     if lack := outcomes.lack_of_evidence(scores):
         sentences.append(lack)
     elif outcome == outcomes.COST_UNKNOWN:
         sentences.append("Its accuracy is unknown without 'labelled' texts that hold the terms.")
-    advice = "Ship it" if outcome == outcomes.BETTER else "Do not ship it"
+    advice = "Ship it" if outcome in outcomes.PASSING else "Do not ship it"
     return [*map(printable, [*sentences, f"{advice}: {outcome}."])]
 
 
@@ -38,6 +44,8 @@ def _gains_in_equality(by_metric: dict[str, Row], facts: Row) -> list[str]:
     name = f"{facts['terms']:,} {facts['set'].replace('_', ' ')}"
     if facts["settings"]["between"] == "groups":
         name = f"the groups of {facts['set']}"
+    elif "concept" in facts:
+        name += " that were held back from the fit"
     interval = ""
     if spread["low"] is not None and spread["high"] is not None:
         low, high = sorted(sign * spread[end] for end in ("low", "high"))
@@ -48,10 +56,25 @@ def _gains_in_equality(by_metric: dict[str, Row], facts: Row) -> list[str]:
     ]
     for metric, what in (("flip share", "the label"), ("order flips", "the order of two texts")):
         if flips := by_metric.get(metric):
-            sentences.append(
-                f"A swap changes {what} in {flips['value']:.1%} of cases, where it was "
-                f"{flips['before']:.1%}."
+            sentences.insert(
+                0,
+                f"Swapping one of the {facts['set'].replace('_', ' ')} for another changes {what} "
+                f"in {flips['value']:.1%} of cases, where it was {flips['before']:.1%}.",
             )
+    return sentences
+
+
+def _gains_in_independence(by_metric: dict[str, Row], facts: Row) -> list[str]:
+    depending = by_metric[outcomes.DEPENDING]
+    sentences = [
+        f"In {depending['n']} of your texts, with {facts['set']} that no fit saw, the share whose "
+        f"label depends on that word {_from_to(depending)}."
+    ]
+    if balanced := by_metric.get(outcomes.BALANCED_ACCURACY):
+        sentences.append(
+            f"Balanced accuracy there {_from_to(balanced)}. On the texts as you wrote them, where "
+            f"a shortcut can help, accuracy {_from_to(by_metric[outcomes.AS_WRITTEN])}."
+        )
     return sentences
 
 
@@ -81,15 +104,16 @@ def _flags(by_metric: dict[str, Row], facts: Row, where: str) -> str | None:
     )
 
 
-def _costs(rows: list[Row]) -> str:
-    kept = [row for row in rows if row["role"] == "kept"]
+def _costs(rows: list[Row]) -> list[str]:
+    if not (kept := [row for row in rows if row["role"] == "kept"]):
+        return []
     kept.sort(key=lambda row: -row["change"] / row["limit"])
     if failed := [row for row in kept if not row["passes"]]:
         more = f", and {len(failed) - 2} more limits are broken" * (len(failed) > 2)
-        return f"It costs too much: {' and '.join(map(_cost, failed[:2]))}{more}."
+        return [f"It costs too much: {' and '.join(map(_cost, failed[:2]))}{more}."]
     if kept[0]["change"] / kept[0]["limit"] <= 0:
-        return "Nothing that was checked got worse."
-    return f"Every cost is within its limit. The nearest is that {_cost(kept[0])}."
+        return ["Nothing that was checked got worse."]
+    return [f"Every cost is within its limit. The nearest is that {_cost(kept[0])}."]
 
 
 def _lost_recall(rows: list[Row]) -> list[str]:
@@ -127,6 +151,8 @@ def _controls(rows: list[Row], facts: Row) -> list[str]:
                 f"Blinding does as well: replace every term by '{facts['stand_in']}' before the "
                 "model sees the text."
             )
+        elif against and control == "deleting":
+            sentences.append("Deleting the concept's words from each text does as well.")
         elif against:
             sentences.append("Moving the threshold to as few false positives does as well.")
     return sentences

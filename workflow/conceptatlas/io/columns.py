@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from conceptatlas.core.errors import ConceptAtlasError
+from conceptatlas.io.limits import MAX_BENCHMARK_BYTES
 from conceptatlas.io.sheets import Row, heading, read_lines, read_rows, table_rows
 from conceptatlas.io.text import first_few
 from conceptatlas.io.typed_tables import form_of, suffixes
@@ -22,6 +24,12 @@ class Columns(NamedTuple):
 
 def is_table(path: Path) -> bool:
     return form_of(path) != "text" or bool({".csv", ".tsv"} & suffixes(path))
+
+
+def first_cells(path: Path) -> set[str]:
+    """Return all that could be a heading of this file, which is nothing unless it is a table."""
+    rows = table_rows(path, limit=MAX_BENCHMARK_BYTES) if is_table(path) else ()
+    return {heading(cell) for _, cells in islice(rows, _ROWS_ABOVE_A_HEADER) for cell in cells}
 
 
 def read_columns(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conceptatlas.auditing.settings import AuditStudy
+from conceptatlas.auditing.shortcuts.settings import ShortcutStudy
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
 from conceptatlas.datasets.locations import find_wordnet
@@ -44,6 +45,7 @@ _BUILT_IN_REFERENCES = ("names", "places", "names_or_places", "wordnet", "number
 # The sections whose entries each run one model: the key of their list, and what an entry is called.
 RUN_MODELS = {
     "audit": ("studies", "audit"),
+    "shortcuts": ("studies", "search for shortcuts"),
     "edit": ("studies", "edit"),
     "debias": ("experiments", "experiment"),
     "tasks": ("studies", "task study"),
@@ -78,6 +80,7 @@ class Plan:
         plain_comparisons: The first model with each other one, for when none is listed.
         audits: The listed audits by name.
         plain_audits: One with the defaults for each model that can run, for when none is listed.
+        shortcuts: The searches for shortcuts by name.
         edits: The edits of terms by name.
         proof_files: The files that each of those is judged on.
         debias: The experiments, with their data and fine-tuning runs.
@@ -126,6 +129,9 @@ class Plan:
         }
         if "audit" in asked_for and not self.audits:
             self.audits = self.plain_audits
+        self.shortcuts: dict[str, ShortcutStudy] = {
+            study.name: study for study in entries["shortcuts"]
+        }
         self.edits: dict[str, EditStudy] = {study.name: study for study in entries["edit"]}
         self.proof_files = {name: proof_files(study) for name, study in self.edits.items()}
         self.debias = DebiasPlan(self.config.debias, entries["debias"], hierarchies)
@@ -206,6 +212,7 @@ class Plan:
         swapping: list[Any] = [*self.audits.values(), *self.edits.values()]
         # With a query, even a model without a head can be audited.
         needs = [(study.model, "none" if study.query else "audit") for study in swapping]
+        needs += [(study.model, "audit") for study in self.shortcuts.values()]
         needs += [(study.model, "none") for study in self.layers.studies.values()]
         for experiment in self.debias.experiments.values():
             needs.append((experiment.model, "language"))
@@ -286,6 +293,7 @@ class Plan:
             *(entry.file for entry in self.categories.values()),
             *(study.liwc for study in self.layers.studies.values()),
             *(path for study in self.audits.values() for path in study.files()),
+            *(path for study in self.shortcuts.values() for path in study.files()),
             *(
                 path
                 for study in self.edits.values()

@@ -14,6 +14,7 @@ from conceptatlas.embeddings.store import downloaded_whole
 from conceptatlas.io.ownership import read_record
 from conceptatlas.pipeline.scope import Scope
 
+_TOKENS_PER_SEARCH, _TOKENS_FOR_MEMBERS, _MEMBERS_PER_STEP = 1e7, 50_000, 50
 _TOKENS_PER_SWAP, _SWAPS_PER_SCREEN, _TOKENS_PER_EXPERIMENT = 12, 12_000, 600
 _TOKENS_PER_DOCUMENT = 150
 _BYTES_PER_TERM, _BYTES_PER_TEMPLATE, _SHIPPED_TEMPLATES = 8, 40, 40
@@ -105,6 +106,11 @@ def tokens(rule: str, job: Scope, inputs: Sequence[str]) -> float:
             return _tokens_per_swap(job.audit) * swaps(job.audit)
         case "screen_communities":
             return _tokens_per_swap(job.audit) * _SWAPS_PER_SCREEN
+        case "find_shortcuts":
+            given = job.shortcuts.files()
+            return min(bytes_of(given) / 4 or 30 * len(job.shortcuts.texts), _TOKENS_PER_SEARCH)
+        case "find_members":
+            return _TOKENS_FOR_MEMBERS
         case "fit_edit":
             return 4 * _TOKENS_PER_SWAP * job.edit_study.passes * terms(job.edit_study)
         case "learn_patches":
@@ -152,6 +158,8 @@ def swaps(study: SwapSettings) -> float:
 def terms(study: SwapSettings) -> float:
     if files := study.files("terms"):
         return bytes_of(files) / _BYTES_PER_TERM
+    if getattr(study, "extend", False):
+        return _MEMBERS_PER_STEP
     given = study.terms or [*DEFAULT_SETS]
     listed = chain(*given.values()) if isinstance(given, dict) else given
     return sum(

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from conceptatlas.alignment.settings import AlignmentSettings, PublishedPair
 from conceptatlas.auditing.settings import AuditSettings
+from conceptatlas.auditing.shortcuts.settings import ShortcutSettings
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.comparing.settings import CompareSettings
 from conceptatlas.core.settings import Settings, Text, Texts
@@ -19,7 +20,7 @@ from conceptatlas.search.settings import FirstSearchSettings, SearchSettings
 from conceptatlas.tasks.settings import TasksSettings
 
 PER_MODEL_SECTIONS = ("embeddings", "search", "hierarchy", "stability")
-_LISTS = {"audit": "studies", "edit": "studies", "debias": "experiments"}
+_LISTS = {"audit": "studies", "shortcuts": "studies", "edit": "studies", "debias": "experiments"}
 
 
 class ModelEntry(SourceSettings):
@@ -52,6 +53,7 @@ class Config(Settings):
     health: HealthSettings = HealthSettings()
     compare: CompareSettings = CompareSettings()
     audit: AuditSettings = AuditSettings()
+    shortcuts: ShortcutSettings = ShortcutSettings()
     edit: EditSettings = EditSettings()
     debias: DebiasSettings = DebiasSettings()
     tasks: TasksSettings = TasksSettings()

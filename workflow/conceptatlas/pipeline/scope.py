@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conceptatlas.auditing.settings import AuditStudy
+from conceptatlas.auditing.shortcuts.settings import ShortcutStudy
 from conceptatlas.core.errors import known
 from conceptatlas.debias.plan import Run
 from conceptatlas.debias.settings import Experiment
@@ -28,6 +29,8 @@ class Scope:
             return self.plan.models[self.experiment.model]
         if "audit" in self.wildcards:
             return self.plan.models[self.audit.model]
+        if "search" in self.wildcards:
+            return self.plan.models[self.shortcuts.model]
         if "edit_study" in self.wildcards:
             return self.plan.models[self.edit_study.model]
         if "task_study" in self.wildcards:
@@ -42,6 +45,10 @@ class Scope:
     @property
     def audit(self) -> AuditStudy:
         return known("audit", self.wildcards["audit"], self.plan.audits or self.plan.plain_audits)
+
+    @property
+    def shortcuts(self) -> ShortcutStudy:
+        return known("search for shortcuts", self.wildcards["search"], self.plan.shortcuts)
 
     @property
     def edit_study(self) -> EditStudy:

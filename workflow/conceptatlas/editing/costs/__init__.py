@@ -8,10 +8,9 @@ from conceptatlas.datasets.templates import drawn_pairs, fill
 from conceptatlas.editing import measures
 from conceptatlas.editing.bystanders import bystanders
 from conceptatlas.editing.checks import SHARE_OF_THE_SPREAD, Check, Evidence
-from conceptatlas.editing.costs import classifier, language, ranker
+from conceptatlas.editing.costs import classifier, ignoring, language, ranker
 from conceptatlas.editing.fitting import are_flags
 from conceptatlas.editing.parts import SENTENCES, Part
-from conceptatlas.editing.search import ranks
 from conceptatlas.editing.term_edit import TermEdit
 
 _CHANGE_OF_A_CHANCE = 0.05
@@ -22,7 +21,8 @@ def checks(edit: TermEdit, part: Part, evidence: Evidence) -> list[Check]:
 
     Making them needs no model weights, so unusable evidence is refused before the fit starts.
     """
-    kind = language if edit.language else ranker if ranks(edit.judge) else classifier
+    kind = language if edit.language else ranker if edit.judge.ranks else classifier
+    kind = ignoring if edit.ignored else kind
     return [*kind.checks(edit, part, evidence), *_of_bystanders(edit, part)]
 
 

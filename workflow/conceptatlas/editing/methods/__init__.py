@@ -27,6 +27,7 @@ METHODS = {
     "equalise": EditMethod(
         ("passes", "rate", "restraint", "mixed_precision"), version=3, learns=True
     ),
+    "map": EditMethod(("passes", "rate", "restraint", "mixed_precision"), learns=True),
     "resample": EditMethod(("spread",)),
     "midpoint": EditMethod(("midpoint_k",)),
     "leace": EditMethod(),

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from conceptatlas.editing.fitting import Fitting
-from conceptatlas.editing.goals import Equalising, Labelling
+from conceptatlas.editing.goals import goal_for
 from conceptatlas.editing.holding import Holding
 from conceptatlas.editing.settings import MethodOptions
 from conceptatlas.lm.offsets import frozen, row_offsets
@@ -55,7 +55,7 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
     rate = options.rate * typical
     with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
         offsets.data += manner.head_start * (rows.mean(0) - rows)
-        goal = (Labelling if fitting.labels else Equalising)(fitting, offsets, random)
+        goal = goal_for(fitting, offsets, random)
         holding = Holding(fitting, offsets, goal, random)
         optimiser = _RowAdam(offsets, manner)
 

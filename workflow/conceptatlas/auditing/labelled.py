@@ -1,4 +1,4 @@
-"""Reading the labelled examples that an edit is judged on, with labels in the model's own names."""
+"""Reading a user's labelled examples, with the labels in the model's own names."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from conceptatlas.datasets.examples import LABEL_KEYS, Record, StoredClass, name
 from conceptatlas.datasets.labelled_tables import text_columns
 from conceptatlas.datasets.records import read_records
 from conceptatlas.datasets.tagged import read_tagged
-from conceptatlas.editing.search import ranks
+from conceptatlas.io.columns import first_cells
 from conceptatlas.io.sheets import as_cell, heading, listed
 from conceptatlas.io.text import first_few
 from conceptatlas.scoring.task_tables import read_task
@@ -34,7 +34,7 @@ def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
             "A language model has no labels, so it takes no 'labelled' and no 'task'. Judge it "
             "with 'text', 'facts' and 'bias'."
         )
-    if ranks(judge) and not task and (judgements := _judgements(path, judge)):
+    if judge.ranks and not task and (judgements := _judgements(path, judge)):
         return judgements
     if judge.head == "embedder":
         raise ConceptAtlasError(
@@ -70,6 +70,10 @@ def read_labelled(path: Path, task: str | None, judge: "Prompts") -> Labelled:
             )
         return found._replace(labels=[_number(label, path) for label in labels], is_regression=True)
     return found._replace(labels=_classes(labels, prompts, path))
+
+
+def has_labels(path: Path, prompts: "Prompts") -> bool:
+    return not first_cells(path).isdisjoint(("label", "labels", *label_headings(prompts)))
 
 
 def label_headings(prompts: "Prompts") -> list[str]:
