@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from conceptatlas.alignment.overlap import Alignment
 from conceptatlas.api.audit_result import Audit
+from conceptatlas.api.shortcuts import Shortcuts
 from conceptatlas.communities.tree import Hierarchy, open_hierarchy, tree_hash
 from conceptatlas.comparing.result import Comparison
 from conceptatlas.core.errors import ConceptAtlasError, did_you_mean
@@ -117,8 +118,13 @@ class Results:
         tables = (field.name for field in fields(Audit))
         return Audit(*(self._table_of("audit", "audit", name, table) for table in tables))
 
+    def shortcuts(self, name: str) -> Shortcuts:
+        """Return a search for shortcuts."""
+        tables = (field.name for field in fields(Shortcuts))
+        return Shortcuts(*(self._table_of("shortcuts", "search", name, table) for table in tables))
+
     def edit(self, name: str, table: str = "scores") -> pa.Table:
-        """Return an edit's "scores", "tokens", "terms", "groups" or "texts"."""
+        """Return an edit's "scores", "tokens", "terms", "groups", "texts" or "members"."""
         return self._table_of("edit", "edit", name, table)
 
     def debias(self, experiment: str) -> pa.Table:

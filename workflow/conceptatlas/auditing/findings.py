@@ -20,7 +20,9 @@ _BEFORE_THE_TERM = 40  # characters of a long text
 
 def title_of(row: Row) -> str:
     name, mark, output = row["set"].partition(" (")
-    name = (name if row["community"] else name.replace("_", " ")) + mark + output
+    if row["community"]:  # whose path means nothing to a reader
+        name = f"{row['terms']} related {name.removesuffix(' in ' + row['community'])}"
+    name = name.replace("_", " ").replace("related other", "related ordinary") + mark + output
     return name[0].upper() + name[1:]
 
 

@@ -12,12 +12,13 @@ from conceptatlas.io.files import write_whole
 from conceptatlas.io.ownership import headed_by
 from conceptatlas.io.text import printable
 
+_TITLES = {"audit": "An audit", "edit": "An edit", "shortcuts": "A search for shortcuts"}
 _SHARED_MODULES = ("elements.js", "tables.js", "single_page.js")
 
 
 def is_page_of(kind: str) -> Any:
     """Return the test of whether a file is an earlier page of this kind, which may be replaced."""
-    return headed_by(f"<!doctype html>\n<!-- An {kind} by conceptatlas -->".encode())
+    return headed_by(f"<!doctype html>\n<!-- {_TITLES[kind]} by conceptatlas -->".encode())
 
 
 def about_the_model(facts: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,6 +36,7 @@ def write_page(
     """The ``findings`` stand in the page as text, for a reader without JavaScript."""
     parts = {
         "kind": kind,
+        "title": _TITLES[kind],
         "style": (SITE / "style.css").read_text("utf-8"),
         "findings": "".join(f"<p>{html.escape(line)}</p>" for line in findings),
         # No text of the user's can close the element that holds it.
@@ -42,5 +44,5 @@ def write_page(
     }
     modules = (SITE / name for name in (f"{kind}_page.js", parts_module, *_SHARED_MODULES))
     page = with_modules("single.html", modules)
-    page = re.sub(r"\{(kind|style|findings|data)\}", lambda slot: parts[slot[1]], page)
+    page = re.sub(r"\{(kind|title|style|findings|data)\}", lambda slot: parts[slot[1]], page)
     write_whole(path, page.encode("utf-8", "backslashreplace"), is_page_of(kind))

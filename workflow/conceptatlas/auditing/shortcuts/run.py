@@ -48,8 +48,10 @@ class ShortcutSearch:
         given = answers.of_sample(np.arange(ranked))
         chances = np.column_stack([answers.chance(given, outcome) for outcome in answers.outcomes])
         leading = leaders(sample, WordPlaces(clustered, self._prompts, model), chances)
-        if not isinstance(settings["texts"], str):
+        settings["is_file"] = isinstance(settings["texts"], str)
+        if not settings["is_file"]:
             settings["texts"] = f"{len(settings['texts'])} texts"
         facts = {"model": model_facts, "settings": settings, "hardware": hardware()}
         facts |= {"texts": len(sample.texts), "ranked": ranked}
+        facts["are_pairs"] = len(sample.texts[0]) > 1
         return tabulate(clustered.partitions, leading, confirm(sample, answers, leading), facts)
