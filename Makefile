@@ -5,7 +5,7 @@ BIN := .venv/bin
 FOR_RUNNING := .venv/installed-$(DEVICE)
 INSTALLED := $(FOR_RUNNING)-dev
 
-.PHONY: run test install lint lock gpu-check
+.PHONY: run test install lint docs lock gpu-check
 
 run: $(FOR_RUNNING)
 	@$(BIN)/conceptatlas run $(ARGS)
@@ -30,6 +30,10 @@ lint: $(INSTALLED) node_modules
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 	node_modules/.bin/eslint workflow
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/write_reference.py
+	$(BIN)/mkdocs build
 
 node_modules: package.json
 	npm install --silent --no-package-lock --ignore-scripts
