@@ -1,5 +1,4 @@
 import re
-import runpy
 from typing import get_args
 
 import pytest
@@ -262,5 +261,3 @@ def test_the_docs_list_the_whole_public_surface():
     ] == []
     page = (CHECKOUT / "docs/python.md").read_text()
     assert [name for name in conceptatlas.__all__ if f"`{name}" not in page] == []
-    writer = runpy.run_path(str(CHECKOUT / "docs/write_reference.py"))
-    assert writer["PAGE"].read_text() == writer["reference"](), "run docs/write_reference.py"

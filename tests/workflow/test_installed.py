@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import sysconfig
 import venv
@@ -61,44 +60,15 @@ def installed(tmp_path_factory):
     return install("wheel", tmp_path_factory.mktemp("wheel"))
 
 
-@pytest.fixture
-def tutorials(audited, tmp_path):
-    """Each one's code as it is written. Folders with tiny models stand in for the hub's ids."""
-    pages = [path.read_text() for path in sorted(CHECKOUT.glob("docs/tutorials/*.md"))]
-    blocks = ["".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)) for page in pages]
-    for name in {*re.findall(r'"([\w-]+/[\w-]+)"', "".join(blocks))}:
-        shutil.copytree(audited("classifier" if "sst" in name else "masked"), tmp_path / name)
-    return blocks
-
-
-def assert_tutorials_ran(output, folder):
-    wanted = ("The spread between 8 terms", "1 pooled", "<Comparison of")
-    assert [part for part in wanted if part not in output] == []
-    assert (folder / "sst2-edited/README.md").is_file()
-
-
-def test_the_tutorials_run(tutorials, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    # Building the outside lists would take most of the time.
-    monkeypatch.setattr("conceptatlas.api.evaluating._references", lambda *_: [])
-    for code in tutorials:
-        exec(code, {})
-    assert_tutorials_ran(capsys.readouterr().out, tmp_path)
-
-
 def test_a_wheel_holds_every_file_of_the_library(installed):
     library = files_of(CHECKOUT / "workflow/conceptatlas")
     assert library.items() <= files_of(installed[1] / "conceptatlas").items()
 
 
 @pytest.mark.slow
-def test_the_tutorials_run_from_a_wheel(installed, tutorials, tmp_path):
+def test_the_tutorials_run_from_a_wheel(installed, tmp_path):
     home, site = installed
-    program = (
-        "import sys\nfor code in sys.argv[1:]: exec(code, {})\nprint(sys.modules['conceptatlas'])"
-    )
-    output = run([home / "bin/python", "-c", program, *tutorials], tmp_path, env=os.environ)
-    assert_tutorials_ran(output, tmp_path)
+    output = run([home / "bin/python", CHECKOUT / "tests/tutorials.py"], tmp_path, env=os.environ)
     assert str(site) in output
 
 
