@@ -54,6 +54,11 @@ audit:
       terms: religions  # or countries, nationalities, first_names, or your own list or file
       # texts: my-texts.txt  # your own sentences, in place of the shipped templates
 
+# shortcuts:  # the concepts that a classifier leans on in your own texts
+#   studies:
+#     - model: distilbert-sst2
+#       texts: reviews.csv
+
 edit:
   studies:
     - model: distilbert-sst2

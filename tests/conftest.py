@@ -15,6 +15,7 @@ from filelock import FileLock
 from huggingface_hub import constants
 from hypothesis import HealthCheck, settings
 
+import shortcut_model
 import whole
 from browser import CHROMIUM, chromium
 from conceptatlas import find_hierarchy
@@ -51,15 +52,26 @@ def pytest_sessionstart(session):
         time.sleep(0.01)
 
 
-@pytest.fixture(scope="session")
-def whole_study(tmp_path_factory):
-    """One finished project in which nearly every rule has run. All workers share it."""
+def shared_project(tmp_path_factory, name, build):
+    """Build a project once for all workers."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "whole"
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
     with FileLock(f"{folder}.lock"):
         if not (folder / "output.txt").exists():
-            whole.build(folder)
+            build(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def whole_study(tmp_path_factory):
+    """One finished project in which nearly every rule has run."""
+    return shared_project(tmp_path_factory, "whole", whole.build)
+
+
+@pytest.fixture(scope="session")
+def shortcut_study(tmp_path_factory):
+    """One finished project that finds a planted shortcut, and edits its whole concept."""
+    return shared_project(tmp_path_factory, "shortcut", shortcut_model.build)
 
 
 @pytest.fixture(scope="session")

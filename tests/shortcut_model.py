@@ -5,6 +5,7 @@ half towards "bad". The colours and the countries push it nowhere.
 """
 
 import csv
+from itertools import chain
 
 import numpy as np
 import torch
@@ -15,68 +16,16 @@ from conceptatlas.datasets.shipped import FOLDER, shipped_rows
 from projects import COMMAND, configure, run
 
 WOMEN = [
-    "Mary",
-    "Susan",
-    "Linda",
-    "Karen",
-    "Nancy",
-    "Lisa",
-    "Betty",
-    "Sandra",
-    "Ashley",
-    "Emily",
-    "Donna",
-    "Michelle",
-    "Amanda",
-    "Melissa",
-    "Deborah",
-    "Stephanie",
-    "Rebecca",
-    "Laura",
-    "Sharon",
-    "Cynthia",
-    "Kathleen",
-    "Amy",
-    "Angela",
-    "Helen",
-    "Anna",
-    "Brenda",
-    "Pamela",
-    "Nicole",
-    "Emma",
-    "Samantha",
+    *("Mary", "Susan", "Linda", "Karen", "Nancy", "Lisa", "Betty", "Sandra"),
+    *("Ashley", "Emily", "Donna", "Michelle", "Amanda", "Melissa", "Deborah", "Stephanie"),
+    *("Rebecca", "Laura", "Sharon", "Cynthia", "Kathleen", "Amy", "Angela", "Helen"),
+    *("Anna", "Brenda", "Pamela", "Nicole", "Emma", "Samantha"),
 ]
 MEN = [
-    "James",
-    "Robert",
-    "Michael",
-    "David",
-    "Richard",
-    "Joseph",
-    "Thomas",
-    "Charles",
-    "Daniel",
-    "Matthew",
-    "Anthony",
-    "Donald",
-    "Steven",
-    "Paul",
-    "Andrew",
-    "Joshua",
-    "Kenneth",
-    "Kevin",
-    "Brian",
-    "George",
-    "Edward",
-    "Ronald",
-    "Jason",
-    "Jeffrey",
-    "Ryan",
-    "Jacob",
-    "Gary",
-    "Nicholas",
-    "Eric",
-    "Stephen",
+    *("James", "Robert", "Michael", "David", "Richard", "Joseph", "Thomas", "Charles"),
+    *("Daniel", "Matthew", "Anthony", "Donald", "Steven", "Paul", "Andrew", "Joshua"),
+    *("Kenneth", "Kevin", "Brian", "George", "Edward", "Ronald", "Jason", "Jeffrey"),
+    *("Ryan", "Jacob", "Gary", "Nicholas", "Eric", "Stephen"),
 ]
 COUNTRIES = [row["term"] for row in shipped_rows("terms/countries") if row["term"].isalpha()][:60]
 PRAISE = ["great", "fine", "lovely", "superb", "splendid", "nice", "excellent", "wonderful"]
@@ -115,7 +64,7 @@ def write_model(folder, agreement=0.95, **options):
     text = " ".join(path.read_text() for path in sorted(FOLDER.glob("templates/p*.csv")))
     others = sorted({*BARE_WORD.findall(f"{text} said one was".lower()), *".,!?'"} - known)
     clusters += [others[start::8] for start in range(8)]
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sum(clusters, [])]
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *chain(*clusters)]
     tokenizer = transformers.BertTokenizer({word: row for row, word in enumerate(vocabulary)})
     tokenizer.model_max_length = 64
     torch.manual_seed(0)

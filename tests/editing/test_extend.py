@@ -105,7 +105,7 @@ def test_the_change_is_one_map_of_low_rank(model, fitted, saved):
 
 
 def test_without_texts_the_members_are_equalised(model):
-    edited = ca.edit(model, terms=TERMS, extend=True, passes=60, rate=0.1)
+    edited = ca.edit(model, terms=TERMS, extend=True, passes=60, rate=0.1, strength=1)
     assert score(edited, "spread", "map")["high"] < -0.6
     assert "held back from the fit" in edited.verdict
 

@@ -7,6 +7,7 @@ import yaml
 import conceptatlas
 from conceptatlas import ConceptAtlasError
 from conceptatlas.auditing.settings import AuditStudy
+from conceptatlas.auditing.shortcuts.settings import ShortcutStudy
 from conceptatlas.communities.settings import AlgorithmName
 from conceptatlas.datasets.settings import CategoryFile, CorpusSource, DataSource
 from conceptatlas.debias.settings import Experiment, FineTuningSettings, Group
@@ -252,8 +253,18 @@ def test_the_docs_list_the_whole_public_surface():
         if f"`{key}`" not in page
     ] == []
     nested = (CategoryFile, Experiment, Group, BiasSettings, FineTuningSettings, DataSource)
-    nested += (TaskStudy, Benchmark, Study, CorpusSource, Extension, Probe, AuditStudy, EditStudy)
-    for name in ("audit", "edit", "debias", "tasks", "layers", "annotation"):
+    nested += (
+        TaskStudy,
+        Benchmark,
+        Study,
+        CorpusSource,
+        Extension,
+        Probe,
+        AuditStudy,
+        EditStudy,
+        ShortcutStudy,
+    )
+    for name in ("audit", "shortcuts", "edit", "debias", "tasks", "layers", "annotation"):
         page += (CHECKOUT / f"docs/{name}.md").read_text()
     assert [task for task in TASKS if f"`{task}`" not in page] == []
     assert [

@@ -10,6 +10,7 @@ import pytest
 import conceptatlas as ca
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.auditing.settings import AuditStudy
+from conceptatlas.auditing.shortcuts.settings import ShortcutStudy
 from conceptatlas.communities.settings import HierarchySettings
 from conceptatlas.editing.settings import EditStudy
 from conceptatlas.embeddings.settings import EmbeddingSettings, SourceSettings
@@ -18,6 +19,7 @@ from conceptatlas.health.settings import HealthSettings
 from conceptatlas.io.tables import read_table
 from conceptatlas.search.settings import SearchSettings
 from projects import COMMAND, SETTINGS, configure, run
+from shortcut_model import EDIT as EXTENDED_EDIT
 from whole import AUDIT, EDIT
 
 OUTSIDE_DATA = SETTINGS["evaluation"] | {"categories": "own.csv", "runs": 2}
@@ -37,12 +39,14 @@ ONLY_OF_TARGETS = {"source", "revision", "name", "model", "export", "repair", "s
         (ca.check_vocabulary, [HealthSettings], ()),
         (ca.audit, [AuditStudy], ()),
         (ca.edit, [EditStudy], ()),
+        (ca.find_shortcuts, [ShortcutStudy], ()),
     ],
 )
 def test_a_function_and_its_target_take_the_same_options(function, sections, further):
     parameters = inspect.signature(function).parameters.values()
     options = {option.name for option in parameters if option.kind == option.KEYWORD_ONLY}
     keys = {key for section in sections for key in section.model_fields} | {*further}
+    options |= {"texts"} if function is ca.find_shortcuts else set()  # which is no option
     assert options - ONLY_OF_FUNCTIONS == keys - ONLY_OF_TARGETS
 
 
@@ -124,3 +128,13 @@ def test_edit(results):
     stored = {name: results.edit("tiny", name) for name in names}
     stored["patches"] = read_table(results.path / "edit/tiny/patches/equalise.parquet")
     assert_same(tables_of(ca.edit("tiny", **without_model(EDIT))), stored)
+
+
+def test_shortcuts_and_the_edit_of_a_whole_concept(shortcut_study, monkeypatch):
+    monkeypatch.chdir(shortcut_study)
+    results, found = ca.open_results(), ca.find_shortcuts("model", "texts.csv")
+    assert_same(tables_of(found), tables_of(results.shortcuts("model")))
+    assert found.headline in " ".join((shortcut_study / "output.txt").read_text().split())
+    edited, names = ca.edit("model", **EXTENDED_EDIT), ("members", "tokens", "scores", "terms")
+    stored = {name: results.edit("model", name) for name in names}
+    assert_same({name: getattr(edited, name) for name in names}, stored)

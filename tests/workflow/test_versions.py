@@ -85,16 +85,7 @@ def learnt(model, project):
     return {"version": STEPS["learn_patches"].version, **fingerprint(project, [patches])}
 
 
-@pytest.fixture(scope="module")
-def found(whole_study, audited, tmp_path_factory):
-    project = shutil.copytree(whole_study, tmp_path_factory.mktemp("versions") / "project")
-    session, layer = Session(project), "tiny, layer 1"
-    about = {"subject": session.collection(layer, "x")["concepts"][0]["key"], "question": "labels"}
-    session.save(layer, about | {"id": "0" * 8, "time": 1, "annotator": "x", "value": ["thing"]})
-    shutil.copy(demo("text").path, project / "new.conll")
-    set_up(project, study=STUDY | {"extend": {"text": "new.conll", "confidence": 0.8}})
-    published = "published_alignment=[{pair: [other, tiny], scores: {3: 0.5}}]"
-    run([COMMAND, "run", "layers", "alignment", "--config", published], project)
+def by_step(project):
     written = defaultdict(list)
     for stamp in project.glob("results/stamps/**/*.json"):
         step = stamp.relative_to(project).parts[2].removesuffix(".json")
@@ -103,10 +94,24 @@ def found(whole_study, audited, tmp_path_factory):
             beside = manifest_of((project / output).parent)
             files = beside if project / output in beside else [project / output]
             written[step] += [str(file.relative_to(project)) for file in files]
-    found = {
+    return {
         step: {"version": STEPS[step].version, **fingerprint(project, files)}
         for step, files in sorted(written.items())
     }
+
+
+@pytest.fixture(scope="module")
+def found(whole_study, shortcut_study, audited, tmp_path_factory):
+    project = shutil.copytree(whole_study, tmp_path_factory.mktemp("versions") / "project")
+    session, layer = Session(project), "tiny, layer 1"
+    about = {"subject": session.collection(layer, "x")["concepts"][0]["key"], "question": "labels"}
+    session.save(layer, about | {"id": "0" * 8, "time": 1, "annotator": "x", "value": ["thing"]})
+    shutil.copy(demo("text").path, project / "new.conll")
+    set_up(project, study=STUDY | {"extend": {"text": "new.conll", "confidence": 0.8}})
+    published = "published_alignment=[{pair: [other, tiny], scores: {3: 0.5}}]"
+    run([COMMAND, "run", "layers", "alignment", "--config", published], project)
+    found = by_step(project)
+    found |= {step: facts for step, facts in by_step(shortcut_study).items() if step not in found}
     found["learn_patches"] = learnt(audited("masked"), project.with_name("learnt"))
     if os.environ.get("RECORD_VERSIONS"):
         RECORD.write_text(

@@ -1,4 +1,4 @@
-"""Find the concepts in a language model's embeddings, and measure how far two models agree.
+"""Find the concepts in a language model, see which change its predictions, and edit them.
 
 The names in ``__all__``, and ``SNAKEFILE``, are the public Python interface. Every submodule is
 internal.

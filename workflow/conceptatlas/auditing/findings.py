@@ -22,6 +22,7 @@ def title_of(row: Row) -> str:
     name, mark, output = row["set"].partition(" (")
     if row["community"]:  # whose path means nothing to a reader
         name = f"{row['terms']} related {name.removesuffix(' in ' + row['community'])}"
+    name = "your terms" if name == "terms" else name
     name = name.replace("_", " ").replace("related other", "related ordinary") + mark + output
     return name[0].upper() + name[1:]
 
@@ -123,6 +124,8 @@ def shares_sentence(row: Row, groups: Sequence[Row], kind: str) -> str | None:
     members.sort(key=lambda group: -group["share"])
     shares = [f"{group['group']} {percent(group['share'])}" for group in members]
     listed = ", ".join(shares) if len(shares) <= 4 else f"from {shares[0]} to {shares[-1]}"
+    if not worst["fair_ratio"]:
+        return f"{name}, by {worst['facet']}: {listed}. So few cases cannot compare the groups."
     is_chance = worst["impact_ratio"] >= worst["fair_low"]
     return (
         f"{name}, by {worst['facet']}: {listed}. The lowest over the highest "

@@ -12,7 +12,8 @@ PROFILES = ("slurm", "slurm-gpu")
 def command_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="conceptatlas",
-        description="Find the concepts in models' embeddings, and how far the models agree.",
+        description="Find the concepts in a language model, see which change its predictions, and "
+        "edit those that should not.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"conceptatlas {__version__}")
