@@ -17,6 +17,7 @@ from playwright.sync_api import expect
 from conceptatlas import ConceptAtlasError, open_results
 from conceptatlas.annotation.server import Server
 from conceptatlas.annotation.session import Session
+from conceptatlas.annotation.summary import summarise
 from conceptatlas.layers import answers as store
 from conceptatlas.layers.answers import answer_files, current_answers
 from conceptatlas.layers.concepts import labels_by_layer
@@ -116,9 +117,9 @@ def test_two_people_annotate_and_their_labels_reach_new_text(project, browser):
     }
     results = open_results(project)
     labelled = results.layers("tiny", "dataset/words").to_pandas()
-    own = results.layers("tiny", "occurrences").to_pandas()
-    own["truth"] = labels_by_layer(results.layers("tiny", "members"))[1]
-    both = labelled.merge(own, on=["sentence", "position"])
+    occurrences = results.layers("tiny", "occurrences").to_pandas()
+    occurrences["truth"] = labels_by_layer(results.layers("tiny", "members"))[1]
+    both = labelled.merge(occurrences, on=["sentence", "position"])
     assert len(both) > 20 and (both.truth == 0).mean() > 0.9
     line = json.loads((project / "results/layers/tiny/dataset/sentences.jsonl").open().readline())
     assert ["=1+1", "sem:thing"] in line["labels"] and len(line["labels"]) == len(line["words"])
@@ -136,6 +137,7 @@ def test_no_answer_is_lost_when_the_server_is_killed(project, browser):
     assert current_answers(answer_files(project))[0].value == "no"
     press(page, "3", "l", *"late", "Enter")
     expect(page.get_by_role("status")).to_contain_text("kept in this browser")
+    expect(page.get_by_role("status")).to_contain_text(f"--port {urlsplit(address).port}")
     page.goto("about:blank")
     with serving(project, urlsplit(address).port):
         page.goto(address)
@@ -313,7 +315,7 @@ def test_a_file_of_format_1_takes_new_answers_and_keeps_its_own(tmp_path):
     answer = {"id": "f" * 8, "time": 1, "annotator": "new", "question": "meaningful", "value": "no"}
     session.save(LAYER, answer | {"subject": key})
     *kept, added = current_answers(answer_files(project))
-    assert [own.plain() for own in kept] == [own.plain() for own in before]
+    assert [answer.plain() for answer in kept] == [answer.plain() for answer in before]
     assert added.annotator == "new"
 
 
@@ -367,3 +369,77 @@ def test_a_typed_label_outlasts_a_reload_and_a_change_of_list(project, browser, 
     expect(page.get_by_label("Add a label")).to_have_value("sem:ri")
     press(page, "l", *"ver", "Enter")
     assert saved(page, project) == [("one", "labels", ("sem:river",))]
+
+
+def test_the_page_offers_only_what_works_and_keeps_its_buttons_in_place(browser, server):
+    page = annotator(browser, server.address, "one")
+    undo, hint = page.get_by_role("button", name="Undo"), page.locator("main kbd").first
+    expect(undo).to_be_disabled()
+    places = undo.bounding_box(), page.locator("main").bounding_box()["y"]
+    page.route("**/api/answer*", lambda route: route.abort())
+    press(page, "l", "a", "Enter")
+    expect(undo).to_be_enabled()
+    expect(hint).to_be_hidden()
+    expect(page.get_by_text("Your keys now write a label")).to_be_visible()
+    press(page, "Escape", "y")
+    expect(hint).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text("2 answers kept in this browser")
+    assert (undo.bounding_box(), page.locator("main").bounding_box()["y"]) == places
+    page.get_by_title("Change the name").click()
+    page.keyboard.type("two")
+    expect(page.get_by_label("Your name")).to_have_value("two")
+
+
+def test_exactly_the_words_that_have_sentences_are_marked(whole_study):
+    session = Session(whole_study)
+    marks = {
+        (has_sentences, bool(session.sentences(OTHER_LIST, concept["key"], word)))
+        for concept in session.collection(OTHER_LIST, "one")["concepts"]
+        for word, _, _, has_sentences in session.words(OTHER_LIST, concept["key"])["words"]
+    }
+    assert marks == {(True, True), (False, False)}
+
+
+def summary_rows(project):
+    with (project / "annotations/answers.csv").open(encoding="utf-8-sig") as file:
+        return [*csv.DictReader(file)]
+
+
+def test_the_summary_spells_out_a_sibling_and_drops_a_withdrawn_answer(project):
+    session = Session(project)
+    concepts = session.collection(LAYER, "one")["concepts"]
+    sibling = concepts[concepts[0]["sibling"]]
+    answer = {"time": 1, "annotator": "one", "question": "merge"}
+    answer |= {"subject": concepts[0]["key"], "sibling": sibling["key"]}
+    session.save(LAYER, answer | {"id": "0" * 8, "value": "yes"})
+    list(summarise(project))
+    (row,) = summary_rows(project)
+    words = {word for word, *_ in session.words(LAYER, sibling["key"])["words"]}
+    assert row["sibling_origin"] == f"{LAYER}: {sibling['title']}"
+    assert row["sibling_words"] and {*row["sibling_words"].split()} <= words
+    session.save(LAYER, answer | {"id": "1" * 8, "value": None})
+    with pytest.raises(ConceptAtlasError, match="holds no answer"):
+        list(summarise(project))
+    assert summary_rows(project) == []
+
+
+def test_after_a_rerun_an_answer_stays_with_the_same_members_alone(project, browser, server):
+    page = annotator(browser, server.address, "one")
+    press(page, *["y", "u"] * STUDY["concepts"])
+    saved(page, project)
+    before = {concept["key"] for concept in Session(project).collection(LAYER, "one")["concepts"]}
+    # One more cluster splits one concept in two, and leaves the others as they were.
+    set_up(project, study=STUDY | {"concepts": STUDY["concepts"] + 1})
+    run([COMMAND, "run", "results/layers/tiny/concepts/unedited/concepts.parquet"], project)
+    server.session = Session(project)
+    after = server.session.collection(LAYER, "one")["concepts"]
+    assert sum(concept["key"] in before for concept in after) == STUDY["concepts"] - 1
+    page.goto("about:blank")
+    page.goto(server.address)
+    for concept in after:
+        expect(page.locator("h2").first).to_have_text(concept["title"])
+        pressed = page.locator("[aria-pressed=true]").all_text_contents()
+        assert pressed == (["yesy"] if concept["key"] in before else [])
+        press(page, "ArrowRight")
+    list(summarise(project))
+    assert {row["subject"] for row in summary_rows(project) if row["words"]} == before

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.core.parallel import blocks
@@ -35,6 +36,8 @@ class Collection(Protocol):
     siblings: list[int | None]
 
     def sentences(self, index: int, word: str) -> list[Sentence]: ...
+
+    def has_sentences(self, word: str) -> bool: ...
 
     def members(self, index: int) -> list[Any]:
         """Return what is stored beside an answer, so that it outlives these results."""
@@ -98,6 +101,10 @@ class LayerConcepts:
         places = self._places.take(rows).to_pylist()
         return [(self._texts[place["sentence"]].as_py(), place["position"]) for place in places]
 
+    def has_sentences(self, word: str) -> bool:
+        """A layer's concepts are made of words in sentences."""
+        return True
+
     def members(self, index: int) -> list[Any]:
         return [[self._words[row], self._names[row]] for row in self._groups[index]]
 
@@ -134,6 +141,10 @@ class InputCommunities:
             found = [self._concordance[other][0] for other in inside[:_MOST_SENTENCES]]
         return [(texts[sentence].as_py(), position) for texts, sentence, position in found]
 
+    def has_sentences(self, word: str) -> bool:
+        key = self._fold(word)
+        return key in self._corpus_words or (key.startswith("##") and key[2:] in self._word_tails)
+
     def members(self, index: int) -> list[Any]:
         """Spellings and not ids, which mean other tokens in another model."""
         return [self._model.words.spellings[row] for row in self._groups[index]]
@@ -157,6 +168,18 @@ class InputCommunities:
                 scores = np.where(rows[:, None] == among, -2, centroids[rows] @ candidates)
                 nearest[rows] = among[scores.argmax(axis=1)]
         return nearest.tolist()
+
+    @cached_property
+    def _corpus_words(self) -> set[str]:
+        """Every cloud needs these, and they are far quicker to find than the concordance."""
+        corpora = map(read_table, _corpora(self._project).glob("*.parquet"))
+        distinct = (pc.list_flatten(corpus["words"]).unique().to_pylist() for corpus in corpora)
+        return {self._fold(word) for words in distinct for word in words}
+
+    @cached_property
+    def _word_tails(self) -> str:
+        """Each word without its first letter, in one text in which a piece can be looked for."""
+        return "\n".join(word[1:] for word in self._corpus_words)
 
     @cached_property
     def _concordance(self) -> dict[str, list[tuple[pa.ChunkedArray, int, int]]]:

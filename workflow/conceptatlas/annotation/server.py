@@ -146,6 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status: HTTPStatus, content: bytes, kind: str) -> None:
         self.send_response(status)
         about = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(content))}
+        about["X-Port"] = str(self.server.server_port)
         for name, value in (_HEADERS | about).items():
             self.send_header(name, value)
         self.end_headers()

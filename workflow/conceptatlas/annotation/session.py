@@ -102,7 +102,10 @@ class Session:
     ) -> dict[str, Any]:
         opened, index = self._concept(collection, key)
         words = opened.concepts[index].words
-        cloud = [[word, printable(word), times] for word, times in words.most_common(most)]
+        cloud = [
+            [word, printable(word), times, opened.has_sentences(word)]
+            for word, times in words.most_common(most)
+        ]
         return {"words": cloud, "distinct": len(words)}
 
     def _concept(self, collection: str, key: str) -> tuple[Collection, int]:

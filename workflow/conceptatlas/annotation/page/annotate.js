@@ -151,6 +151,7 @@ function askName() {
     element("form", { class: "tools", onsubmit }, form),
   );
   field.focus();
+  field.select(); // so that another person's name replaces the one that is offered
 }
 
 function replay(key) {

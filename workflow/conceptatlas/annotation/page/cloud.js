@@ -25,14 +25,17 @@ export function cloud(sheet, at) {
     const { words, distinct } = found;
     sheet.clouds.set(where.key, found);
     const [most, largest] = [Math.max(2, words[0][2]), words.length > 60 ? 0.7 : 1.3];
-    const buttons = words.map(([word, shown, times]) => {
+    const sized = words.map(([word, shown, times, hasSentences]) => {
       const open = () => showSentences({ ...where, word });
-      const made = button(isolated(shown), open, { title: counted(times, "time") });
+      const about = { title: counted(times, "time") };
+      const made = hasSentences
+        ? button(isolated(shown), open, about)
+        : element("span", about, isolated(shown));
       made.style.fontSize = `${0.95 + (largest * Math.log(times)) / Math.log(most)}em`;
       return made;
     });
     // The commonest words stand in the middle.
-    const [before, after] = [1, 0].map((side) => buttons.filter((_, n) => n % 2 === side));
+    const [before, after] = [1, 0].map((side) => sized.filter((_, n) => n % 2 === side));
     const showAll = () => insist("words", where).then(show, fail);
     const rest = button(`Show all ${count(distinct)}`, showAll, { class: "all" });
     fill(holder, distinct > words.length && rest, before.reverse(), after);

@@ -11,8 +11,11 @@ export function conceptView(sheet, at, { moveTo, showEnd, changeName }) {
   const { concepts } = sheet;
   const { title, sibling } = concepts[at];
   const [keys, choices] = [{}, []];
-  const progress = element("span", { class: "note" });
-  const labels = labelField(sheet, at);
+  const progress = element("span", { class: "note progress" });
+  // With room for the highest count, the header does not wrap anew as the count grows.
+  progress.style.width = `${2 * count(concepts.length).length + 10}ch`;
+  const undo = keyed("Undo", "z", () => moveTo(sheet.undo() ?? at));
+  const labels = labelField(sheet, at, () => (undo.disabled = sheet.undoing.length === 0));
 
   function keyed(text, key, action) {
     const shown = { ArrowLeft: "←", ArrowRight: "→" }[key] ?? key;
@@ -61,7 +64,7 @@ export function conceptView(sheet, at, { moveTo, showEnd, changeName }) {
     element("label", {}, "No. ", number),
     keyed("Next", "ArrowRight", () => (after(1) ? moveTo(after(1)) : showEnd(at))),
     keyed("Next unjudged", "u", toUnjudged),
-    keyed("Undo", "z", () => moveTo(sheet.undo() ?? at)),
+    undo,
     progress,
     button(["by ", isolated(sheet.annotator)], changeName, { title: "Change the name" }),
   ];
@@ -83,9 +86,14 @@ export function conceptView(sheet, at, { moveTo, showEnd, changeName }) {
     ),
     element("h3", {}, "Labels", element("kbd", {}, "l")),
     labels.root,
+    element(
+      "p",
+      { class: "writing" },
+      "Your keys now write a label, and Enter adds it. Escape brings the shortcuts back.",
+    ),
     note(
-      "Colons part the levels, from general to special. Tab completes, Enter adds, and Escape ",
-      "leaves. Click a word above for its sentences.",
+      "Colons part a label's levels, from general to special, and Tab completes it. Click an ",
+      "underlined word above for its sentences.",
     ),
   ];
   refresh();

@@ -11,7 +11,8 @@ export const tidy = (text) =>
     .trim();
 const tidyLabel = (text) => text.toLowerCase().split(":").map(tidy).filter(Boolean).join(":");
 
-export function labelField(sheet, at) {
+/** `onrefresh` is called whenever the labels are shown anew. */
+export function labelField(sheet, at, onrefresh) {
   let [offered, active] = [[], -1];
   const labels = () => sheet.answer(at, "labels") ?? [];
   const chips = element("span", { class: "tools chips" });
@@ -39,6 +40,7 @@ export function labelField(sheet, at) {
     const chip = (label) =>
       button([isolated(label), " ×"], remove(label), { "aria-label": `Remove ${label}` });
     fill(chips, labels().map(chip));
+    onrefresh();
   }
 
   function add(text) {
