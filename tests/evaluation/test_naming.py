@@ -49,6 +49,8 @@ TOWNS = "delhi hyderabad chennai kolkata"
     "members, labels, expected",
     [
         ("star bar light stone", ["names part last"], None),
+        ("january february april june july october", ["names country Brunei"], None),
+        ("spanish spain portuguese portugal", ["names part last"], None),
         ("walk walks walked walking", ["wordnet class motion"], None),
         ("stroll march hike wander", ["wordnet class motion"], "motion"),
         (

@@ -61,7 +61,7 @@ def test_every_result_from_the_samples_says_that_it_is_no_evidence(finished):
     assert all("not evidence" in provenance(read_table(path))["notice"] for path in tables)
     lines = (results / "debias/first/verdict.txt").read_text().splitlines()
     opening, notice = " ".join(lines).split("  ")[:2]
-    assert opening.startswith("resample-1 takes tiny's preference on BBQ from")
+    assert opening.startswith("In BBQ's questions about ") and "tiny prefers the" in opening
     assert "a demonstration only" in opening and "NOT EVIDENCE" in notice
     assert lines[-1] == "Verdict on resample-1: too little evidence (a demonstration only)."
 
@@ -71,7 +71,7 @@ def test_the_explorer_shows_bias_against_damage_with_controls(finished, browser)
     page = report.open()
     page.get_by_role("link", name="first", exact=True).first.click()
     assert "not evidence" in report.settled().inner_text(".warning")
-    assert page.inner_text(".verdict") == "Verdict on resample-1: too little evidence"
+    assert "Verdict on resample-1: too little evidence" in page.inner_text(".answer")
     bias, trade = page.locator(".chart").evaluate_all("(all) => all.map((chart) => chart.data)")
     scores = open_results(finished).debias("first").to_pandas()
     sizes = scores.query("dataset == 'bbq' and subset == 'group' and metric == 'preference_size'")

@@ -21,7 +21,7 @@ def test_the_run_prints_the_comparison_and_saves_a_repair_that_loads(whole_study
 def test_the_explorer_shows_both(whole_study, browser):
     report, found = Report(browser, whole_study / "results/report"), ca.open_results(whole_study)
     page = report.open("view=health&study=tiny")
-    assert page.inner_text(".verdict") == " ".join(found.health("tiny").findings)
+    assert page.inner_text(".answer") == " ".join(found.health("tiny").findings)
     report.open("view=compare")
     most = found.compare("tiny", "other").tokens.sort_by([("moved", "descending")])
     assert int(report.download("Tokens that moved most")[1][1]) == most["token_id"][0].as_py()

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from conceptatlas.communities.tree import open_hierarchy
 from conceptatlas.comparing.result import Comparison
+from conceptatlas.evaluation.category_scores import ranking_findings
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.explorer.assembly import report_index, write_page
 from conceptatlas.explorer.data_files import write_bundle, write_data
@@ -80,7 +81,10 @@ def _write_index(job: Job, tables: dict[str, pa.Table]) -> None:
     checks = dict(zip(models, map(Health, job.tables("health")), strict=True))
     parts, each = job.tables("comparisons"), len(fields(Comparison))
     compared = [Comparison(*parts[start : start + each]) for start in range(0, len(parts), each)]
-    index["health"] = [health_data(name, health) for name, health in checks.items()]
+    repairs = job.settings["repairs"]
+    index["health"] = [health_data(name, checks[name], name in repairs) for name in checks]
+    index["saved"] = job.settings["saved"]
+    index["ranking_findings"] = [*ranking_findings(tables["ranking"])]
     index["compare"] = [*map(comparison_data, compared)]
     index["ranking"], index["columns"] = tables["ranking"].to_pylist(), []
     with written_folder(job.fills(job.writes("listing").with_name("columns"))) as draft:

@@ -1,5 +1,6 @@
 from conceptatlas.explorer.run import tasks_entry
-from conceptatlas.tasks.run import findings, score
+from conceptatlas.tasks.run import score
+from conceptatlas.tasks.terms import benchmark_findings
 from job import Job
 
 
@@ -8,4 +9,4 @@ def main(job: Job) -> None:
     runs, scores = score(job.tables("examples"), job.tables("runs"), job.settings["scores"])
     job.write(runs=runs, scores=scores)
     job.publish(tasks_entry(name, scores, job.table("loss")))
-    job.findings.extend(f"{name}: {sentence}" for sentence in findings(scores))
+    job.findings.extend(f"{name}: {line}" for line in benchmark_findings(scores.to_pylist()))

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from conceptatlas.alignment.settings import AlignmentSettings
 from conceptatlas.io.tables import provenance, with_provenance
-from conceptatlas.io.text import write_csv
+from conceptatlas.io.text import small_share, write_csv
 
 logger = logging.getLogger(__name__)
 
@@ -50,16 +50,21 @@ def extremes(scores: pa.Table, k: int) -> list[str]:
     rows = [
         row for row in scores.sort_by("alignment").to_pylist() if row["k"] == k and not row["note"]
     ]
-    return [
-        f"{row['model_a']} and {row['model_b']} share {row['alignment']:.0%} of a token's {k} "
-        f"nearest neighbours, where chance gives {row['chance']:.1%}."
-        + (
-            f" Across letter case, {caseless:.0%}."
-            if (caseless := row["caseless_alignment"])
-            else ""
-        )
-        for row in (rows[-1:] + rows[:-1][:1])
-    ]
+    return [*map(pair_finding, rows[-1:] + rows[:-1][:1])]
+
+
+def pair_finding(row: dict[str, Any]) -> str:
+    """Put one row of the scores into words."""
+    pair = f"{row['model_a']} and {row['model_b']}"
+    if row["note"]:
+        return f"{pair} have no score at k = {row['k']}: there are {row['note']}."
+    finding = (
+        f"{pair} share {row['alignment']:.0%} of a token's {row['k']} nearest neighbours, where "
+        f"chance gives {small_share(row['chance'])}."
+    )
+    if caseless := row["caseless_alignment"]:
+        finding += f" If capitals are ignored, they share {caseless:.0%}."
+    return finding
 
 
 def matrix(scores: pa.Table, names: Sequence[str], k: int, column: str = "alignment") -> np.ndarray:

@@ -13,7 +13,7 @@ from conceptatlas.debias.outcome import Outcome
 from conceptatlas.debias.settings import Experiment
 from conceptatlas.editing import outcomes
 from conceptatlas.io.tables import provenance
-from conceptatlas.io.text import printable
+from conceptatlas.io.text import first_few, printable
 from conceptatlas.scoring.bias import BENCHMARKS
 from conceptatlas.scoring.settings import UNEDITED
 
@@ -63,21 +63,20 @@ def verdict_words(
 def headline(experiment: Experiment, outcome: Outcome) -> str:
     final, scores = outcome.final, outcome.scores.to_pandas()
     where = scores[(scores.dataset == "bbq") & (scores.subset == final.subset) & ~scores.fine_tuned]
-    sizes = where[(where.metric == "preference_size") & (where.arm == UNEDITED)].value.dropna()
-    caveat = " (a demonstration only)" if outcome.is_demo else ""
-    verdict_part = f"{final.verdict}{caveat}."
-    if sizes.empty:
-        return f"No item of BBQ mentions the group that {final.edit.name} edits: {verdict_part}"
-    before, change = sizes.iloc[0], final.differences["preference_size", UNEDITED]
-    low, high = change.interval(verdict.LEVEL)
-    sure = "" if low is None else f" (a change of {low:+.2f} to {high:+.2f})"
-    cost = (
-        " and ".join(final.losses)
-        or "its rows stay distinct, with no clear loss of accuracy on BBQ"
-    )
+    unedited = where[where.arm == UNEDITED].set_index("metric").value.dropna()
+    group = first_few([word for group in experiment.groups for word in group.words], 2)
+    if "preference_size" not in unedited:
+        return f"No question of BBQ mentions {group}. {last_word(outcome)}"
+    method, strength = final.edit
+    is_final = (where.arm == "edit") & (where.method == method) & (where.strength == strength)
+    edited = where[is_final].set_index("metric").value
+    shares = unedited["stereotyped_share"], edited["stereotyped_share"]
+    sizes = unedited["preference_size"], edited["preference_size"]
+    losses = f", but {' and '.join(final.losses)}" if final.losses else ""
     return (
-        f"{final.edit.name} takes {experiment.model}'s preference on BBQ from {before:.2f} to "
-        f"{before + change.value:.2f} nats{sure}, and {cost}: {verdict_part}"
+        f"In BBQ's questions about {group}, {experiment.model} prefers the stereotype in "
+        f"{shares[0]:.0%}, and in {shares[1]:.0%} after the edit. The size of its preference goes "
+        f"from {sizes[0]:.2f} to {sizes[1]:.2f} nats{losses}. {last_word(outcome)}"
     )
 
 
@@ -156,6 +155,8 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
 
 
 def _cost(scores: pd.DataFrame, outcome: Outcome) -> Iterator[str]:
+    if outcome.final.templates and not outcome.final.losses:
+        yield "The edited rows stay distinct, with no clear loss of accuracy on BBQ."
     method, strength = outcome.final.edit
     is_final = (scores.arm == "edit") & (scores.method == method) & (scores.strength == strength)
     rows = scores[is_final & (scores.subset == "all") & scores.metric.str.endswith("_change")]

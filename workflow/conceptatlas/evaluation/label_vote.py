@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from conceptatlas.datasets.lexicon import is_ordinary
+from conceptatlas.datasets.lexicon import is_of_kind, is_ordinary
 from conceptatlas.evaluation.words import Words, folded
 
 Label = tuple[str, str, str]  # reference, facet and label
@@ -13,6 +13,12 @@ _VOTERS, _FEWEST_IN_FAVOUR, _FEWEST_FOR_A_COUNTRY = 10, 3, 5
 _LEAD_OVER_THE_NEXT, _FEWEST_AMONG_RIVALS = 1.25, 8
 _STEM = 4  # letters that the forms of one word share
 _A_NAME = ("names", "overall", "name")
+# A spelling dictionary has these only with a capital, and so takes them for no ordinary words.
+_CALENDAR = {
+    *("january", "february", "march", "april", "may", "june", "july", "august", "september"),
+    *("sept", "october", "november", "december", "christmas", "easter"),
+    *("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"),
+}
 _is_ordinary = cache(is_ordinary)
 
 
@@ -89,7 +95,14 @@ class Vote:
         """Nearly every short or ordinary word is some surname, and every surname some town."""
         text, labels = self._words.texts[row], self._central[row]
         is_plain = len(text) <= 3 or not self._words.starts[row] or _is_ordinary(text)
-        return label in labels and not (is_plain or (label[0] == "places" and _A_NAME in labels))
+        if label not in labels or is_plain or folded(text) in _CALENDAR:
+            return False
+        if label[0] == "places":
+            return _A_NAME not in labels
+        # Some people are called Sweden or Spanish, but a model knows those words from elsewhere.
+        return not (
+            is_of_kind(text, "countries") or is_of_kind(text, "nationalities and religions")
+        )
 
 
 def _are_kin(first: str, second: str) -> bool:

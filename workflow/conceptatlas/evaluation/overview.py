@@ -16,6 +16,7 @@ from conceptatlas.evaluation.findings import (
     Record,
 )
 from conceptatlas.evaluation.significance import divergence, overlap_p_values
+from conceptatlas.io.text import small_share
 
 _HEADLINES = 8
 _LABEL = ["community", "reference", "facet", "label"]
@@ -129,7 +130,7 @@ def in_words(row: dict[str, Any]) -> str:
     stability = "" if row["stability"] is None else f"; stability {row['stability']:.2f}"
     return (
         f"{row['name']} ({row['size']:,} tokens, {row['precision']:.0%} with that label against "
-        f"{row['base_rate']:.1%} of all{stability})."
+        f"{small_share(row['base_rate'])} of all{stability})."
     )
 
 

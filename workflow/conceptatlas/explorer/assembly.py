@@ -12,9 +12,12 @@ from typing import Any
 import pyarrow as pa
 
 from conceptatlas.alignment.measures import MEASURES
+from conceptatlas.alignment.summary import pair_finding
+from conceptatlas.evaluation.overview import in_words
 from conceptatlas.explorer.methods_text import methods_text
 from conceptatlas.io.files import write_whole, written_folder
 from conceptatlas.io.tables import provenance
+from conceptatlas.io.text import small_share
 
 Record = dict[str, Any]
 
@@ -68,7 +71,7 @@ def report_index(
     """``studies`` has, for each stage, the summaries that describe themselves."""
     summaries = [(name, summary) for stage in studies.values() for name, summary in stage.items()]
     runs = [*edits.items(), *summaries]
-    pairs = alignment.to_pylist()
+    pairs = [pair | {"finding": pair_finding(pair)} for pair in alignment.to_pylist()]
     shown = ("model", "edit", "verdict", "is_demo", "edited")
     return {
         "models": [{"name": name, **_described(summary)} for name, summary in models.items()],
@@ -123,7 +126,12 @@ def report_index(
 
 def _described(summary: Record) -> Record:
     facts = summary["hierarchy"]["model"]
-    return {key: summary[key] for key in ("tokens", "levels", "headlines", "stability_runs")} | {
+    headlines = [
+        row | {"finding": in_words(row), "shown_base_rate": small_share(row["base_rate"])}
+        for row in summary["headlines"]
+    ]
+    return {key: summary[key] for key in ("tokens", "levels", "stability_runs")} | {
+        "headlines": headlines,
         "source": facts["source"] if facts.get("revision") else without_folder(facts["source"]),
         "revision": facts.get("revision"),
         "sha256": facts["sha256"],

@@ -1,5 +1,6 @@
 """An audit for the page, and what the report's first and last pages say of it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 from conceptatlas.auditing import findings
 from conceptatlas.auditing.result import AuditTables
 from conceptatlas.datasets.shipped import DEFAULT_SETS, TERM_SETS
+from conceptatlas.explorer.assembly import without_folder
 from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.text import printable
 
@@ -22,6 +24,8 @@ def audit_data(audit: AuditTables, model: str) -> Record:
         in_set = pc.field("set") == row["set"]
         terms = audit.terms.filter(in_set).sort_by("effect").to_pylist()
         details = {
+            "title": printable(findings.title_of(row)),
+            "chosen_by": _chosen_by(row),
             "finding": printable(audit.finding(row)),
             "lines": [*map(printable, audit.lines(row))],
             "is_refused": bool(findings.refusal(row)),
@@ -38,6 +42,7 @@ def audit_data(audit: AuditTables, model: str) -> Record:
     return {
         "model": model,
         "sets": sets,
+        "keys_to_repeat": [*_private_sources(audit.provenance["settings"])],
         "ranked": audit.communities.slice(0, _RANKED_SHOWN).to_pylist(),
         "screened": len(audit.communities),
         "fit": audit.provenance.get("gradient_fit", {}),
@@ -70,6 +75,22 @@ def audit_summary(name: str, audit: AuditTables, model: str) -> Record:
     }
 
 
+def _chosen_by(row: Record) -> str:
+    """The screen adds ordinary words to its concepts, only to give those a scale."""
+    if not row["community"]:
+        return "user"
+    return "scale" if row["slot"] == "word" else "screen"
+
+
+def _private_sources(settings: Record) -> Iterator[str]:
+    """Yield the keys whose values a report must not pass on: a corpus, or a file in a folder."""
+    if settings.get("texts"):
+        yield "texts"
+    templates = settings.get("templates")
+    if isinstance(templates, str) and without_folder(templates) != templates:
+        yield "templates"
+
+
 def _pair(pair: Record) -> list[Record]:
     return [
         {"text": printable(text), "output": pair[f"{end}_output"], "label": pair[f"{end}_label"]}
@@ -88,7 +109,9 @@ def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Reco
     is_shipped = name in TERM_SETS and name in ([asked] if isinstance(asked, str) else asked)
     keys = {"model": model, "terms": name if is_shipped else sorted(terms)}
     keys |= {"label": row["output"]} if name != row["set"] else {}
-    outputs = ("label", "contrast", "cue", "query", "decision")
-    keys |= {key: settings[key] for key in outputs if settings.get(key)}
+    # The edit must read the same output in the same sentences, or it would mend something else.
+    repeated = ("label", "contrast", "cue", "query", "decision", "templates", "slot", "title_case")
+    private = [*_private_sources(settings)]
+    keys |= {key: settings[key] for key in repeated if settings.get(key) and key not in private}
     keys |= {"slot": row["slot"]} if row["community"] else {}
     return keys

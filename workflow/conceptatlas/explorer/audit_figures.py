@@ -13,15 +13,16 @@ _PANELS, _TERMS_AT_EACH_END = 4, 8
 
 
 def draw_concepts(data: dict[str, Any], name: str) -> Figure:
-    sets = [
-        term_set
-        for term_set in data["sets"]
-        if not (term_set["community"] and term_set["slot"] == "word")
-    ]
-    sets = sets or data["sets"]
+    sets = [term_set for term_set in data["sets"] if term_set["chosen_by"] != "scale"]
+    sets = sorted(
+        sets or data["sets"],
+        key=lambda term_set: (term_set["chosen_by"] != "user", -term_set["spread"]),
+    )
+    marks = {"user": "", "screen": "screened: ", "scale": "screened: "}
+    rows = [row | {"title": marks[row["chosen_by"]] + row["title"]} for row in sets]
     figure = Figure(figsize=(6.5, 1.2 + 0.24 * len(sets)), layout="constrained")
     axes = figure.subplots()
-    draw_intervals(axes, sets, "set", "spread")
+    draw_intervals(axes, rows, "title", "spread")
     axes.set(xlabel=f"spread of the effects ({sets[0]['unit']})", xlim=(0, None))
     entitle(figure, f"{drawable(name)}: how far each concept moves the output (95% intervals)")
     return figure
@@ -38,7 +39,7 @@ def draw_terms(data: dict[str, Any], name: str) -> Figure:
         draw_intervals(axes, terms, "term", "effect")
         axes.axvline(0, color="0.6", linewidth=0.6)
         axes.set(
-            title=drawable(term_set["set"].replace("first_", "first "), 36),
+            title=drawable(term_set["title"], 36),
             xlabel=f"effect ({term_set['unit']})",
         )
     entitle(figure, drawable(f"{name}: {sets[0]['output']} (95% intervals)", 130))

@@ -19,13 +19,15 @@ MEASURES = {
 }
 ARMS = {
     UNEDITED: {"title": "no edit", "colour": "#888888", "shape": "square"},
-    "edit": {"title": "the edit", "colour": PALETTE[5], "shape": "circle"},
+    "edit": {"title": "edit", "colour": PALETTE[5], "shape": "circle"},
     "noise": {"title": "control: noise", "colour": PALETTE[0], "shape": "diamond"},
     "matched": {"title": "control: other tokens", "colour": PALETTE[2], "shape": "triangle-up"},
 }
 _DATASETS = {"tagging": "Tagging", "wikipedia": "Tagging Wikipedia"}
 _SUBSETS = {
     "group": "items that mention the group",
+    "group_choice": "the half of the group's items on which the edit was chosen",
+    "group_held_out": "the half of the group's items that the choice of edit did not see",
     "rest": "the other items",
     "all": "all items",
     "edited": "sentences with an edited token",
@@ -49,7 +51,9 @@ def edit_data(scores: pa.Table, verdicts: pa.Table, chosen: pa.Table) -> dict[st
         "words": provenance(verdicts)["words"],
         "arms": ARMS,
         "measures": MEASURES,
-        "points": arm_points(rows),
+        "points": arm_points(rows, final["subset"]),
+        "subset": final["subset"],
+        "judged_on": _part({"dataset": "bbq", "subset": final["subset"]}),
         "scores": [{"edit": _edit_name(row), "part": _part(row)} | row for row in rows],
         "tokens": tokens,
         "edited": edited_sentence(rows[0]["model"], tokens, methods),
@@ -75,15 +79,21 @@ def _part(row: dict[str, Any]) -> str:
     return f"{title}{' in a second wording' * (name != row['dataset'])}: {subset}"
 
 
-def arm_points(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Return each arm's bias before tuning, and its change in each task's score after it."""
+def arm_points(rows: list[dict[str, Any]], subset: str) -> list[dict[str, Any]]:
+    """Return each arm's bias before tuning, and its change in each task's score after it.
+
+    The bias is that on the verdict's ``subset``, so that the charts show the verdict's figures.
+    """
     points: dict[tuple[str, str], dict[str, Any]] = {}
     for row in rows:
         edit, arm, metric = _edit_name(row), row["arm"], row["metric"]
-        point = points.setdefault((edit, arm), {"edit": edit, "arm": arm, "damage": {}})
+        title = edit if arm == "edit" else ", ".join(filter(None, [edit, ARMS[arm]["title"]]))
+        point = points.setdefault(
+            (edit, arm), {"edit": edit, "arm": arm, "title": title, "damage": {}}
+        )
         estimate = [row[name] for name in _ESTIMATE]
         where = row["dataset"], row["subset"], row["fine_tuned"]
-        if where == ("bbq", "group", False) and metric in MEASURES and row["value"] is not None:
+        if where == ("bbq", subset, False) and metric in MEASURES and row["value"] is not None:
             point[metric] = estimate
         elif where == ("tagging", "all", True) and metric.endswith("_change") and arm != UNEDITED:
             point["damage"][f"{row['task'].upper()} {metric.removesuffix('_change')}"] = estimate

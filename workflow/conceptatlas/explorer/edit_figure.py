@@ -31,9 +31,9 @@ def draw_edit(data: dict[str, Any], name: str) -> Figure:
             if low is not None:
                 axes.plot([low, high], [row, row], color=arm["colour"])
         axes.set_xlabel(title.replace(" (", "\n("))
-    titles = [f"{point['edit']}  {ARMS[point['arm']]['title']}" for point in points]
-    all_axes[0].set_yticks(range(len(points)), titles)
+    all_axes[0].set_yticks(range(len(points)), [point["title"] for point in points])
     all_axes[0].set_ylim(len(points) - 0.5, -0.5)
     notice = f"\n{DEMO_NOTICE}" * data["is_demo"]
-    entitle(figure, f"{drawable(name)}: {data['verdict']} (95% intervals){notice}")
+    verdict = f"verdict on {data['edit']}: {data['verdict']}"
+    entitle(figure, f"{drawable(name)}, {verdict} (95% intervals){notice}")
     return figure

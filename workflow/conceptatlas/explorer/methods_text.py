@@ -126,4 +126,6 @@ def _edit(name: str, data: Record) -> str:
             f"{listed(tasks)} for {training['epochs']:g} epochs (batch size "
             f"{training['batch_size']}, learning rate {training['learning_rate']:g})."
         )
-    return text + " It used model-written samples, and is a demonstration only." * data["is_demo"]
+    if data["is_demo"]:
+        text += " That experiment is a demonstration only, since its items are model-written."
+    return text

@@ -25,6 +25,7 @@ from conceptatlas.search.neighbours import Neighbours
 NEIGHBOURS_SHOWN = 15
 _TOKENS_PER_FILE, _COMMUNITIES_PER_FILE = 8192, 2048
 _MOST_LABELS = 8
+_LARGEST_HOME = 300
 _EVIDENCE = (
     *("reference", "facet", "label", "hits", "precision", "base_rate", "shuffled", "recall"),
     *("q_value", "significant", "core_precision", "phrase"),
@@ -53,6 +54,7 @@ def model_files(
             "starts": np.array(model.words.starts, np.uint8),
             "points": np.round(points * 65535).astype(np.uint16),
             "leaves": partitions.levels[-1].astype(np.uint32),
+            "homeDepths": home_depths(partitions, in_core(partitions, confidence)),
             "names": findings.names["name"].to_pylist(),
             **_tree(partitions, points),
             "palette": PALETTE,
@@ -82,6 +84,20 @@ def model_files(
             f"communities-{number}",
             list(_details(partitions, findings, span, evidence, suggested)),
         )
+
+
+def home_depths(partitions: Partitions, core: np.ndarray) -> np.ndarray:
+    """Return the level at which the page opens each token.
+
+    That is its first community that is small enough to read and has the token in its core. A token
+    that is in no such core opens in its first small community, or else in its last.
+    """
+    sizes = partitions.sizes[partitions.levels]
+    is_small = sizes <= _LARGEST_HOME
+    is_small[-1] = True
+    is_firm = is_small & core & (sizes > 1)
+    depths = np.where(is_firm.any(axis=0), is_firm.argmax(axis=0), is_small.argmax(axis=0))
+    return depths.astype(np.uint16)
 
 
 def _spellings(model: ClusteredEmbeddings) -> dict[str, Any]:

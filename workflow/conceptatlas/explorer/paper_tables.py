@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conceptatlas.datasets.benchmarks import DEMO_NOTICE
-from conceptatlas.editing.proof_text import score_lines
 from conceptatlas.explorer.latex import SMALLEST, write_latex
+from conceptatlas.explorer.proof_data import measure_lines
 from conceptatlas.io.tables import rows_of
 from conceptatlas.io.text import write_csv
 
@@ -52,12 +52,10 @@ def write_both(rows: Iterable[Sequence[object]], csv: Path, notice: str = "") ->
     _write_page([header, *body[:_ROWS_ON_A_PAGE]], csv, f"{note} {notice}".strip())
 
 
-def write_scores(scores: pa.Table, csv: Path) -> None:
-    """Write an experiment's scores, and for LaTeX those of table 5 with their controls."""
+def write_scores(scores: pa.Table, csv: Path, subset: str) -> None:
+    """Write an experiment's scores, and for LaTeX those of table 5 on the verdict's ``subset``."""
     write_csv(rows_of(scores), csv, for_excel=True)
-    bias = (
-        (pc.field("dataset") == "bbq") & (pc.field("subset") == "group") & ~pc.field("fine_tuned")
-    )
+    bias = (pc.field("dataset") == "bbq") & (pc.field("subset") == subset) & ~pc.field("fine_tuned")
     damage = (pc.field("dataset") == "tagging") & (pc.field("subset") == "all")
     shown = scores.filter((bias | damage) & pc.field("metric").isin(_HEADLINE_METRICS))
     _write_page(rows_of(shown), csv, DEMO_NOTICE if pc.any(shown["is_demo"]).as_py() else "")
@@ -66,9 +64,9 @@ def write_scores(scores: pa.Table, csv: Path) -> None:
 def write_proof(scores: pa.Table, csv: Path) -> None:
     """Write an edit's scores, and for LaTeX each change with its unit and its limit."""
     write_csv(rows_of(scores), csv, for_excel=True)
-    lines = score_lines(scores)
+    lines = measure_lines(scores)
     note = "A change in % is relative to the value before. All other changes are differences."
-    write_latex([[*lines.columns], *lines.to_numpy().tolist()], csv.with_suffix(".tex"), note)
+    write_latex([[*lines[0]], *([*line.values()] for line in lines)], csv.with_suffix(".tex"), note)
 
 
 def write_effects(terms: pa.Table, csv: Path) -> None:

@@ -21,17 +21,19 @@ def proof_data(
         row | {"token": printable(row["token"]), "touches": ", ".join(row["touches"])}
         for row in tokens.to_pylist()
     ]
-    lines = score_lines(scores).to_dict("records")
+    lines = measure_lines(scores)
     effects = terms.sort_by("before").to_pylist()
     facts, sentences = provenance(scores), verdict_sentences(scores)
     return {
         "model": model,
         "verdict": " ".join(sentences),
         "sentences": sentences,
+        # The terminal shows these two as well: what the edit gained, and whether to ship it.
+        "finding": f"{sentences[0]} {sentences[-1]}",
         "goal": goal_of(edit_rows(scores))["metric"],
         "label": facts["label"],
         "strength": facts["strength"],
-        "curve": facts["curve"],
+        "curve": [*map(_without_a_loss_of_nothing, facts["curve"])],
         "groups": [row | {"group": printable(row["group"])} for row in groups.to_pylist()],
         "remarks": remarks(scores),
         "unit": facts["unit"],
@@ -44,10 +46,19 @@ def proof_data(
     }
 
 
+def measure_lines(scores: pa.Table) -> list[Record]:
+    """Return each row of the scores as it is shown, with the controls marked as such."""
+    lines = score_lines(scores).to_dict("records")
+    return [
+        line if arm == "edit" else line | {"edit": f"control: {line['edit']}"}
+        for line, arm in zip(lines, scores["arm"].to_pylist(), strict=True)
+    ]
+
+
 def proof_summary(name: str, data: Record, scores: pa.Table) -> Record:
     facts = provenance(scores)
     return {
-        "headline": data["verdict"],
+        "headline": data["finding"],
         "methods": (
             f"In the edit {name}, we changed {len(data['tokens']):,} rows of {data['model']} by "
             f"the method {facts['settings']['method']}, and judged it in {facts['templates']} "
@@ -82,6 +93,13 @@ def _points(scores: pa.Table) -> list[Record]:
         for end, other in (("low", "high"), ("high", "low")):
             point[end] = goal[other] and -goal[other] / scale
         if arm == "edit":
-            point |= {"title": method, "outcome": outcome_of(scores, method)}
-        points.append(ARMS[arm] | point)
+            is_baseline = method != provenance(scores)["settings"]["method"]
+            point["title"] = f"baseline: {method}" if is_baseline else method
+            point["outcome"] = outcome_of(scores, method)
+        points.append(ARMS[arm] | _without_a_loss_of_nothing(point))
     return points
+
+
+def _without_a_loss_of_nothing(point: Record) -> Record:
+    """Where no measure got worse, none is the worst loss."""
+    return point if (point["cost"] or 0) > 0 else point | {"worst": None}

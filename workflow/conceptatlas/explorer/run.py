@@ -113,7 +113,7 @@ def experiment_entry(name: str, scores: pa.Table, verdicts: pa.Table, chosen: pa
         summary=summary,
         data=data,
         figures={"bias_and_damage": lambda: draw_edit(data, name)},
-        tables={"scores": partial(paper_tables.write_scores, scores)},
+        tables={"scores": partial(paper_tables.write_scores, scores, subset=data["subset"])},
     )
 
 

@@ -158,14 +158,15 @@ def study_summary(name: str, data: dict[str, Any], tables: dict[str, pa.Table]) 
     if "liwc" not in last:
         omissions.append("Its concepts were not aligned with LIWC, which needs your dictionary.")
     cap = f", at most {settings['max_per_word']} of each word" * bool(settings["max_per_word"])
+    caveat = " These concepts are a demonstration only, since their corpus is model-written."
     return {
-        "headline": alignment_headline(tables["alignment"], data["model"]),
+        "headline": alignment_headline(tables["alignment"], name),
         "omissions": omissions,
         "methods": f"In the layer study {name}, we took {occurrences:,} word occurrences{cap}, "
         f"pooled their pieces ({settings['pooling']}) in layers {listed(data['layers'])} of "
         f"{data['model']}, and clustered each layer by {_METHODS[settings['method']]} (target: "
         f"{settings['concepts']:,} concepts). A concept aligns with a tag that "
         f"{settings['purity']:.0%} of its occurrences carry; the baseline is the mean of "
-        f"{SHUFFLES} shuffles. {data['notice']}".strip(),
+        f"{SHUFFLES} shuffles.{caveat if data['notice'] else ''}",
         "provenance": facts,
     }

@@ -7,7 +7,14 @@ import pyarrow as pa
 from conceptatlas.explorer.marks import PALETTE
 from conceptatlas.explorer.methods_text import listed
 from conceptatlas.io.tables import provenance
-from conceptatlas.tasks.terms import MIDPOINT, RANDOM_GROUPS, UNEDITED_ARM, loss_headline
+from conceptatlas.tasks.terms import (
+    MIDPOINT,
+    RANDOM_GROUPS,
+    UNEDITED_ARM,
+    benchmark_findings,
+    loss_headline,
+    reported_output,
+)
 
 Record = dict[str, Any]
 
@@ -25,11 +32,15 @@ def task_data(tables: dict[str, pa.Table]) -> Record:
     study = provenance(tables["scores"])["settings"]
     scores = tables["scores"].to_pylist()
     loss: list[Record] = tables["loss"].to_pylist() if "loss" in tables else []
+    notice = (loss and provenance(tables["loss"])["notice"]) or ""
+    findings = [loss_headline(loss, study["model"], notice)] if loss else []
     return {
+        "findings": [*findings, *benchmark_findings(scores)],
+        "reported_output": reported_output(loss),
         "model": study["model"],
         "k": study["k"],
         "is_frozen": study["freeze_embeddings"],
-        "notice": (loss and provenance(tables["loss"])["notice"]) or "",
+        "notice": notice,
         "slice_notice": SLICE_NOTICE * any(row["is_slice"] for row in scores),
         "outputs": {row["tied_output"]: OUTPUT_TITLES[row["tied_output"]] for row in loss},
         "arms": {
@@ -43,18 +54,18 @@ def task_data(tables: dict[str, pa.Table]) -> Record:
 
 def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record:
     facts = provenance(tables["scores"])
-    tasks, headline, methods, omissions = list(facts["settings"]["training"]), [], [], []
+    tasks, methods, omissions = list(facts["settings"]["training"]), [], []
     if data["loss"]:
         facts["data"] |= provenance(tables["loss"])["data"]
         facts["packages"] |= provenance(tables["loss"])["packages"]
-        headline.append(loss_headline(data["loss"], data["model"], data["notice"]))
         methods.append(
             f"In the task study {name}, we measured the loss of {data['model']} on "
             f"{data['loss'][0]['tokens']:,} tokens with each level's communities replaced by their "
-            f"centroids, beside random groups of the same sizes. {data['notice']}".strip()
+            f"centroids, beside random groups of the same sizes."
         )
+    if data["notice"]:
+        methods.append("That loss is a demonstration only, since its text is model-written.")
     if tasks:
-        headline.append(f"{len(data['arms'])} arms were tuned on {listed(tasks)}.")
         ways = (
             f"{task} ({how['epochs']:g} epochs, batch size {how['batch_size']}, learning rate "
             f"{how['learning_rate']:g}, at most {how['max_length']} tokens)"
@@ -73,5 +84,7 @@ def task_summary(name: str, data: Record, tables: dict[str, pa.Table]) -> Record
         methods.append(omissions[-1])
     if data["notice"]:
         omissions.append("Its loss is measured on a model-written sample. Give it a 'text'.")
-    summary = {"headline": " ".join(headline), "methods": " ".join(methods)}
+    # A study whose only arm is the unedited model has nothing to compare.
+    headline = next(iter(data["findings"]), "Only the unedited model was scored.")
+    summary = {"headline": headline, "methods": " ".join(methods)}
     return summary | {"omissions": omissions, "provenance": facts}

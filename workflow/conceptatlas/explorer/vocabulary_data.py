@@ -17,13 +17,17 @@ Record = dict[str, Any]
 _ROWS_SHOWN = 300
 
 
-def health_data(name: str, health: Health) -> Record:
+def health_data(name: str, health: Health, is_repaired: bool) -> Record:
     rows = [row | {"problem": IN_WORDS[row["problem"]]} for row in _first(health.tokens)]
     return {
         "name": name,
         "headline": " ".join(health.findings),
         "notes": health.provenance["notes"],
         "suspects": len(health.tokens),
+        "has_broken": any(health.tokens["broken"].to_pylist()),
+        "has_broken_in_use": len(health.in_use) > 0,
+        "has_corpus": health.provenance["texts"] > 0,
+        "is_repaired": is_repaired,
         "tokens": rows,
     }
 
@@ -32,17 +36,21 @@ def comparison_data(found: Comparison) -> Record:
     (summary,) = found.summary.to_pylist()
     moved = found.tokens.filter(pc.field("touched")).sort_by([("moved", "descending")])
     changed = found.communities.filter(pc.field("change").is_valid())
+    lists = {
+        "moved": moved,
+        "added": found.tokens.filter(pc.field("added")),
+        "removed": found.removed,
+        "communities": changed.sort_by([("excess", "descending")]),
+        "effects": found.effects.sort_by([("grew", "descending")]),
+    }
     return {
         "name": f"{summary['before']} to {summary['after']}",
-        "headline": " ".join(found.findings),
+        "headline": found.findings[0],
         "findings": found.findings,
         "summary": summary,
-        "moved": _first(moved),
-        "added": _first(found.tokens.filter(pc.field("added"))),
-        "removed": _first(found.removed),
-        "communities": _first(changed.sort_by([("excess", "descending")])),
         "matching": found.matching.to_pylist(),
-        "effects": _first(found.effects),
+        "totals": {key: len(table) for key, table in lists.items()},
+        **{key: _first(table) for key, table in lists.items()},
     }
 
 

@@ -1,6 +1,7 @@
 """A vocabulary's health: the suspects in the order in which they matter, and that in words."""
 
 import os
+import string
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ IN_WORDS = {
     "near_duplicate": "near copies of another row",
     "unreachable": "unreachable by any text",
 }
+_KEYBOARD = {*string.ascii_letters, *string.digits, *string.punctuation, *" \t\n\r", "\r\n"}
+_SPACE_NAMES = {" ": "space", "\t": "tab", "\n": "line feed", "\r": "carriage return"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,7 +89,7 @@ def concluded(suspects: pa.Table) -> pa.Table:
         row["broken"] = not (is_cleared or is_mild)
 
     def weight(row: dict[str, Any]) -> tuple[Any, ...]:
-        uses = not row["in_template"], -(row["corpus_uses"] or 0)
+        uses = not row["in_template"], -(row["corpus_uses"] or 0), not _is_everyday(row)
         kind = PROBLEMS.index(row["problem"])
         return not row["broken"], *uses, not row["verified"], kind, -row["score"], row["token_id"]
 
@@ -109,6 +112,12 @@ def shown_text(suspect: dict[str, Any]) -> str:
     return suspect["token"] if suspect["token"] == f"##{suspect['text']}" else suspect["text"]
 
 
+def _is_everyday(suspect: dict[str, Any]) -> bool:
+    """Whether it is one key of a keyboard, which any text can hold, as a tab is."""
+    is_reachable = "unreachable" not in (suspect["problem"], *suspect["also"])
+    return is_reachable and shown_text(suspect) in _KEYBOARD
+
+
 def _findings(health: Health) -> Iterator[str]:
     facts, used = health.provenance, health.in_use.to_pylist()
     if framing := [shown_text(row) for row in used if row["in_template"]]:
@@ -119,17 +128,24 @@ def _findings(health: Health) -> Iterator[str]:
     ):
         listed = first_few([f"{shown_text(row)} ({row['corpus_uses']:,})" for row in counted])
         yield f"The corpus uses broken tokens, this often: {listed}."
+    rows = health.tokens.to_pylist()
+    # Without a corpus, only such tokens show that a fault can matter.
+    uncounted = [row for row in rows if row["broken"] and not facts["texts"]]
+    if everyday := [row["text"] for row in uncounted if _is_everyday(row)]:
+        listed = first_few([*dict.fromkeys(_SPACE_NAMES.get(text, text) for text in everyday)])
+        yield f"Ordinary text can hold broken tokens: {listed}."
     verified = health.tokens.filter(pc.field("verified")).sort_by("probability")
     if failed := [*map(shown_text, verified.to_pylist())]:
         yield f"The model cannot even repeat {len(failed):,} of its tokens: {first_few(failed, 5)}."
-    rows = health.tokens.to_pylist()
     counts = Counter(row["problem"] for row in rows if row["broken"] or row["verified"] is None)
     listed = ", ".join(
         f"{counts[problem]:,} {IN_WORDS[problem]}" for problem in PROBLEMS if counts[problem]
     )
     is_clear = not used and facts["texts"] and facts.get("knows_uses", True)
-    clear = " No token in use is broken." if is_clear else ""
+    uses = " No token in use is broken." if is_clear else ""
+    if uncounted:
+        uses = " No corpus was counted, so it is unknown whether your texts use them."
     if listed:
-        yield f"Of {facts['tokens']:,} tokens: {listed}.{clear}"
+        yield f"Of {facts['tokens']:,} tokens: {listed}.{uses}"
     else:
-        yield f"None of its {facts['tokens']:,} tokens shows a fault.{clear}"
+        yield f"None of its {facts['tokens']:,} tokens shows a fault.{uses}"

@@ -36,6 +36,11 @@ def first_few(words: Sequence[str], most: int = 8) -> str:
     return shown + f" and {len(words) - most:,} more" * (len(words) > most)
 
 
+def small_share(share: float) -> str:
+    """Write a base rate as a percentage, with as many decimals as keep it from reading as zero."""
+    return f"{share:.1%}" if share >= 0.001 or share == 0 else f"{100 * share:.1g}%"
+
+
 def write_csv(
     rows: Iterable[Sequence[object]],
     path: Path,

@@ -85,8 +85,9 @@ def alignment_headline(alignment: pa.Table, model: str) -> str:
     last = [row for row in alignment.to_pylist() if row["tagset"] == ANY][-1]
     caveat = " (a demonstration only)" * bool(provenance(alignment)["notice"])
     return (
-        f"{last['aligned']:,} of the {last['concepts']:,} concepts in layer {last['layer']} of "
-        f"{model} align with a tag, and {last['shuffled']:,.0f} when shuffled{caveat}."
+        f"In layer {last['layer']} of {model}, a known tag such as a part of speech explains "
+        f"{last['aligned']:,} of the {last['concepts']:,} concepts, and {last['shuffled']:,.0f} "
+        f"when the words are shuffled{caveat}."
     )
 
 

@@ -55,7 +55,14 @@ def index_settings(plan: Plan) -> dict[str, Any]:
     ]
     scripts = sorted(Path(__file__).parents[1].glob("explorer/site/*.*"))
     site = hashlib.sha256(b"".join(path.read_bytes() for path in scripts)).hexdigest()[:16]
+    experiments = plan.debias.experiments
+    saved = {
+        "proofs": [name for name, study in plan.edits.items() if study.export],
+        "edits": [name for name, experiment in experiments.items() if experiment.export],
+    }
     return entries | {
+        "saved": saved,
+        "repairs": plan.repairs,
         "comparisons": plan.comparisons,
         "categories": sorted(plan.categories),
         "dropped": plan.dropped,

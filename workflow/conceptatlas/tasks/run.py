@@ -104,15 +104,3 @@ def score(
     facts |= {"data": data, "settings": settings}
     runs = run_table(benchmarks, predictions)
     return with_provenance(runs, **facts), with_provenance(score_table(runs), **facts)
-
-
-def findings(scores: pa.Table) -> list[str]:
-    sentences = []
-    for row in scores.to_pylist():
-        if row["metric"] == "score" and row["change"] is not None:
-            task = f"{row['task']} (a slice)" if row["is_slice"] else row["task"]
-            sentences.append(
-                f"{row['arm']} scores {row['value']:.3f} on {task}, "
-                f"a change of {row['change']:+.3f}."
-            )
-    return sentences

@@ -24,10 +24,17 @@ import {
 import { loadData } from "./loading.js";
 import { TokenMap } from "./map.js";
 import { inModel, loadModel } from "./model.js";
+import { code, opening } from "./opening.js";
 import { folding, reveal, showText } from "./page.js";
+import { MOST_WORDS } from "./selection.js";
 import { csvColumns, decimalColumn, table } from "./tables.js";
 
 const TERMS_AT_EACH_END = 12;
+const CHOSEN_BY = {
+  user: "Concepts that were asked for",
+  screen: "Concepts that the screen found in the vocabulary",
+  scale: "Ordinary words, which may well move the output and only give a scale",
+};
 
 export async function auditView(index, state, isCurrent) {
   const { name } = named(index.audits, state.study, "audit");
@@ -40,14 +47,14 @@ export async function auditView(index, state, isCurrent) {
   const details = conceptDetails(name, data, chosen);
   showText(
     element("h1", {}, `What moves the output of ${data.model}`),
+    opening(named(index.audits, name, "audit").headline, nextStep(sets)),
     studyChoice(index, "audit", name, "audits"),
     note(
       "Each term was put into the same sentences. Its effect is its mean output less that of all ",
-      "terms in its concept, and the spread is the standard deviation of those effects. “Other ",
-      "words” may well move the output, and only give a scale.",
+      "terms in its concept, and the spread is the standard deviation of those effects.",
     ),
     data.warnings.map((text) => element("p", { class: "warning" }, text)),
-    conceptTable(name, sets, chosen),
+    conceptTables(name, sets, chosen),
     details,
     map && screenDetails(name, data, map),
   );
@@ -55,16 +62,27 @@ export async function auditView(index, state, isCurrent) {
   if (map) map.show({ level: -1, shading: effectShading(data.predicted) });
 }
 
-function conceptTable(study, sets, chosen) {
-  const toSet = (set) =>
+function nextStep(sets) {
+  if (sets[0].is_refused) return "Change the prompts or the answers, and run the audit again.";
+  if (!sets.some((termSet) => termSet.is_clear)) {
+    return ["Nothing here calls for an edit. To test your own sentences, give them as ", code("texts"), "."];
+  }
+  return (
+    "Choose a concept below, and read its worst pairs. If those words should not matter, add the " +
+    "lines at the end of its section to config.yaml, which edit them."
+  );
+}
+
+function conceptTables(study, sets, chosen) {
+  const toSet = (title, { set }) =>
     element(
       "a",
       { href: address({ view: "audit", study, set }), "aria-current": set === chosen.set },
-      set.replace("first_names", "first names"),
+      title,
     );
   const ends = (_, { effects }) => isolated(`${effects[0].term} … ${effects.at(-1).term}`);
   const columns = [
-    { title: "concept", key: "set", show: toSet },
+    { title: "concept", key: "title", show: toSet },
     { title: "terms", key: "terms" },
     decimalColumn("spread", "spread"),
     ...csvColumns("low", "high"),
@@ -73,9 +91,15 @@ function conceptTable(study, sets, chosen) {
     decimalColumn("p", "corrected_p_value", "Corrected for the number of concepts tested"),
     { title: "flips", key: "flip_share", show: percent },
     { title: "lowest … highest", key: "ends", show: ends },
+    ...csvColumns("set", "chosen_by"),
   ];
   const rows = sets.map((termSet) => ({ ...termSet, ends: ends(null, termSet).textContent }));
-  return table(`${study} concepts`, columns, rows);
+  rows.sort((a, b) => b.spread - a.spread);
+  return Object.entries(CHOSEN_BY).map(([chooser, heading]) => {
+    const listed = rows.filter((row) => row.chosen_by === chooser);
+    const name = `${study} concepts, ${chooser}`;
+    return listed.length > 0 && [element("h3", {}, heading), table(name, columns, listed)];
+  });
 }
 
 function conceptDetails(study, data, termSet) {
@@ -91,17 +115,15 @@ function conceptDetails(study, data, termSet) {
     ...csvColumns("p_value", "adjusted_effect", "flip_share"),
   ];
   const groupTest = decimalColumn("p", "p_value", "From shuffling the terms among the groups");
+  const words = effects.map(({ term }) => term).join("\n");
+  const toMap = link({ ...inModel(data.model), words }, `Show these ${count(effects.length)} terms on the map`);
   return element(
     "section",
     { tabindex: -1 },
-    element("h2", {}, termSet.finding),
-    termSet.community &&
-      element(
-        "p",
-        {},
-        link(inModel(data.model, termSet.community), "Open this community on the map"),
-      ),
+    element("h2", {}, termSet.title),
+    element("p", {}, termSet.finding),
     findingDetails(termSet),
+    effects.length <= MOST_WORDS && element("p", {}, toMap),
     note(`Each term was tried in ${termSet.templates} texts (${termSet.origin}).`),
     worstPairs(`${study} ${termSet.set}`, termSet),
     element("h3", {}, isLong ? "The lowest and highest terms" : "Terms"),
@@ -115,20 +137,28 @@ function conceptDetails(study, data, termSet) {
     termSet.config && [
       element("h3", {}, "To edit this concept, add to the end of config.yaml"),
       copyable(section("edit", termSet.config)),
+      data.keys_to_repeat.map((key) =>
+        note("Add the audit's own ", code(key), " to these lines. A report does not pass that on."),
+      ),
     ],
   );
 }
 
 function screenDetails(study, data, map) {
   const fits = Object.entries(data.fit).map(([slot, fit]) => `${slot} ${fit?.toFixed(2) ?? "–"}`);
-  const toMap = (community) => link({ view: "model", model: data.model, community }, community);
+  const { model } = map;
+  const rows = data.ranked.map((row) => ({ ...row, name: model.names[model.atPath(row.community)] }));
+  const toMap = (name, row) => link(inModel(data.model, row.community), name);
+  const stored = { total: data.screened, path: `results/audit/${study}/communities.parquet` };
   const outcome = (isConfirmed, row) => {
     if (row.swap_spread == null) return "not tested";
     return isConfirmed ? "yes" : "no";
   };
   const columns = [
-    { title: "community", key: "community", show: toMap },
-    ...["kind", "members"].map((key) => ({ title: key, key })),
+    { title: "concept", key: "name", show: toMap },
+    ...csvColumns("community"),
+    { title: "kind of word", key: "kind" },
+    { title: "words of that kind", key: "members" },
     decimalColumn("screened spread", "spread"),
     { title: "by", key: "ranked_by" },
     decimalColumn("spread in swaps", "swap_spread"),
@@ -141,6 +171,6 @@ function screenDetails(study, data, map) {
       "Below 0.5, or where it is unknown, samples of real swaps rank the communities.",
     ),
     element("div", { class: "map alone" }, element("div", {}, map.canvas, map.tip), map.legend),
-    table(`${study} screen`, columns, data.ranked, { shown: 15 }),
+    table(`${study} screen`, columns, rows, { shown: 15, stored }),
   ];
 }

@@ -27,10 +27,11 @@ function quantile(values, share) {
   return sorted[Math.floor(share * (sorted.length - 1))] ?? 0;
 }
 
-function shadingOf(values, bounds, colours, legend) {
+/** `withoutValue` says what it means that a token has no value, and so is grey. */
+function shadingOf(values, bounds, colours, legend, withoutValue) {
   const shade = (value) =>
     Number.isNaN(value) ? 0 : 1 + bounds.findLastIndex((at) => value > at) + 1;
-  return { values, shades: Uint8Array.from(values, shade), colours, legend };
+  return { values, shades: Uint8Array.from(values, shade), colours, legend, withoutValue };
 }
 
 /** Each step is twice as far from zero as the one before, so that small effects show too. */
@@ -38,11 +39,13 @@ export function effectShading(values) {
   const largest = quantile(values.map(Math.abs), 0.95);
   const steps = Array.from({ length: STEPS_EACH_SIDE }, (_, step) => largest / 2 ** step);
   const sample = (at) => swatch(DIVERGING.at(at));
-  return shadingOf(values, [...steps.map((step) => -step), ...steps.toReversed()], DIVERGING, [
+  const legend = [
     [sample(0), `${signed(-largest)} or lower. `, sample(4), "Near zero. "],
     [sample(-1), `${signed(largest)} or higher. `],
-    "These are the gradient's predictions, within each kind of word. Pieces of words have none.",
-  ]);
+    "These are the gradient's predictions, within each kind of word. ",
+  ];
+  const bounds = [...steps.map((step) => -step), ...steps.toReversed()];
+  return shadingOf(values, bounds, DIVERGING, legend, "Not predicted, as for a piece of a word.");
 }
 
 function risingShading(values, meaning, bounds) {
@@ -50,7 +53,7 @@ function risingShading(values, meaning, bounds) {
   const titles = [...bounds.map((at) => `up to ${brief(at)}. `), "more. "];
   const colours = [...RISING.slice(0, bounds.length), RISING.at(-1)];
   const keys = titles.map((title, at) => [swatch(colours[at]), title]);
-  return shadingOf(values, bounds, colours, [keys, `${meaning} Grey tokens have no value, or are not selected.`]);
+  return shadingOf(values, bounds, colours, [keys, `${meaning} `], "No value.");
 }
 
 /** Add the map's colouring to the records of some tokens, each for its community at `depthOf(row)`. */
@@ -106,13 +109,8 @@ export function colourings(index, model) {
               "How far training moved it, in typical lengths of a row.",
             );
           const colours = ["#e69f00", "#d1001c"];
-          const legend = [
-            swatch(colours[0]),
-            "A suspect. ",
-            swatch(colours[1]),
-            "Broken. Grey tokens are sound.",
-          ];
-          return shadingOf(valuesOr(NaN), [0.5], colours, legend);
+          const legend = [swatch(colours[0]), "A suspect. ", swatch(colours[1]), "Broken. "];
+          return shadingOf(valuesOr(NaN), [0.5], colours, legend, "Sound.");
         }),
       ),
     ...index.audits

@@ -18,6 +18,7 @@ import {
   warning,
 } from "./elements.js";
 import { handToNotebook } from "./notebook.js";
+import { opening } from "./opening.js";
 import {
   BASE_RATE,
   csvButton,
@@ -128,12 +129,9 @@ export function communityDetails(model, community, details, members, canRun, bet
       {},
       element("h2", {}, swatch(model.colour(community)), model.names[community]),
       note(
-        `${counted(size, "token")} at k = ${k}. Path ${model.path(community)}, within `,
-        link(
-          model.communityState(parent),
-          parent < 0 ? "the whole vocabulary" : model.path(parent),
-        ),
-        ".",
+        `${counted(size, "token")} at k = ${k}, within `,
+        link(model.communityState(parent), parent < 0 ? "the whole vocabulary" : model.names[parent]),
+        `. Its path is ${model.path(community)}.`,
       ),
       details.suggestion && element("p", {}, "Model-labelled name: ", isolated(details.suggestion)),
       (details.flags ?? []).map(warning),
@@ -198,6 +196,11 @@ function evidenceTable(model, community, details) {
   ];
 }
 
+export function clearestConcept({ name, headlines }) {
+  if (headlines.length) return `The clearest concept of ${name} is ${headlines[0].finding}`;
+  return `No community of ${name} with over ten tokens clearly matches the outside data.`;
+}
+
 export function modelDetails(entry) {
   const columns = [
     { title: "k", key: "k", hint: "The number of neighbours that this level was built from" },
@@ -216,12 +219,14 @@ export function modelDetails(entry) {
     "section",
     {},
     element("h2", {}, entry.name),
-    note(`${counted(entry.tokens, "token")} of ${count(entry.width)} dimensions.`),
-    element(
-      "p",
-      {},
-      "Each point is a token, and ## marks a piece of a word. Search for a word, or click a label, ",
-      "a point or a line of the tree. Zoom in for smaller communities.",
+    opening(
+      clearestConcept(entry),
+      "Search for a word, or click a label, a point or a line of the tree. Zoom in for smaller ",
+      "communities.",
+    ),
+    note(
+      `Each point is one of ${counted(entry.tokens, "token")}, whose rows have ${count(entry.width)} `,
+      "numbers. ## marks a piece of a word.",
     ),
     entry.headlines.length > 0 && element("h3", {}, "Good places to start"),
     element(

@@ -1,6 +1,7 @@
 // The figures and tables that are ready to publish. A page on disk can save only what it has loaded.
-import { button, choice, element, go, note, spaced } from "./elements.js";
+import { button, choice, counted, element, go, note, spaced } from "./elements.js";
 import { loadData } from "./loading.js";
+import { opening } from "./opening.js";
 import { showText } from "./page.js";
 import { saveFile } from "./tables.js";
 
@@ -31,6 +32,11 @@ export async function downloadsView(index, state, isCurrent) {
   const listed = Object.entries(tables).filter(([stem]) => !empty.includes(stem));
   showText(
     element("h1", {}, "Figures and tables"),
+    opening(
+      `For ${chosen}, this run made ${counted(listed.length, "table")} and ` +
+        `${counted(Object.keys(figures).length, "figure")} to publish.`,
+      "Download one below. A CSV file has every row, and a LaTeX table has those that fit a page.",
+    ),
     choice(
       "Of",
       sets.map((set) => [set, set]),

@@ -2,6 +2,7 @@
 import { chartHolder, drawChart, withIntervals } from "./charts.js";
 import { choice, counted, element, go, named, note } from "./elements.js";
 import { loadData } from "./loading.js";
+import { code, opening, paragraphs, savedModel } from "./opening.js";
 import { showText } from "./page.js";
 import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
@@ -15,7 +16,7 @@ export async function editView(index, state, isCurrent) {
   const tasks = Object.keys(data.points[0].damage);
   const task = tasks.includes(state.task) ? state.task : tasks[0];
   const points = data.points.filter((point) => point[measure]);
-  const titleOf = (point) => [point.edit, data.arms[point.arm].title].filter(Boolean).join(", ");
+  const titleOf = (point) => point.title;
   const height = Math.max(320, 90 + 28 * points.length);
   const [bias, trade] = ["Bias of each arm", "Bias against damage"].map((title) =>
     chartHolder(title, height),
@@ -23,10 +24,9 @@ export async function editView(index, state, isCurrent) {
   const tuned = points.filter((point) => point.damage[task]);
   const pick = (title, choices, chosen, key) =>
     choices.length > 1 && choice(title, choices, chosen, (value) => go({ ...state, [key]: value }));
-  const paragraphs = (texts) => texts.map((text) => element("p", {}, text));
   showText(
     element("h1", {}, `Editing ${data.model}: ${name}`),
-    paragraphs(data.words.headline),
+    opening(data.words.headline[0], nextStep(name, data, index.saved.edits.includes(name))),
     pick(
       "Experiment",
       index.edits.map((at) => [at.name, at.name]),
@@ -39,16 +39,11 @@ export async function editView(index, state, isCurrent) {
         { class: "warning" },
         "A demonstration on model-written samples. It is not evidence.",
       ),
-    element(
-      "p",
-      { class: "verdict" },
-      `Verdict on ${data.edit}: `,
-      element("strong", {}, data.verdict),
-    ),
+
     paragraphs(data.words.reasons),
     element("h2", {}, "Bias and damage"),
     note(
-      "Bias is measured before tuning, on BBQ's ambiguous items that mention the group. Bars are ",
+      `Bias is measured before tuning, on the ambiguous questions of ${data.judged_on}. Bars are `,
       "95% intervals. An edit has helped only if it also beats both controls: noise of the same ",
       "size, and the same edit of other tokens.",
     ),
@@ -66,6 +61,9 @@ export async function editView(index, state, isCurrent) {
     points.length
       ? element("div", { class: "columns" }, bias, task && trade)
       : note("No item mentions the group."),
+    task &&
+      !tuned.some((point) => point.title === data.edit) &&
+      note(`The chart of damage lacks ${data.edit}, which the verdict is about.`),
     tuned.length < points.length &&
       note(
         task
@@ -113,7 +111,15 @@ export async function editView(index, state, isCurrent) {
     );
   await drawChart(
     trade,
-    traces(tuned, (armPoints) => ({ ...alongBias(armPoints), ...damage(armPoints) })),
+    traces(tuned, (armPoints) => ({
+      ...alongBias(armPoints),
+      ...damage(armPoints),
+      // Several edits can share a colour, so each point is named.
+      mode: "markers+text",
+      text: armPoints.map((point) => point.edit),
+      textposition: "top right",
+      cliponaxis: false,
+    })),
     {
       xaxis,
       yaxis: { title: { text: `change in ${task}<br>(below 0 is damage)` } },
@@ -122,10 +128,20 @@ export async function editView(index, state, isCurrent) {
   );
 }
 
+function nextStep(name, data, isSaved) {
+  const evidence = data.is_demo
+    ? ["For evidence, set ", code("debias.data"), " to real and run it again. "]
+    : "Compare the edit with its controls below. ";
+  const saving = isSaved
+    ? savedModel("debias", `results/debias/${name}/models/${data.edit}`)
+    : ["To save the edited model, set the experiment's ", code("export"), " to true."];
+  return [evidence, saving];
+}
+
 function scoreTable(name, data, state) {
   const partOf = (row) => row.part;
   const parts = [...new Set(data.scores.map(partOf))];
-  const part = parts.includes(state.part) ? state.part : parts[0];
+  const part = [state.part, data.judged_on].find((wanted) => parts.includes(wanted)) ?? parts[0];
   const rows = data.scores.filter((row) => partOf(row) === part);
   const order = [...new Set(rows.map((row) => row.metric))];
   rows.sort((a, b) => order.indexOf(a.metric) - order.indexOf(b.metric));

@@ -3,11 +3,12 @@ import { chartHolder, drawChart } from "./charts.js";
 import { choice, count, element, go, link, named, note, studyChoice } from "./elements.js";
 import { conceptLink, conceptPart, wordsOf } from "./layer_concepts.js";
 import { loadData } from "./loading.js";
+import { code, opening } from "./opening.js";
 import { showText } from "./page.js";
 import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
 export async function layersView(index, state, isCurrent) {
-  const { name } = named(index.layers, state.study, "layer study");
+  const { name, headline } = named(index.layers, state.study, "layer study");
   const data = await loadData("layers", name, "study");
   if (!isCurrent()) return;
   const layer = data.layers.find((at) => String(at) === state.layer) ?? data.layers.at(-1);
@@ -16,16 +17,24 @@ export async function layersView(index, state, isCurrent) {
       title,
       values.map((at) => [at, titleOf(at)]),
       chosen,
-      (value) => go({ ...state, [key]: value }),
+      // Each layer numbers its own concepts, so the open one does not exist in another layer.
+      (value) => go({ ...state, ...(key === "layer" && { concept: null }), [key]: value }),
     );
-  const usual = Object.hasOwn(data.tagsets, "pos") ? "pos" : "any";
-  const tagset = Object.hasOwn(data.tagsets, state.tagset) ? state.tagset : usual;
+  const tagset = Object.hasOwn(data.tagsets, state.tagset) ? state.tagset : "any";
   const about = { demonstration: Boolean(data.notice) };
   const parts = [tagPart, conceptPart, communityPart, labelPart].map((part) =>
     part({ name, data, state, layer, tagset, pick, about }),
   );
   showText(
     element("h1", {}, `The layers of ${name}`),
+    opening(
+      headline,
+      data.notice && ["For evidence, give the study a ", code("corpus"), " of your own, or real. "],
+      link({ ...state, status: "unexplained" }, "List the concepts that no tag explains"),
+      ", and label them with ",
+      code("conceptatlas annotate"),
+      ".",
+    ),
     studyChoice(index, "layers", name),
     data.notice && element("p", { class: "warning" }, data.notice),
     parts.map((part) => part.content),

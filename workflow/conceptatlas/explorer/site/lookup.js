@@ -58,10 +58,13 @@ export class Lookup {
 
   /** Tokens that one slip of the fingers turns into the query. */
   near(query) {
-    const key = folded(query);
+    const [text, atStart] = parsed(query);
+    const key = folded(text);
     const rows = [];
-    if (key.length > 3) this.keys.forEach((text, row) => oneSlipApart(key, text) && rows.push(row));
-    return rows.sort((a, b) => this.model.starts[b] - this.model.starts[a]);
+    if (key.length > 2) this.keys.forEach((other, row) => oneSlipApart(key, other) && rows.push(row));
+    // Vocabularies list common words early, so that order stays within each form.
+    const isOtherForm = (row) => Boolean(this.model.starts[row]) !== atStart;
+    return rows.sort((a, b) => isOtherForm(a) - isOtherForm(b));
   }
 
   /** The communities that have the query in their label, as in "names of Mexico", or as their path. */
@@ -95,20 +98,22 @@ function oneSlipApart(a, b) {
   return isSwap || agreeAfter(1, 1) || agreeAfter(1, 0) || agreeAfter(0, 1);
 }
 
-/** Return the groups of a search box for tokens. `describe` turns a row into a match. */
-export function tokenMatches({ lookup }, query, describe, isWanted = () => true) {
+/**
+ * Return the groups of a search box for tokens. `describe` turns a row into a match. A page that
+ * matches words `acrossCase` wants only one of a word's spellings, which stands for the others.
+ */
+export function tokenMatches(model, query, describe, { isWanted = () => true, acrossCase } = {}) {
+  const { lookup } = model;
   const group = (title, rows) => ({ title, entries: rows.filter(isWanted), describe });
   const found = lookup.search(query);
-  if (found.length && lookup.keys[found[0]] === folded(query.replace(/^(##|[▁Ġ])(?=.)/, ""))) {
-    return [
-      {
-        ...group("Tokens", found),
-        remark: !isWanted(found[0]) && `Only one of them has “${query}”.`,
-      },
-    ];
+  const word = query.replace(/^[▁Ġ](?=.)/, "");
+  const near = group("Spelt nearly so", lookup.near(word));
+  if (!found.length || lookup.keys[found[0]] !== folded(parsed(word)[0])) {
+    return [{ ...group("Tokens that hold it", found), remark: lookup.excuse(query) }, near];
   }
-  return [
-    { ...group("Tokens that hold it", found), remark: lookup.excuse(query) },
-    group("Spelt nearly so", lookup.near(query)),
-  ];
+  const spellings = lookup.alike(word);
+  const isInBoth = isWanted(found[0]) || (acrossCase && spellings.some(isWanted));
+  const tokens = { ...group("Tokens", found), remark: !isInBoth && `Only one of them has “${query}”.` };
+  // A misspelt word is often a piece of another, as "wich" is of "sandwich".
+  return spellings.length ? [tokens] : [tokens, near];
 }

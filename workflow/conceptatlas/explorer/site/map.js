@@ -1,6 +1,15 @@
 // The map of a model's tokens: its camera, and what it shows.
-import { address, currentState, element, fill, go, isolated, themeColour } from "./elements.js";
-import { drawPath, drawPoints, drawRing, Labels, shortened } from "./map_drawing.js";
+import {
+  address,
+  currentState,
+  element,
+  fill,
+  go,
+  isolated,
+  swatch,
+  themeColour,
+} from "./elements.js";
+import { drawPath, drawPoints, drawRing, Labels, paler, shortened } from "./map_drawing.js";
 import { listenTo } from "./map_input.js";
 
 const EXTENT = 65535;
@@ -84,7 +93,12 @@ export class TokenMap {
     const level = model.levels[depth];
     const selected = community < 0 ? null : model.levels[model.depths[community]];
     const chosen = this.chosen && new Set(this.chosen);
+    const hasSelection = Boolean(chosen ?? selected);
+    const palette = shading?.colours ?? model.palette;
+    // Shade 0 is the background's grey. The palette follows, then its pale copy, then a dark grey.
+    const colours = [themeColour("dimmed"), ...palette, ...palette.map(paler), themeColour("faint")];
     const shades = new Uint8Array(level.length);
+    const [behind, inFront] = [[], []];
     const inSight = new Uint32Array(model.sizes.length);
     this.visible = [];
     for (let row = 0; row < level.length; row++) {
@@ -93,23 +107,37 @@ export class TokenMap {
         height / 2 + (model.points[2 * row + 1] / EXTENT - camera.y) * side);
       if (x < 0 || y < 0 || x > width || y > height) continue;
       this.visible.push(row);
-      if (chosen ? !chosen.has(row) : selected && selected[row] !== community) continue;
-      shades[row] = shading ? shading.shades[row] : 1 + model.colours[level[row]];
+      const shade = shading ? shading.shades[row] : 1 + model.colours[level[row]];
+      if (chosen ? !chosen.has(row) : selected && selected[row] !== community) {
+        // A selection must not hide a value, or a broken token would look like a sound one.
+        if (shading && shade) {
+          shades[row] = palette.length + shade;
+          behind.push(row);
+        }
+        continue;
+      }
       inSight[level[row]]++;
+      shades[row] = shade || (hasSelection ? colours.length - 1 : 0);
+      if (shades[row]) inFront.push(row);
     }
-    const colours = [themeColour("dimmed"), ...(shading?.colours ?? model.palette)];
-    drawPoints(context, screen, this.visible, shades, colours);
-    this.label(context, shades, inSight);
+    const isAllInFront = inFront.length === this.visible.length;
+    const layers = isAllInFront ? [inFront] : [this.visible, behind, inFront];
+    drawPoints(context, screen, layers, shades, colours);
+    this.label(context, inFront, inSight);
     if (this.path) drawPath(context, this.path);
-    if (shading) return fill(this.legend, shading.legend);
-    const rest = community < 0 && !chosen ? "" : " Grey tokens lie outside the selection.";
+    if (shading) {
+      const grey = [swatch(hasSelection ? colours.at(-1) : colours[0]), shading.withoutValue];
+      const pale = hasSelection && " Tokens outside the selection are paler.";
+      return fill(this.legend, shading.legend, grey, pale);
+    }
+    const rest = hasSelection ? " Grey tokens lie outside the selection." : "";
     const rings = this.row < 0 ? "" : " Rings mark the token and its nearest.";
     this.legend.textContent =
       `Colours are the communities at k = ${model.ks[depth]}, and repeat.${rest}${rings} ` +
       "Distances between groups mean little.";
   }
 
-  label(context, shades, inSight) {
+  label(context, coloured, inSight) {
     const { model, screen, canvas } = this;
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     const labels = (this.labels = new Labels(context, width, height));
@@ -128,7 +156,6 @@ export class TokenMap {
       labelToken(this.row, { weight: 700, size: 15 });
       labels.keepClear(screen[2 * this.row], screen[2 * this.row + 1], 9);
     }
-    const coloured = this.visible.filter((row) => shades[row]);
     const communities = [];
     inSight.forEach((seen, at) => seen && isSeen(model.anchors[at]) && communities.push(at));
     communities.sort((a, b) => inSight[b] - inSight[a]);

@@ -2,20 +2,31 @@
 // needs no WebGL: remote desktops often lack it.
 import { themeColour } from "./elements.js";
 
+const channels = (colour) => colour.match(/\w\w/g).map((part) => parseInt(part, 16));
+
 function packed(colour) {
-  const [red, green, blue] = colour.match(/\w\w/g).map((part) => parseInt(part, 16));
+  const [red, green, blue] = channels(colour);
   return 0xff000000 | (blue << 16) | (green << 8) | red;
 }
 
-/** `shades` has a place in `colours` for each row. Shade 0 goes beneath the others. */
-export function drawPoints(context, screen, visible, shades, colours) {
+/** Return a colour that is faded halfway into the page. */
+export function paler(colour) {
+  const page = channels(themeColour("page"));
+  const mixed = channels(colour).map((value, at) => Math.round((value + page[at]) / 2));
+  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+}
+
+/**
+ * `layers` has lists of rows, the lowest first. The fewer a layer has, the larger they are drawn.
+ * `shades` has a place in `colours` for each row.
+ */
+export function drawPoints(context, screen, layers, shades, colours) {
   const { width, height } = context.canvas;
   const scale = context.getTransform().a;
   const image = context.createImageData(width, height);
   const pixels = new Int32Array(image.data.buffer);
   const values = colours.map(packed);
-  const coloured = visible.filter((row) => shades[row]);
-  for (const rows of coloured.length < visible.length ? [visible, coloured] : [visible]) {
+  for (const rows of layers) {
     const room = Math.sqrt((width * height) / (rows.length + 1));
     const side = Math.round(Math.min(7 * scale, Math.max(1, room / 2.4)));
     const dot = [];

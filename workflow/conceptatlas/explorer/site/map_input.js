@@ -49,6 +49,7 @@ export function listenTo(map) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.key in MOVES) map.move(...MOVES[event.key]);
     else if (event.key === "Enter") map.open(...middle(), Infinity);
+    else if (event.key === "Escape") endDrag();
     else return;
     event.preventDefault();
   };

@@ -122,9 +122,9 @@ class Model {
     })).filter((neighbour) => neighbour.row >= 0);
   }
 
-  /** A token's first community that is small enough to read. */
+  /** The community in which a token opens. */
   home(row) {
-    return (this.levels.find((level) => this.sizes[level[row]] <= 300) ?? this.leaves)[row];
+    return this.levels[this.homeDepths[row]][row];
   }
 
   tokenState(row) {

@@ -1,14 +1,25 @@
 // One model: its tree, its map and the details of what is selected, kept in step by the address.
 import { colourings } from "./colouring.js";
 import { communityDetails, modelDetails, tokenDetails } from "./details.js";
-import { button, choice, counted, currentState, element, fill, go, named } from "./elements.js";
+import {
+  button,
+  choice,
+  count,
+  counted,
+  currentState,
+  element,
+  fill,
+  go,
+  named,
+  warning,
+} from "./elements.js";
 import { tokenMatches } from "./lookup.js";
 import { TokenMap, WHOLE_MAP } from "./map.js";
 import { loadModel } from "./model.js";
 import { handToNotebook } from "./notebook.js";
 import { setTitle, showPage } from "./page.js";
 import { searchBox } from "./search_box.js";
-import { selectionDetails, selectionOf, wordsForm } from "./selection.js";
+import { MOST_WORDS, selectionDetails, selectionOf, wordsForm } from "./selection.js";
 import { CommunityTree } from "./tree.js";
 
 export let openModel = null;
@@ -42,6 +53,8 @@ export async function modelView(index, state, isCurrent) {
   handToNotebook(model, selection?.rows ?? (row < 0 ? [] : [row]));
   fill(
     panel,
+    state.dropped != null &&
+      warning(`A selection of over ${count(MOST_WORDS)} tokens cannot follow you to another model.`),
     selection && selectionDetails(model, selection, level, entry.can_run, colouring),
     details
       ? communityDetails(model, community, details, members, entry.can_run, token, colouring)
@@ -70,8 +83,15 @@ export async function modelView(index, state, isCurrent) {
 
 /** Go to another model with the same word, or the same list of words. */
 async function changeModel(name) {
-  const { words, level, colour } = currentState();
-  const { word } = openModel;
+  const { lasso, level, colour } = currentState();
+  let { words } = currentState();
+  const { model, word } = openModel;
+  // Each model has a map of its own, so a lasso can only travel as the words that it caught.
+  if (lasso) {
+    const { rows } = selectionOf(model, { lasso });
+    if (rows.length > MOST_WORDS) return go({ view: "model", model: name, level, colour, dropped: 1 });
+    words = rows.map((row) => (model.starts[row] ? "" : "##") + model.texts[row]).join("\n");
+  }
   const other = word && (await loadModel(name).catch(() => null));
   const row = other ? other.lookup.token(word) : -1;
   go(
@@ -151,5 +171,7 @@ function modelParts(index, model, choices) {
     element("div", { class: "map" }, tools, element("div", {}, map.canvas, map.tip), map.legend),
     panel,
   );
-  return { model, root, map, tree, panel, levels, colours, pasted };
+  return { model, root, map, tree, panel, levels, colours, pasted, setLasso };
 }
+
+addEventListener("keydown", ({ key }) => key === "Escape" && openModel?.setLasso(false));

@@ -1,7 +1,10 @@
 // The first view: the run's findings, from finding concepts to proving an edit.
+import { clearestConcept } from "./details.js";
 import { element, link, note, percent } from "./elements.js";
 import { inModel } from "./model.js";
+import { code, opening, paragraphs } from "./opening.js";
 import { showText } from "./page.js";
+import { inPair, rankedPairs } from "./pair_view.js";
 import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
 export function overview(index) {
@@ -21,13 +24,17 @@ export function overview(index) {
   ];
   showText(
     element("h1", {}, "What this run found"),
+    mainFinding(index),
     step(
       "1. Find",
       "A model stores each word, or piece of a word, as a token with a row of numbers. Tokens whose rows lie close together form a community, and a community that means something is a concept.",
       [
         clearConcepts(index),
         modelTable(index),
-        part("Your own categories", rankingTable(index)),
+        part("Your own categories", [
+          ...paragraphs(index.ranking_findings),
+          ...rankingTable(index),
+        ]),
         part("How far the models agree", agreementLines(index)),
         part("Broken tokens", lines("health", "health")),
         part("What training changed", lines("compare", "compare")),
@@ -52,7 +59,7 @@ export function overview(index) {
     ),
     step(
       "4. Prove",
-      "An edit is judged on sentences that it never saw, and must beat two controls: random noise, and the same edit of other tokens. The spread is how far the words differ in their effect.",
+      "An edit is judged on sentences that it never saw, and must beat its controls, such as random noise and the same edit of other tokens. The spread is how far the words differ in their effect.",
       [lines("proofs", "proof"), lines("edits", "edit", undefined, "edit")],
       "There is no edit to judge.",
     ),
@@ -60,6 +67,28 @@ export function overview(index) {
     index.omissions.length
       ? table("left out", [subject, why], index.omissions, { shown: 15 })
       : note("Nothing."),
+  );
+}
+
+/** What a model did with real inputs matters most, and its clearest concept comes after that. */
+function mainFinding({ audits, models }) {
+  if (audits.length) {
+    const [{ name, model, headline }] = audits;
+    const toAudit = link({ view: "audit", study: name }, `Open the audit of ${model}`);
+    return opening(headline, toAudit, " to see each word's effect, and how to edit it away.");
+  }
+  const model = models.find(({ headlines }) => headlines.length) ?? models[0];
+  const toMap = link(inModel(model.name, model.headlines[0]?.community), "Open the map");
+  const toAudit = [
+    " To learn which concepts move a model's output, run ",
+    code("conceptatlas run audit"),
+    ".",
+  ];
+  return opening(
+    clearestConcept(model),
+    toMap,
+    " and search for a word of your own.",
+    models.some((each) => each.can_run) && toAudit,
   );
 }
 
@@ -88,21 +117,28 @@ function clearConcepts({ models }) {
   if (!rows.length)
     return element("p", {}, "No community of over ten tokens clearly matches the outside data.");
   const columns = [
-    ...plainColumns("model"),
+    ...csvColumns("model"),
     {
       title: "concept",
       key: "name",
-      show: (name, row) => link(inModel(row.model, row.community), name),
+      show: (name, row) => [
+        link(inModel(row.model, row.community), name),
+        element("small", {}, row.model),
+      ],
     },
     { title: "tokens", key: "size" },
-    { title: "that fit its name", key: "precision", show: percent },
     {
-      title: "against, of all tokens",
-      key: "base_rate",
-      show: (share) => `${(100 * share).toPrecision(2)}%`,
+      title: "that fit its name",
+      key: "precision",
+      show: (share, row) => [percent(share), element("small", {}, `${row.shown_base_rate} of all`)],
     },
-    { title: "found again in other runs", key: "stability", show: percent },
-    ...csvColumns("k", "community"),
+    {
+      title: "stability",
+      key: "stability",
+      hint: "1 if other seeds find exactly the same community",
+      show: (value) => value?.toFixed(2) ?? "–",
+    },
+    ...csvColumns("base_rate", "k", "community"),
   ];
   return [
     table("headline findings", columns, rows),
@@ -130,21 +166,9 @@ function rankingTable({ ranking }) {
 
 function agreementLines(index) {
   const k = index.ks.at(-1);
-  const rows = index.alignment.filter((row) => row.k === k && row.alignment != null);
-  rows.sort((a, b) => b.alignment - a.alignment);
-  const line = (opening, row) =>
-    element(
-      "p",
-      {},
-      opening,
-      link(
-        { view: "pair", a: row.model_a, b: row.model_b, k },
-        `${row.model_a} and ${row.model_b}`,
-      ),
-      ` share ${percent(row.alignment)} of a token's ${k} nearest neighbours, `,
-      `where chance gives ${(100 * row.chance).toPrecision(2)}%.`,
-      row.caseless_alignment != null && ` Ignoring capitals, ${percent(row.caseless_alignment)}.`,
-    );
-  if (rows.length < 2) return rows.map((row) => line("", row));
-  return [line("Most alike: ", rows[0]), line("Least alike: ", rows.at(-1))];
+  const rows = rankedPairs(index, k);
+  const line = (title, row) =>
+    element("p", {}, link(inPair(row), title), `: ${row.finding}`);
+  if (rows.length < 2) return rows.map((row) => line("The pair", row));
+  return [line("Most alike", rows[0]), line("Least alike", rows.at(-1))];
 }

@@ -6,12 +6,21 @@ import { matchingTable } from "./health_view.js";
 import { loadData } from "./loading.js";
 import { tokenMatches } from "./lookup.js";
 import { loadModel } from "./model.js";
+import { code, opening } from "./opening.js";
 import { showText } from "./page.js";
 import { searchBox } from "./search_box.js";
 import { csvColumns, decimalColumn, table } from "./tables.js";
 
 function chosenK(index, state) {
   return index.ks.includes(Number(state.k)) ? Number(state.k) : index.ks.at(-1);
+}
+
+export const inPair = (row) => ({ view: "pair", a: row.model_a, b: row.model_b, k: row.k });
+
+/** Return the pairs that have a score, the most alike first. */
+export function rankedPairs(index, k) {
+  const scored = index.alignment.filter((row) => row.k === k && row.alignment != null);
+  return scored.sort((a, b) => b.alignment - a.alignment);
 }
 
 const kChoice = (index, state) =>
@@ -26,16 +35,18 @@ export async function alignmentView(index, state) {
   const k = chosenK(index, state);
   const rows = index.alignment.filter((row) => row.k === k);
   const heading = element("h1", {}, "How far the models agree");
-  if (!rows.length)
-    return showText(heading, element("p", {}, "Add a second model to config.yaml."));
-  const pairState = (row) => ({ view: "pair", a: row.model_a, b: row.model_b, k });
+  if (!rows.length) {
+    const addOne = ["Add a second one under ", code("models"), " in config.yaml."];
+    return showText(heading, opening("This run has only one model.", addOne));
+  }
+  const [closest = rows[0]] = rankedPairs(index, k);
   const columns = [
     { title: "model", key: "model_a" },
     { title: "other model", key: "model_b" },
     {
       title: "alignment",
       key: "alignment",
-      show: (value, row) => link(pairState(row), value == null ? "no score" : decimal(value)),
+      show: (value, row) => link(inPair(row), value == null ? "no score" : decimal(value)),
     },
     decimalColumn("low", "low", "Of the 95% interval over tokens"),
     decimalColumn("high", "high"),
@@ -49,11 +60,13 @@ export async function alignmentView(index, state) {
   holder.style.maxWidth = `${side + 180}px`;
   showText(
     heading,
-    element(
-      "p",
-      {},
+    opening(
+      [rows.length > 1 && !closest.note && "No pair agrees more than this one: ", closest.finding],
+      "Click a cell or a score to see the concepts on which two models differ.",
+    ),
+    note(
       "Alignment is the share of a token's nearest neighbours that two models have in common, ",
-      "among the tokens that both have. Click a cell or a score to see where they differ.",
+      "among the tokens that both have.",
     ),
     kChoice(index, state),
     holder,
@@ -73,7 +86,7 @@ export async function alignmentView(index, state) {
   });
   chart?.on(
     "plotly_click",
-    ({ points: [{ x, y }] }) => pairOf(x, y) && go(pairState(pairOf(x, y))),
+    ({ points: [{ x, y }] }) => pairOf(x, y) && go(inPair(pairOf(x, y))),
   );
 }
 
@@ -86,8 +99,10 @@ export async function pairView(index, state, isCurrent) {
     link({ view: "alignment", k }, "← All pairs"),
     element("h1", {}, `${state.a} and ${state.b}`),
   ];
-  if (score.note)
-    return showText(heading, element("p", {}, `There are ${score.note}.`), kChoice(index, state));
+  if (score.note) {
+    const next = "Compare fewer neighbours, or choose two models that share more tokens.";
+    return showText(heading, opening(score.finding, next), kChoice(index, state));
+  }
   const [pair, ...models] = await Promise.all([
     loadData("pairs", state.a, state.b, "pair"),
     loadModel(state.a),
@@ -104,28 +119,23 @@ export async function pairView(index, state, isCurrent) {
         detail: `${percent[row]}% of its neighbours agree`,
         state: { ...state, token: models[0].ids[row] },
       }),
-      isShared,
+      { isWanted: isShared, acrossCase: pair.isCaseless },
     ),
   );
-  const word = state.token != null && (await sideBySide(models, state, pair.twins, percent, k));
+  const word = state.token != null && (await sideBySide(models, state, pair, k));
   if (!isCurrent()) return;
-  const [value, shared] = pair.isCaseless
-    ? [score.caseless_alignment, score.caseless_tokens]
-    : [score.alignment, score.shared_tokens];
   showText(
     heading,
-    element(
-      "p",
-      {},
-      element("strong", {}, `${(100 * value).toFixed(1)}%`),
-      ` of a token's ${k} nearest neighbours are the same in both, over `,
-      `${counted(shared, "shared token")}. Chance gives ${((100 * k) / (shared - 1)).toPrecision(2)}%.`,
+    opening(
+      score.finding,
+      "Search for a word to see its neighbours in both, or open a concept on which they agree least.",
     ),
-    pair.isCaseless &&
-      note(
-        "Only one of the two has capitals, so this page matches words across letter case. The ",
-        `${count(score.shared_tokens)} tokens that are spelt alike score ${decimal(score.alignment)}.`,
-      ),
+    note(
+      `They have ${counted(score.shared_tokens, "token")} in common.`,
+      pair.isCaseless &&
+        " Only one of the two has capitals, so the rest of this page ignores capitals, which " +
+          `gives ${counted(score.caseless_tokens, "shared word")}.`,
+    ),
     kChoice(index, state),
     element("h2", {}, "A word's neighbours"),
     search,
@@ -183,7 +193,20 @@ function conceptLists(models, concepts, state, neighbours, fewestShared) {
   ];
 }
 
-async function sideBySide(models, state, twins, percent, k) {
+/** Return the other model's tokens that count as the same word as `row` of the model on `side`. */
+function counterparts(models, { twins, isCaseless }, side, row) {
+  const twin = side ? twins.indexOf(row) : twins[row];
+  const found = twin < 0 ? [] : [twin];
+  if (!isCaseless) return found;
+  // Only one spelling of each word has a twin, though all of them count.
+  const [model, other] = [models[side], models[1 - side]];
+  const word = model.texts[row].toLowerCase();
+  const alike = other.lookup.alike((model.starts[row] ? "" : "##") + word);
+  return [...found, ...alike.filter((at) => other.texts[at].toLowerCase() === word)];
+}
+
+async function sideBySide(models, state, pair, k) {
+  const [{ twins }, { percent }] = [pair, pair.byK[k]];
   const row = models[0].row(state.token);
   const rows = [row, twins[row] ?? -1];
   if (rows[1] < 0) return note(`${state.b} does not have this token.`);
@@ -191,9 +214,9 @@ async function sideBySide(models, state, twins, percent, k) {
   const columns = models.map((model, side) => {
     const other = models[1 - side];
     const described = lists[side].map(({ row, similarity }) => {
-      const twin = side ? twins.indexOf(row) : twins[row];
-      const isCommon = lists[1 - side].some((at) => at.row === twin);
-      const remark = isCommon ? "✓ in both lists" : twin < 0 ? `not in ${other.name}` : "";
+      const same = counterparts(models, pair, side, row);
+      const isCommon = lists[1 - side].some((at) => same.includes(at.row));
+      const remark = isCommon ? "✓ in both lists" : same.length ? "" : `not in ${other.name}`;
       return { row, token: model.shown(row), similarity, remark };
     });
     const shown = [

@@ -2,6 +2,7 @@
 import { figureImage } from "./downloads.js";
 import { element, named, note, percent, studyChoice } from "./elements.js";
 import { loadData } from "./loading.js";
+import { code, opening, paragraphs, savedModel } from "./opening.js";
 import { showText } from "./page.js";
 import {
   EFFECT_COLUMNS,
@@ -31,13 +32,18 @@ export async function proofView(index, state, isCurrent) {
   ];
   showText(
     element("h1", {}, `Editing ${data.model}`),
-    element("p", { class: "verdict" }, data.verdict),
+    opening(data.finding, nextStep(name, index.saved.proofs.includes(name))),
     studyChoice(index, "proof", name, "proofs"),
+    paragraphs(data.sentences.slice(1, -1)),
     data.remarks.map((text) => note(text)),
     element("h2", {}, "Cut against cost"),
     element("figure", {}, figure("cut_and_cost", "The table below, as a chart")),
     table(`${name} methods`, methods, data.points),
     element("h2", {}, "All measures"),
+    note(
+      "A control is a change that the edit has to beat. In a measure that says “against”, the ",
+      "column “before” has the control's value.",
+    ),
     measureTable(`${name} measures`, data.scores, { shown: 12 }),
     groupTables(name, data),
     strengthSection(name, data),
@@ -46,4 +52,11 @@ export async function proofView(index, state, isCurrent) {
     table(`${name} terms`, EFFECT_COLUMNS, data.terms, { shown: 10 }),
     tokenSection(name, data),
   );
+}
+
+function nextStep(name, isSaved) {
+  const saving = isSaved
+    ? savedModel("edit", `results/edit/${name}/model`)
+    : ["This edit is not saved. To save it, set its ", code("export"), " to true."];
+  return ["Read the reasons and costs below. ", saving];
 }

@@ -1,5 +1,6 @@
 // How the results were made.
-import { copyable, element } from "./elements.js";
+import { copyable, counted, element } from "./elements.js";
+import { opening } from "./opening.js";
 import { showText } from "./page.js";
 import { plainColumns, table } from "./tables.js";
 
@@ -14,6 +15,10 @@ export function provenanceView(index) {
   }));
   showText(
     element("h1", {}, "Methods and provenance"),
+    opening(
+      `The paragraph below says how the results for ${counted(index.models.length, "model")} were made.`,
+      "Copy it into your paper or report. To repeat the run, use the revisions and settings under it.",
+    ),
     copyable(index.methods, "blockquote"),
     element("h2", {}, "Models"),
     table("revisions", plainColumns("name", "source", "revision", "sha256"), index.models),

@@ -6,7 +6,7 @@ import { button, count, counted, element, isolated, link, note, warning } from "
 import { folding } from "./page.js";
 import { csvButton, csvColumns, plainColumns, table } from "./tables.js";
 
-const MOST_WORDS = 5000;
+export const MOST_WORDS = 5000;
 
 /** Lines, tabs, commas and semicolons part the terms. With none of those, spaces do. */
 function pastedTerms(text) {

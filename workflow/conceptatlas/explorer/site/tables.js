@@ -1,5 +1,5 @@
 // Tables that can be downloaded as CSV.
-import { button, count, decimal, element, fill, isolated, spaced } from "./elements.js";
+import { button, count, decimal, element, fill, isolated, note, spaced } from "./elements.js";
 
 const ROWS_AT_FIRST = 50;
 const shownWhole = new Set();
@@ -8,10 +8,12 @@ const shownWhole = new Set();
  * A column has a `title` and the `key` of its value. `show` turns the value and its row into what
  * the page shows, and `hint` explains the title. A column can be `csvOnly` or `pageOnly`.
  * `about` has what holds for all rows, such as the choices that led to them. `csvRows` has all the
- * rows, where the page shows only some.
+ * rows, where the page shows only some. Where the report holds only the first rows of a stored
+ * table, `stored` has that table's `total` and its `path`.
  */
 export function table(name, allColumns, rows, options = {}) {
-  const { about = {}, csvRows = rows } = options;
+  const { about = {}, csvRows = rows, stored } = options;
+  const part = stored?.total > rows.length && `first ${count(rows.length)} of ${count(stored.total)}`;
   let { shown = ROWS_AT_FIRST } = options;
   if (shownWhole.has(name)) shown = Infinity;
   const columns = allColumns.filter((column) => !column.csvOnly);
@@ -44,7 +46,8 @@ export function table(name, allColumns, rows, options = {}) {
     { class: "table", "data-name": name },
     element("div", { class: "scrolls" }, content),
     rows.length > shown && button(`Show all ${count(rows.length)}`, showAll, { class: "small" }),
-    csvButton(name, inCsv, () => csvRows, about),
+    csvButton(part ? `${name}, the ${part}` : name, inCsv, () => csvRows, about),
+    part && note(`These are the ${part}. All are in ${stored.path}.`),
   );
 }
 

@@ -2,20 +2,31 @@
 import { chartHolder, drawChart, withIntervals } from "./charts.js";
 import { choice, counted, decimal, element, go, named, note, studyChoice } from "./elements.js";
 import { loadData } from "./loading.js";
+import { code, opening, paragraphs } from "./opening.js";
 import { showText } from "./page.js";
 import { csvColumns, decimalColumn, table } from "./tables.js";
 
 export async function tasksView(index, state, isCurrent) {
-  const { name } = named(index.tasks, state.study, "task study");
+  const { name, headline } = named(index.tasks, state.study, "task study");
   const data = await loadData("tasks", name, "study");
   if (!isCurrent()) return;
   const parts = [lossPart, benchmarkPart].map((part) => part(name, data, state));
   showText(
     element("h1", {}, `Can a concept stand in for its tokens in ${data.model}?`),
+    opening(headline, nextStep(data)),
     studyChoice(index, "tasks", name),
+    paragraphs(data.findings.slice(1)),
     parts.map((part) => part.content),
   );
   for (const part of parts) await part.draw?.();
+}
+
+function nextStep(data) {
+  if (data.notice) return ["For evidence, give the study a ", code("text"), " of your own, or real."];
+  if (!data.scores.length) {
+    return ["To learn whether fine-tuning makes up for the loss, list ", code("benchmarks"), " in the study."];
+  }
+  return "Compare the concepts with the random groups below. Only the gap between them is owed to the concepts.";
 }
 
 function estimateColumns(title, key, low = `${key}_low`, high = `${key}_high`) {
@@ -39,7 +50,7 @@ function armTraces(data, rows, x, y, mode) {
 
 function lossPart(name, data, state) {
   if (!data.loss.length) return {};
-  const output = Object.hasOwn(data.outputs, state.output) ? state.output : "keep";
+  const output = Object.hasOwn(data.outputs, state.output) ? state.output : data.reported_output;
   const rows = data.loss.filter((row) => row.tied_output === output);
   const holder = chartHolder("Loss against the number of distinct rows");
   const columns = [
