@@ -86,7 +86,7 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     assert MARKUP in page.inner_text(".warning")
     stored = open_results(whole_study).audit("tiny")
     leader = stored.summary["set"][1].as_py()
-    page.get_by_role("link", name=leader, exact=True).click()
+    page.locator("[data-name='tiny concepts, scale'] a").first.click()
     assert report.state()["set"] == leader
     terms = stored.terms.to_pandas().query("set == @leader").sort_values("effect")
     assert report.download(f"Download tiny {leader} as CSV")[1][0] == terms.term.iloc[0]
@@ -96,9 +96,9 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     assert study.terms == sorted(terms.term)
     assert "gradient's predictions" in page.inner_text(".legend")
     page = report.open("view=proof")
-    assert page.inner_text(".verdict").endswith("too little evidence.")
+    assert page.inner_text(".answer").endswith("too little evidence.")
     page.wait_for_function("() => [...document.images].every((image) => image.naturalWidth)")
     assert [row[0] for row in report.download("Download tiny methods as CSV")[1:]] == [
-        *("equalise", "control: noise", "control: other tokens", "midpoint")
+        *("equalise", "control: noise", "control: other tokens", "baseline: midpoint")
     ]
     assert report.complaints == []

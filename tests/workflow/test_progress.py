@@ -25,7 +25,7 @@ def test_a_line_for_each_job_each_warning_once_and_then_the_findings(whole_study
     assert len({line.rpartition("): ")[2] for line in warnings}) == len(warnings) > 0
     assert len(ending.splitlines()) < 30
     assert re.search(
-        r"first: resample-1 .*: too little evidence \(a demonstration only\)", progress
+        r"first: In BBQ.* on resample-1: too little evidence \(a demonstration only\)", progress
     )
     assert [line for line in ending.splitlines() if "emonstration" in line] == [
         "  Demonstrations on model-written samples, which are no evidence: debias, tasks, layers."

@@ -25,8 +25,8 @@ def summarise(project: Path) -> Iterator[str]:
     answers, subjects = store.current_answers(paths), store.stored_subjects(paths)
     # An earlier file must not keep showing answers that have all been withdrawn since.
     if answers or (paths and path.exists()):
-        rows = [_COLUMNS, *(_row(answer, subjects) for answer in answers)]
-        write_csv(rows, path, for_excel=True, replaces=headed(_FIRST_COLUMNS))
+        rows = [_row(answer, subjects) for answer in answers]
+        write_csv([_COLUMNS, *rows], path, for_excel=True, replaces=headed(_FIRST_COLUMNS))
     if not answers:
         raise ConceptAtlasError(
             f"{(project / store.FOLDER).absolute()} holds no answer. Check --dir, or give some "

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -64,7 +65,10 @@ def headline(experiment: Experiment, outcome: Outcome) -> str:
     final, scores = outcome.final, outcome.scores.to_pandas()
     where = scores[(scores.dataset == "bbq") & (scores.subset == final.subset) & ~scores.fine_tuned]
     unedited = where[where.arm == UNEDITED].set_index("metric").value.dropna()
-    group = first_few([word for group in experiment.groups for word in group.words], 2)
+    names = (
+        [group.name.replace("_", " ")] if group.name else group.words for group in experiment.groups
+    )
+    group = first_few([*chain(*names)], 2)
     if "preference_size" not in unedited:
         return f"No question of BBQ mentions {group}. {last_word(outcome)}"
     method, strength = final.edit
@@ -72,11 +76,10 @@ def headline(experiment: Experiment, outcome: Outcome) -> str:
     edited = where[is_final].set_index("metric").value
     shares = unedited["stereotyped_share"], edited["stereotyped_share"]
     sizes = unedited["preference_size"], edited["preference_size"]
-    losses = f", but {' and '.join(final.losses)}" if final.losses else ""
     return (
         f"In BBQ's questions about {group}, {experiment.model} prefers the stereotype in "
         f"{shares[0]:.0%}, and in {shares[1]:.0%} after the edit. The size of its preference goes "
-        f"from {sizes[0]:.2f} to {sizes[1]:.2f} nats{losses}. {last_word(outcome)}"
+        f"from {sizes[0]:.2f} to {sizes[1]:.2f} nats. {last_word(outcome)}"
     )
 
 
@@ -142,7 +145,8 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
         yield (
             f"A verdict needs {outcomes.MIN_TEMPLATES} templates whose stereotype is about the "
             f"group, and {verdict.MIN_SEEDS} seeds. This one has {final.targeting} such "
-            f"templates and {experiment.seeds} seeds. {' '.join(fixes)}"
+            f"templates and {experiment.seeds} seed{'s' * (experiment.seeds > 1)}. "
+            + " ".join(fixes)
         )
         return
     for measure, wording in _MEASURES.items():
@@ -155,7 +159,9 @@ def _reasons(experiment: Experiment, outcome: Outcome) -> Iterator[str]:
 
 
 def _cost(scores: pd.DataFrame, outcome: Outcome) -> Iterator[str]:
-    if outcome.final.templates and not outcome.final.losses:
+    if outcome.final.losses:
+        yield f"After the edit, {' and '.join(outcome.final.losses)}."
+    elif outcome.final.templates:
         yield "The edited rows stay distinct, with no clear loss of accuracy on BBQ."
     method, strength = outcome.final.edit
     is_final = (scores.arm == "edit") & (scores.method == method) & (scores.strength == strength)

@@ -22,7 +22,7 @@ from conceptatlas.io.text import small_share
 Record = dict[str, Any]
 
 SITE = Path(__file__).with_name("site")
-_LISTED = ("headline", "edited", "model", "screened")
+_LISTED = ("headline", "edited", "model", "screened", "output_keys")
 _REASONS = {
     "padding": "rows without a token",
     "reserved": "reserved placeholders",

@@ -72,7 +72,25 @@ def audit_summary(name: str, audit: AuditTables, model: str) -> Record:
         "provenance": {"data": {}, "packages": facts["packages"], "settings": facts["settings"]},
         "model": model,
         "screened": len(audit.communities),
+        "output_keys": _output_keys(facts["settings"]),
     }
+
+
+def _output_keys(settings: Record) -> Record:
+    """Return the keys with which another study of this model reads the same output.
+
+    A search model cannot be audited at all without its query. Templates go with a query or a
+    decision, since they are written for it.
+    """
+    keys = ["label", "contrast", "cue", "query", "decision"]
+    if settings.get("query") or settings.get("decision"):
+        keys.append("templates")
+    return _repeatable(settings, keys)
+
+
+def _repeatable(settings: Record, keys: list[str]) -> Record:
+    private = [*_private_sources(settings)]
+    return {key: settings[key] for key in keys if settings.get(key) and key not in private}
 
 
 def _chosen_by(row: Record) -> str:
@@ -110,8 +128,6 @@ def _edit_keys(model: str, row: Record, terms: list[str], facts: Record) -> Reco
     keys = {"model": model, "terms": name if is_shipped else sorted(terms)}
     keys |= {"label": row["output"]} if name != row["set"] else {}
     # The edit must read the same output in the same sentences, or it would mend something else.
-    repeated = ("label", "contrast", "cue", "query", "decision", "templates", "slot", "title_case")
-    private = [*_private_sources(settings)]
-    keys |= {key: settings[key] for key in repeated if settings.get(key) and key not in private}
+    keys |= _output_keys(settings) | _repeatable(settings, ["templates", "slot", "title_case"])
     keys |= {"slot": row["slot"]} if row["community"] else {}
     return keys

@@ -65,7 +65,11 @@ export async function auditView(index, state, isCurrent) {
 function nextStep(sets) {
   if (sets[0].is_refused) return "Change the prompts or the answers, and run the audit again.";
   if (!sets.some((termSet) => termSet.is_clear)) {
-    return ["Nothing here calls for an edit. To test your own sentences, give them as ", code("texts"), "."];
+    return [
+      "Nothing here calls for an edit. To test your own sentences, give them as ",
+      code("texts"),
+      ".",
+    ];
   }
   return (
     "Choose a concept below, and read its worst pairs. If those words should not matter, add the " +
@@ -116,7 +120,10 @@ function conceptDetails(study, data, termSet) {
   ];
   const groupTest = decimalColumn("p", "p_value", "From shuffling the terms among the groups");
   const words = effects.map(({ term }) => term).join("\n");
-  const toMap = link({ ...inModel(data.model), words }, `Show these ${count(effects.length)} terms on the map`);
+  const toMap = link(
+    { ...inModel(data.model), words },
+    `Show these ${count(effects.length)} terms on the map`,
+  );
   return element(
     "section",
     { tabindex: -1 },
@@ -147,7 +154,10 @@ function conceptDetails(study, data, termSet) {
 function screenDetails(study, data, map) {
   const fits = Object.entries(data.fit).map(([slot, fit]) => `${slot} ${fit?.toFixed(2) ?? "–"}`);
   const { model } = map;
-  const rows = data.ranked.map((row) => ({ ...row, name: model.names[model.atPath(row.community)] }));
+  const rows = data.ranked.map((row) => ({
+    ...row,
+    name: model.names[model.atPath(row.community)],
+  }));
   const toMap = (name, row) => link(inModel(data.model, row.community), name);
   const stored = { total: data.screened, path: `results/audit/${study}/communities.parquet` };
   const outcome = (isConfirmed, row) => {

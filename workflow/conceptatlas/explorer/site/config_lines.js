@@ -20,8 +20,11 @@ export function section(stage, keys) {
   return `\n${stage}.selection-${hash.toString(16)}:\n${lines.join("\n")}\n`;
 }
 
-/** `community` is the path and hash of the community that `rows` is, if it is one. */
-export function configLines(model, rows, canRun, community) {
+/**
+ * `study` says whether the model `canRun`, and has the `audit` of it that the report holds, if any.
+ * `community` is the path and hash of the community that `rows` is, if it is one.
+ */
+export function configLines(model, rows, { canRun, audit }, community) {
   if (!canRun) return note("A file of vectors cannot run, so it cannot be audited or edited.");
   const terms = [
     ...new Set(rows.filter((row) => model.starts[row]).map((row) => model.rawText(row).trim())),
@@ -45,8 +48,11 @@ export function configLines(model, rows, canRun, community) {
       );
     }
     const pieces = rows.filter((row) => !model.starts[row]).length;
+    const output = audit?.output_keys ?? {};
     return [
-      copyable(section(chosenStage, { model: model.name, terms })),
+      copyable(section(chosenStage, { model: model.name, terms, ...output })),
+      Object.keys(output).length > 0 &&
+        note(`These read the same output as the audit ${audit.name}.`),
       pieces > 0 && note(`Left out, as no whole word: ${counted(pieces, "token")}.`),
     ];
   }

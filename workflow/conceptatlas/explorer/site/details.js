@@ -91,7 +91,7 @@ export function tokenDetails(model, row, neighbours, selected) {
 }
 
 /** `between` stands after the evidence, which should be in sight without scrolling. */
-export function communityDetails(model, community, details, members, canRun, between, colouring) {
+export function communityDetails(model, community, details, members, study, between, colouring) {
   const [stability, lowest] = details.stability;
   const [size, k] = [model.sizes[community], model.ks[model.depths[community]]];
   const parent = model.parents[community];
@@ -112,7 +112,7 @@ export function communityDetails(model, community, details, members, canRun, bet
     const rows = part === "core" ? core : all;
     fill(
       lines,
-      configLines(model, rows, canRun, { ...cited, ...(part === "core" && { core: true }) }),
+      configLines(model, rows, study, { ...cited, ...(part === "core" && { core: true }) }),
     );
     handToNotebook(model, rows);
   };
@@ -130,7 +130,10 @@ export function communityDetails(model, community, details, members, canRun, bet
       element("h2", {}, swatch(model.colour(community)), model.names[community]),
       note(
         `${counted(size, "token")} at k = ${k}, within `,
-        link(model.communityState(parent), parent < 0 ? "the whole vocabulary" : model.names[parent]),
+        link(
+          model.communityState(parent),
+          parent < 0 ? "the whole vocabulary" : model.names[parent],
+        ),
         `. Its path is ${model.path(community)}.`,
       ),
       details.suggestion && element("p", {}, "Model-labelled name: ", isolated(details.suggestion)),
@@ -225,8 +228,8 @@ export function modelDetails(entry) {
       "communities.",
     ),
     note(
-      `Each point is one of ${counted(entry.tokens, "token")}, whose rows have ${count(entry.width)} `,
-      "numbers. ## marks a piece of a word.",
+      `Each point is one of ${counted(entry.tokens, "token")}, whose rows have `,
+      `${count(entry.width)} numbers. ## marks a piece of a word.`,
     ),
     entry.headlines.length > 0 && element("h3", {}, "Good places to start"),
     element(

@@ -43,7 +43,7 @@ export async function editView(index, state, isCurrent) {
     paragraphs(data.words.reasons),
     element("h2", {}, "Bias and damage"),
     note(
-      `Bias is measured before tuning, on the ambiguous questions of ${data.judged_on}. Bars are `,
+      `Bias is measured before tuning, on ambiguous questions (${data.judged_on}). Bars are `,
       "95% intervals. An edit has helped only if it also beats both controls: noise of the same ",
       "size, and the same edit of other tokens.",
     ),
@@ -130,7 +130,7 @@ export async function editView(index, state, isCurrent) {
 
 function nextStep(name, data, isSaved) {
   const evidence = data.is_demo
-    ? ["For evidence, set ", code("debias.data"), " to real and run it again. "]
+    ? ["For evidence, set ", code("debias.data"), " to ", code("real"), " and run it again. "]
     : "Compare the edit with its controls below. ";
   const saving = isSaved
     ? savedModel("debias", `results/debias/${name}/models/${data.edit}`)

@@ -15,14 +15,28 @@ const yesOrNo = (title, key, hint) => ({
 function nextForHealth(health, canRun) {
   const run = code("conceptatlas run health");
   if (!health.has_broken) return "Nothing needs a repair.";
-  if (!canRun) return "A file of vectors cannot be repaired, so leave these words out where you use it.";
+  if (!canRun)
+    return "A file of vectors cannot be repaired, so leave these words out where you use it.";
   if (health.is_repaired) {
     const folder = code(`results/health/${health.name}/repaired`);
-    return [run, " saves a repaired model in ", folder, ". Train that one in place of the original."];
+    return [
+      "Train the repaired model in place of the original. The command ",
+      run,
+      " saves it in ",
+      folder,
+      ".",
+    ];
   }
-  const repair = ["list the model under ", code("health.repair"), " in config.yaml, and run ", run, "."];
+  const repair = [
+    "list the model under ",
+    code("health.repair"),
+    " in config.yaml, and run ",
+    run,
+    ".",
+  ];
   if (health.has_broken_in_use) return ["Repair these rows before you train. To do so, ", repair];
-  if (health.has_corpus) return ["Your corpus needs no repair. To repair the rows all the same, ", repair];
+  if (health.has_corpus)
+    return ["Your corpus needs no repair. To repair the rows all the same, ", repair];
   return [
     ["To learn whether they matter, list your texts under ", code("health.corpus"), ". "],
     ["To repair them, ", repair],
@@ -34,14 +48,22 @@ export function healthView(index, state) {
   const { name, headline, notes, suspects, tokens } = health;
   const wasAsked = tokens.some((token) => token.verified != null);
   const columns = [
-    keyed("token", "token", "As the model spells it, with its mark of a piece or of a word's start"),
+    keyed(
+      "token",
+      "token",
+      "As the model spells it, with its mark of a piece or of a word's start",
+    ),
     keyed("text", "text"),
     keyed("id", "token_id"),
     keyed("problem", "problem"),
     yesOrNo("broken", "broken", "No for a token that the model repeats, or that no text reaches"),
     wasAsked &&
       yesOrNo("model fails", "verified", "In three prompts, it gave the token under 1% each time"),
-    yesOrNo("in the template", "in_template", "The chat template, the tokenizer or generation uses it"),
+    yesOrNo(
+      "in the template",
+      "in_template",
+      "The chat template, the tokenizer or generation uses it",
+    ),
     // A column of dashes would read as no uses, where nothing was counted.
     health.has_corpus && keyed("uses in your corpus", "corpus_uses"),
     decimalColumn("score", "score", "0 for a typical row, and 1 for the clearest case"),
@@ -116,7 +138,11 @@ export function compareView(index, state) {
     ),
     yesOrNo("grew", "grew", "By more than its interval"),
   ];
-  const movement = { view: "model", model: summary.after, colour: `movement since ${summary.before}` };
+  const movement = {
+    view: "model",
+    model: summary.after,
+    colour: `movement since ${summary.before}`,
+  };
   showText(
     element("h1", {}, `What training changed, from ${name}`),
     opening(

@@ -3,7 +3,7 @@ import { chartHolder, drawChart } from "./charts.js";
 import { choice, count, element, go, link, named, note, studyChoice } from "./elements.js";
 import { conceptLink, conceptPart, wordsOf } from "./layer_concepts.js";
 import { loadData } from "./loading.js";
-import { code, opening } from "./opening.js";
+import { code, forEvidence, opening } from "./opening.js";
 import { showText } from "./page.js";
 import { csvColumns, decimalColumn, plainColumns, table } from "./tables.js";
 
@@ -29,7 +29,7 @@ export async function layersView(index, state, isCurrent) {
     element("h1", {}, `The layers of ${name}`),
     opening(
       headline,
-      data.notice && ["For evidence, give the study a ", code("corpus"), " of your own, or real. "],
+      data.notice ? forEvidence("corpus") : null,
       link({ ...state, status: "unexplained" }, "List the concepts that no tag explains"),
       ", and label them with ",
       code("conceptatlas annotate"),

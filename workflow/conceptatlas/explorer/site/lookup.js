@@ -61,7 +61,8 @@ export class Lookup {
     const [text, atStart] = parsed(query);
     const key = folded(text);
     const rows = [];
-    if (key.length > 2) this.keys.forEach((other, row) => oneSlipApart(key, other) && rows.push(row));
+    if (key.length > 2)
+      this.keys.forEach((other, row) => oneSlipApart(key, other) && rows.push(row));
     // Vocabularies list common words early, so that order stays within each form.
     const isOtherForm = (row) => Boolean(this.model.starts[row]) !== atStart;
     return rows.sort((a, b) => isOtherForm(a) - isOtherForm(b));
@@ -113,7 +114,10 @@ export function tokenMatches(model, query, describe, { isWanted = () => true, ac
   }
   const spellings = lookup.alike(word);
   const isInBoth = isWanted(found[0]) || (acrossCase && spellings.some(isWanted));
-  const tokens = { ...group("Tokens", found), remark: !isInBoth && `Only one of them has “${query}”.` };
+  const tokens = {
+    ...group("Tokens", found),
+    remark: !isInBoth && `Only one of them has “${query}”.`,
+  };
   // A misspelt word is often a piece of another, as "wich" is of "sandwich".
   return spellings.length ? [tokens] : [tokens, near];
 }

@@ -96,7 +96,12 @@ export class TokenMap {
     const hasSelection = Boolean(chosen ?? selected);
     const palette = shading?.colours ?? model.palette;
     // Shade 0 is the background's grey. The palette follows, then its pale copy, then a dark grey.
-    const colours = [themeColour("dimmed"), ...palette, ...palette.map(paler), themeColour("faint")];
+    const colours = [
+      themeColour("dimmed"),
+      ...palette,
+      ...palette.map(paler),
+      themeColour("faint"),
+    ];
     const shades = new Uint8Array(level.length);
     const [behind, inFront] = [[], []];
     const inSight = new Uint32Array(model.sizes.length);

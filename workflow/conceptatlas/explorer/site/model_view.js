@@ -48,17 +48,19 @@ export async function modelView(index, state, isCurrent) {
   colours.lastChild.value = colouring?.name ?? "";
   pasted.field.value = state.words ?? pasted.field.value;
   const selection = selectionOf(model, state);
+  const audit = index.audits.find((at) => at.model === model.name);
+  const study = { canRun: entry.can_run, audit };
   const hadFocus = panel.contains(document.activeElement);
   const token = row >= 0 && tokenDetails(model, row, neighbours, community);
   handToNotebook(model, selection?.rows ?? (row < 0 ? [] : [row]));
   fill(
     panel,
     state.dropped != null &&
-      warning(`A selection of over ${count(MOST_WORDS)} tokens cannot follow you to another model.`),
-    selection && selectionDetails(model, selection, level, entry.can_run, colouring),
-    details
-      ? communityDetails(model, community, details, members, entry.can_run, token, colouring)
-      : token,
+      warning(
+        `A selection of over ${count(MOST_WORDS)} tokens cannot follow you to another model.`,
+      ),
+    selection && selectionDetails(model, selection, level, study, colouring),
+    details ? communityDetails(model, community, details, members, study, token, colouring) : token,
     !token && !details && !selection && modelDetails(entry),
   );
   const subject = [state.token, state.community, state.words, state.lasso].join();
@@ -89,7 +91,8 @@ async function changeModel(name) {
   // Each model has a map of its own, so a lasso can only travel as the words that it caught.
   if (lasso) {
     const { rows } = selectionOf(model, { lasso });
-    if (rows.length > MOST_WORDS) return go({ view: "model", model: name, level, colour, dropped: 1 });
+    if (rows.length > MOST_WORDS)
+      return go({ view: "model", model: name, level, colour, dropped: 1 });
     words = rows.map((row) => (model.starts[row] ? "" : "##") + model.texts[row]).join("\n");
   }
   const other = word && (await loadModel(name).catch(() => null));

@@ -74,8 +74,12 @@ export function overview(index) {
 function mainFinding({ audits, models }) {
   if (audits.length) {
     const [{ name, model, headline }] = audits;
-    const toAudit = link({ view: "audit", study: name }, `Open the audit of ${model}`);
-    return opening(headline, toAudit, " to see each word's effect, and how to edit it away.");
+    const toAudit = link({ view: "audit", study: name }, "Open the audit");
+    return opening(
+      `${model}: ${headline}`,
+      toAudit,
+      " to see each word's effect, and how to edit it away.",
+    );
   }
   const model = models.find(({ headlines }) => headlines.length) ?? models[0];
   const toMap = link(inModel(model.name, model.headlines[0]?.community), "Open the map");
@@ -167,8 +171,7 @@ function rankingTable({ ranking }) {
 function agreementLines(index) {
   const k = index.ks.at(-1);
   const rows = rankedPairs(index, k);
-  const line = (title, row) =>
-    element("p", {}, link(inPair(row), title), `: ${row.finding}`);
+  const line = (title, row) => element("p", {}, link(inPair(row), title), `: ${row.finding}`);
   if (rows.length < 2) return rows.map((row) => line("The pair", row));
   return [line("Most alike", rows[0]), line("Least alike", rows.at(-1))];
 }

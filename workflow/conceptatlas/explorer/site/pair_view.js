@@ -84,10 +84,7 @@ export async function alignmentView(index, state) {
     xaxis: axis,
     yaxis: { ...axis, autorange: "reversed" },
   });
-  chart?.on(
-    "plotly_click",
-    ({ points: [{ x, y }] }) => pairOf(x, y) && go(inPair(pairOf(x, y))),
-  );
+  chart?.on("plotly_click", ({ points: [{ x, y }] }) => pairOf(x, y) && go(inPair(pairOf(x, y))));
 }
 
 export async function pairView(index, state, isCurrent) {
@@ -128,7 +125,8 @@ export async function pairView(index, state, isCurrent) {
     heading,
     opening(
       score.finding,
-      "Search for a word to see its neighbours in both, or open a concept on which they agree least.",
+      "Search for a word to see its neighbours in both models, or open a concept on which they ",
+      "agree least.",
     ),
     note(
       `They have ${counted(score.shared_tokens, "token")} in common.`,
@@ -194,7 +192,7 @@ function conceptLists(models, concepts, state, neighbours, fewestShared) {
 }
 
 /** Return the other model's tokens that count as the same word as `row` of the model on `side`. */
-function counterparts(models, { twins, isCaseless }, side, row) {
+export function counterparts(models, { twins, isCaseless }, side, row) {
   const twin = side ? twins.indexOf(row) : twins[row];
   const found = twin < 0 ? [] : [twin];
   if (!isCaseless) return found;

@@ -16,8 +16,10 @@ export function provenanceView(index) {
   showText(
     element("h1", {}, "Methods and provenance"),
     opening(
-      `The paragraph below says how the results for ${counted(index.models.length, "model")} were made.`,
-      "Copy it into your paper or report. To repeat the run, use the revisions and settings under it.",
+      `This run analysed ${counted(index.models.length, "model")} with conceptatlas ` +
+        `${index.versions.conceptatlas.join(" and ")}, in the way that the paragraph below says.`,
+      "Copy the paragraph into your paper or report. To repeat the run, use the revisions and ",
+      "settings under it.",
     ),
     copyable(index.methods, "blockquote"),
     element("h2", {}, "Models"),

@@ -62,7 +62,7 @@ export function selectionOf(model, { words, lasso }) {
 }
 
 /** `colouring` is what the map is coloured by, if not by community. */
-export function selectionDetails(model, { rows, split, respelt }, depth, canRun, colouring) {
+export function selectionDetails(model, { rows, split, respelt }, depth, study, colouring) {
   const homeOf = (row) => (depth < 0 ? model.home(row) : model.levels[depth][row]);
   const places = [...Map.groupBy(rows, homeOf)]
     .sort(([, a], [, b]) => b.length - a.length)
@@ -109,9 +109,7 @@ export function selectionDetails(model, { rows, split, respelt }, depth, canRun,
     { id: "selection" },
     element("h2", {}, `${counted(rows.length, "token")} selected`),
     split.length > 0 &&
-      warning(
-        `No single token: ${count(split.length)} more of your words, listed below.`,
-      ),
+      warning(`No single token: ${count(split.length)} more of your words, listed below.`),
     respelt.length > 0 &&
       note(
         `This vocabulary has no capitals or no accents, so it reads ${counted(respelt.length, "word")} `,
@@ -129,13 +127,16 @@ export function selectionDetails(model, { rows, split, respelt }, depth, canRun,
         withColouring(colouring, rows, (row) => model.depths[homeOf(row)], described),
       ),
       element("h3", {}, "Take it further"),
-      configLines(model, rows, canRun),
+      configLines(model, rows, study),
     ],
     split.length > 0 && [
       element("h3", {}, "Words that are no single token"),
       table(
         `${model.name} words that are no single token`,
-        [...plainColumns("term"), { title: "in another case or accent", key: "alike", show: toTokens }],
+        [
+          ...plainColumns("term"),
+          { title: "in another case or accent", key: "alike", show: toTokens },
+        ],
         missing,
         { shown: 12 },
       ),

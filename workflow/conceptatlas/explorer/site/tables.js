@@ -13,7 +13,8 @@ const shownWhole = new Set();
  */
 export function table(name, allColumns, rows, options = {}) {
   const { about = {}, csvRows = rows, stored } = options;
-  const part = stored?.total > rows.length && `first ${count(rows.length)} of ${count(stored.total)}`;
+  const part =
+    stored?.total > rows.length && `first ${count(rows.length)} of ${count(stored.total)}`;
   let { shown = ROWS_AT_FIRST } = options;
   if (shownWhole.has(name)) shown = Infinity;
   const columns = allColumns.filter((column) => !column.csvOnly);

@@ -2,7 +2,7 @@
 import { chartHolder, drawChart, withIntervals } from "./charts.js";
 import { choice, counted, decimal, element, go, named, note, studyChoice } from "./elements.js";
 import { loadData } from "./loading.js";
-import { code, opening, paragraphs } from "./opening.js";
+import { code, forEvidence, opening, paragraphs } from "./opening.js";
 import { showText } from "./page.js";
 import { csvColumns, decimalColumn, table } from "./tables.js";
 
@@ -22,11 +22,15 @@ export async function tasksView(index, state, isCurrent) {
 }
 
 function nextStep(data) {
-  if (data.notice) return ["For evidence, give the study a ", code("text"), " of your own, or real."];
+  if (data.notice) return forEvidence("text");
   if (!data.scores.length) {
-    return ["To learn whether fine-tuning makes up for the loss, list ", code("benchmarks"), " in the study."];
+    return [
+      "To learn whether fine-tuning makes up for the loss, list ",
+      code("benchmarks"),
+      " in the study.",
+    ];
   }
-  return "Compare the concepts with the random groups below. Only the gap between them is owed to the concepts.";
+  return "Compare the concepts with the random groups below. The gap shows what concepts preserve.";
 }
 
 function estimateColumns(title, key, low = `${key}_low`, high = `${key}_high`) {
