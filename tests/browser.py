@@ -41,6 +41,11 @@ class Report:
         self.page.goto(f"{self.url}#{address}")
         return self.settled()
 
+    def go(self, **state):
+        """Change the view as a link does, which is far quicker than loading the page again."""
+        self.page.evaluate(f"(state) => {module('elements')}.then((at) => at.go(state))", state)
+        return self.settled()
+
     def settled(self):
         self.page.evaluate("new Promise((done) => setTimeout(() => requestAnimationFrame(done)))")
         self.page.wait_for_selector("main[aria-busy=false]")
@@ -63,3 +68,8 @@ class Report:
             self.page.get_by_role("button", name=name).first.click()
         with started.value.path().open(encoding="utf-8-sig", newline="") as file:
             return list(csv.reader(file))
+
+    def records(self, name):
+        header, *rows = self.download(name)
+        assert len({*header}) == len(header)
+        return [dict(zip(header, row, strict=True)) for row in rows]

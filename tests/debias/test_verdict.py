@@ -13,7 +13,9 @@ from conceptatlas.core.bootstrap import Bootstrap
 from conceptatlas.debias import verdict
 from conceptatlas.debias.outcome import find_outcome
 from conceptatlas.debias.settings import Experiment
+from conceptatlas.debias.verdict_text import headline
 from conceptatlas.editing import outcomes
+from conceptatlas.explorer.edit_data import arm_points
 from conceptatlas.scoring.bias.bbq import bbq_scores, read_bbq
 from conceptatlas.scoring.preferences import TIE, Answers, Variant, paper_score, preference_scores
 from samples import CHECKOUT
@@ -67,6 +69,16 @@ def test_a_verdicts_interval_misses_no_more_often_than_it_says(seeds, by_seed, b
 
 def test_an_edit_that_makes_its_rows_alike_cannot_win():
     assert outcome([shrunk], told_apart={"resample-1": 0.1}).final.verdict == outcomes.TOO_COSTLY
+
+
+def test_the_chart_of_several_edits_has_the_headlines_figures():
+    found = outcome([unchanged, shrunk])
+    settings = {"name": "e", "model": "m", "groups": {"words": "indian", "add": "x"}}
+    sentence = headline(Experiment.parse(settings), found)
+    points = {row["title"]: row for row in arm_points(found.scores.to_pylist(), found.final.subset)}
+    before, after = (points[title]["preference_size"][0] for title in ("no edit", "resample-2"))
+    assert found.final.subset == "group_held_out"
+    assert f"from {before:.2f} to {after:.2f} nats. Verdict on resample-2" in sentence
 
 
 def outcome(edits, targeting=24, seeds=5, word="indian", told_apart=None):

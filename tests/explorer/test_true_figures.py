@@ -31,18 +31,20 @@ def report(browser, whole_study):
     opened.page.close()
 
 
-def records(report, name):
-    header, *rows = report.download(name)
-    assert len({*header}) == len(header)
-    return [dict(zip(header, row, strict=True)) for row in rows]
+@pytest.fixture(scope="module")
+def shared_report(browser, whole_study):
+    """One page, for the tests that leave nothing changed in it."""
+    opened = Report(browser, whole_study / "results/report")
+    opened.open()
+    yield opened
+    assert opened.complaints == []
 
 
 def test_every_study_of_every_view_opens(report):
     page = report.open()
     index = page.evaluate(f"{module('loading')}.then((at) => at.loadData('index'))")
-    tabs = {
-        own.split("=")[1] for own in page.eval_on_selector_all("nav a", "l => l.map(a => a.hash)")
-    }
+    addresses = page.eval_on_selector_all("nav a", "(links) => links.map((link) => link.hash)")
+    tabs = {address.split("=")[1] for address in addresses}
     states = [{"view": view} for view in tabs - {*STUDIES}]
     states += [{"view": "downloads", "set": name} for name in index["files"]]
     states += [{"view": "pair", "a": "other", "b": "tiny"}]
@@ -51,10 +53,15 @@ def test_every_study_of_every_view_opens(report):
         states += [{"view": view, key: study["name"]} for study in index[kind]]
     assert {"view": "audit", "study": "plain"} in states
     for state in states:
-        page.evaluate(f"(state) => {module('elements')}.then((at) => at.go(state))", state)
+        report.go(**state)
         assert report.state() == state
         assert page.get_by_role("alert").all_inner_texts() == [], state
         assert not re.search(r"undefined|NaN|\[object", page.inner_text("main")), state
+        assert page.locator("main").evaluate("(main) => main.scrollWidth <= main.clientWidth"), (
+            state
+        )
+        answer, advice = page.locator(".opening p").all_inner_texts()
+        assert answer.endswith(".") and re.fullmatch(r"Next: \w.+\.", advice), state
 
 
 def test_a_tokens_stability_and_confidence_are_those_of_the_community_beside_it(
@@ -64,13 +71,13 @@ def test_a_tokens_stability_and_confidence_are_those_of_the_community_beside_it(
     stability = read_table(folder / "stability.parquet").to_pandas().set_index("community")
     for address in ("words=river%0Abank%0Aindian", "words=river&level=4"):
         report.open(f"view=model&model=tiny&colour=stability&{address}")
-        for row in records(report, "tiny selection as CSV"):
+        for row in report.records("tiny selection as CSV"):
             expected = stability.stability[row["community"]]
             assert float(row["stability"]) == pytest.approx(expected, abs=0.002)
     # A community of the second level, on a map that is coloured for the first.
     path = row["community"]
     report.open(f"view=model&model=tiny&colour=stability&level=8&community={path}")
-    found = {float(row["stability"]) for row in records(report, "members as CSV")}
+    found = {float(row["stability"]) for row in report.records("members as CSV")}
     assert [*found] == pytest.approx([stability.stability[path]], abs=0.002)
 
 
@@ -95,16 +102,64 @@ def test_a_pasted_word_is_respelt_only_as_the_vocabulary_would(report, texts, ex
 def test_downloads_hold_every_row_and_the_stored_numbers(report, whole_study):
     stored = ca.open_results(whole_study).audit("plain").terms.sort_by("effect")
     report.open("view=audit&study=plain")
-    rows = records(report, "Download plain terms as CSV")
+    rows = report.records("Download plain terms as CSV")
     assert len(stored) > 24 and [row["term"] for row in rows] == stored["term"].to_pylist()
-    scores = read_table(whole_study / "results/edit/tiny/scores.parquet")
-    report.open("view=proof")
-    changes = [float(row["change"]) for row in records(report, "tiny measures as CSV")]
-    assert changes == pytest.approx(scores["change"].to_pylist(), rel=1e-3, abs=1e-9)
+
     report.open("view=health&study=tiny")
     health = read_table(whole_study / "results/health/tiny/tokens.parquet")
-    listed = [row["token"].lstrip("'") for row in records(report, "tiny suspects as CSV")]
+    listed = [row["token"].lstrip("'") for row in report.records("tiny suspects as CSV")]
     assert listed == [token.lstrip("'") for token in health["token"].to_pylist()]
+
+
+@pytest.mark.parametrize(
+    ("state", "name", "path", "query", "columns"),
+    [
+        (
+            {"view": "alignment", "k": 3},
+            "alignment as CSV",
+            "alignment/alignment.parquet",
+            "k == 3",
+            ["alignment", "low", "high", "chance"],
+        ),
+        (
+            {"view": "compare"},
+            "Removed tokens, the first 300 of 390 as CSV",
+            "compare/tiny/other/removed.parquet",
+            "index < 300",
+            ["token_id"],
+        ),
+        (
+            {"view": "tasks"},
+            "tiny loss as CSV",
+            "tasks/tiny/loss.parquet",
+            "tied_output == 'follow'",
+            ["loss", "low", "high", "change"],
+        ),
+        (
+            {"view": "proof"},
+            "tiny measures as CSV",
+            "edit/tiny/scores.parquet",
+            "index >= 0",
+            ["before", "value", "change", "low", "high", "limit"],
+        ),
+    ],
+)
+def test_a_download_equals_the_stored_table(
+    shared_report, whole_study, state, name, path, query, columns
+):
+    stored = read_table(whole_study / "results" / path).to_pandas().query(query)
+    shared_report.go(**state)
+    rows = shared_report.records(name)
+    for column in columns:
+        found = [float(row[column] or "nan") for row in rows]
+        assert found == pytest.approx([*stored[column]], rel=1e-4, nan_ok=True), column
+
+
+def test_the_methods_say_which_study_is_a_demonstration(shared_report):
+    text = shared_report.go(view="provenance").inner_text("blockquote")
+    subjects = re.findall(r"(\w+ \w+) (?:is|are) a demonstration", text)
+    assert subjects == ["That experiment", "That loss", "These concepts"]
+    assert "evidence" not in text
 
 
 def test_latex_tables_show_both_ends_of_each_set_and_each_changes_unit_and_limit(whole_study):

@@ -46,7 +46,9 @@ def test_the_overview_goes_from_finding_to_proof(report, whole_study):
 
 
 @pytest.mark.parametrize(
-    "report", [390, pytest.param(800, marks=pytest.mark.slow), 1280], indirect=True
+    "report",
+    [390, *(pytest.param(width, marks=pytest.mark.slow) for width in (800, 1280))],
+    indirect=True,
 )
 def test_every_view_fits_the_window(report):
     page = report.open()
