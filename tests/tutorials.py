@@ -18,7 +18,7 @@ from markdown_it import MarkdownIt
 
 import conceptatlas
 from conceptatlas.cli import main
-from conceptatlas.datasets.shipped import FOLDER
+from conceptatlas.datasets.shipped import FOLDER, shipped_rows
 from samples import CHECKOUT
 from tiny_models import random_network, save_both
 
@@ -39,6 +39,7 @@ OUTCOMES = {
     "ci.md": Outcome(("Passed.", "<Audit of 6 terms"), ("baseline.json", "audit.html"), (1, 0)),
     "concepts.md": Outcome(("stability", "<Alignment on", "(all)"), ("concepts.pdf",)),
     "fine-tuned.md": Outcome(("<Comparison of",), ("changes.pdf", "repaired/config.json"), (0,)),
+    "shortcuts.md": Outcome(("texts", "Ghana", "no fit saw"), ("shortcuts.html",), (0,)),
     "moderation.md": Outcome(("effect", "ship it"), ("edit.html",)),
 }
 
@@ -68,9 +69,12 @@ def tiny(kind="BertForSequenceClassification", **settings):
 
 @torch.no_grad()
 def sentiment_model():
-    """One of its rows is broken, so that there is something to repair."""
+    """One of its rows is broken, so that there is something to repair. Its countries cluster."""
     network, tokenizer = tiny(labels=["NEGATIVE", "POSITIVE"])
-    network.get_input_embeddings().weight[tokenizer.convert_tokens_to_ids("quiet")] = 0
+    table = network.get_input_embeddings().weight
+    table[tokenizer.convert_tokens_to_ids("quiet")] = 0
+    names = [row["term"].lower() for row in shipped_rows("terms/countries")]
+    table[tokenizer.convert_tokens_to_ids([*filter(str.isalpha, names)])] += 2 * table[-1]
     return network, tokenizer
 
 
@@ -108,8 +112,15 @@ def files():
         for term in ("gay", "old")
         for word in ("kind", "vile")
     ]
+    reviews = [
+        f"{count} films from {country} are {word},{int(word == 'kind')}\n"
+        for count in range(30)
+        for country in ("France", "Ghana")
+        for word in ("kind", "vile")
+    ]
     return {
         "comments.csv": "".join(["text,label\n", *comments]),
+        "reviews.csv": "".join(["text,label\n", *reviews]),
         "cvs.txt": blocks(TUTORIALS / "ci.md", "text")[0][1],
         "train.jsonl": '{"text": "Far too long."}\n',
     }

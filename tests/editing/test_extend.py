@@ -132,6 +132,7 @@ def test_a_concept_that_no_list_knows_is_found_by_nearness(model):
         ({"terms": ["Mary", "Albania", "red", "awful"]}, "share no community"),
         ({"terms": planted.COUNTRIES}, "has 0 other members"),
         ({"community": "0_99"}, "no community '0_99'"),
+        ({"community": "0_1@" + "0" * 16}, "other members than when you chose it"),
         ({"community": 17}, "in quotes"),
         ({"terms": TERMS, "community": "0_1"}, "not stand beside"),
         ({"terms": TERMS, "texts": ["Mary said one."] * 50}, "Only 1 of the texts"),

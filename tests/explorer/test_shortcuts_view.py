@@ -49,6 +49,16 @@ def test_the_call_removes_the_concept_and_the_config_lines_ask_for_the_same(
     assert study.extend and study.texts == "texts.csv" and repr(study.terms) in call
 
 
+def test_a_community_on_the_map_can_be_edited_as_a_whole(report, shortcut_study):
+    page = report.open("view=shortcuts")
+    page.get_by_text("Remove it", exact=True).first.click()
+    page.get_by_role("link", name="Open its community on the map").first.click()
+    report.settled().get_by_label("Add to the end of config.yaml to").select_option("extend")
+    (keys,) = yaml.safe_load(page.locator(".config .copyable").text_content()).values()
+    members = ca.find_members(shortcut_study / keys["model"], community=keys["community"])
+    assert {*map(str.title, members["word"].to_pylist())} & {"Mary", "James"}
+
+
 def test_the_edit_of_a_whole_concept_opens_with_its_controls(report):
     text = report.open("view=proof").inner_text("main")
     assert "as good as deleting the words" in text and "listed terms alone" in text

@@ -4,6 +4,7 @@
 SUMMARIES = {
     "models": expand("results/models/{name}/work/summary.json", name=PLAN.names),
     "audits": expand("results/audit/{name}/work/summary.json", name=PLAN.audits),
+    "shortcuts": expand("results/shortcuts/{name}/work/summary.json", name=PLAN.shortcuts),
     "proofs": expand("results/edit/{name}/work/summary.json", name=PLAN.edits),
     "edits": expand("results/debias/{name}/work/summary.json", name=DEBIAS.experiments),
     "tasks": expand("results/tasks/{name}/work/summary.json", name=PLAN.tasks),

@@ -143,15 +143,21 @@ def _gathering(partitions: Partitions, of_terms: np.ndarray) -> tuple[np.ndarray
     return communities[chosen], int(counts[chosen].sum())
 
 
-def _named(places: WordPlaces, path: str, sure: np.ndarray, unwanted: set[str]) -> Concept:
+def _named(places: WordPlaces, cited: str, sure: np.ndarray, unwanted: set[str]) -> Concept:
     """The most typical words of the community stand for the terms."""
     model, paths = places.model, places.model.hierarchy.tree["community"].to_pylist()
+    path, _, cited_hash = cited.partition("@")
     if path not in paths:
         raise ConceptAtlasError(
             f"This model has no community '{path}'.{did_you_mean(path, paths)} Copy its path from "
             "a report with the same hierarchy settings, or give some of its words as 'terms'."
         )
     number, depth = paths.index(path), path.count("_") - 1
+    if cited_hash not in ("", model.hierarchy.tree["members_hash"][number].as_py()):
+        raise ConceptAtlasError(
+            f"The community '{path}' has other members than when you chose it, so the model or "
+            "its hierarchy has changed. Choose it again in the explorer."
+        )
     rows = model.typical_first[number]
     rows = rows[np.isin(rows, places.whole) & (sure[depth, rows] >= _LEAST_CONFIDENCE)]
     words = [word for row in rows if (word := model.words.texts[row]).casefold() not in unwanted]

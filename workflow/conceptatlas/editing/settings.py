@@ -14,7 +14,7 @@ from conceptatlas.scoring.settings import BiasSettings
 from conceptatlas.scoring.tasks import TASKS, task_named
 
 MethodName: Any = one_of(METHODS)
-_PATH = re.compile(r"0(_\d+)+")
+_PATH = re.compile(r"0(_\d+)+(@[0-9a-f]{16})?")
 
 
 class Edit(NamedTuple):

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 from matplotlib.figure import Figure
 
 from conceptatlas.auditing.result import AuditTables
+from conceptatlas.auditing.shortcuts.result import ShortcutTables
+from conceptatlas.explorer.shortcut_page import draw_shortcuts, shortcut_data, shortcut_summary
 from conceptatlas.evaluation.overview import finding_tables
 from conceptatlas.evaluation.result import Evaluation
 from conceptatlas.explorer import audit_figures, paper_tables, proof_figures
@@ -90,6 +92,18 @@ def audit_entry(name: str, model: str, audit: AuditTables) -> Entry:
     )
 
 
+def shortcuts_entry(name: str, model: str, found: ShortcutTables) -> Entry:
+    data = shortcut_data(found)
+    header, *rows = rows_of(found.concepts.drop_columns("terms"))
+    rows = [[" ".join(cell) if isinstance(cell, list) else cell for cell in row] for row in rows]
+    return Entry(
+        summary=shortcut_summary(name, model, found),
+        data=data,
+        figures={"shortcuts": lambda: draw_shortcuts(data, name)},
+        tables={"shortcuts": _plain_table([header, *rows])},
+    )
+
+
 def proof_entry(
     name: str, model: str, tokens: pa.Table, scores: pa.Table, terms: pa.Table, groups: pa.Table
 ) -> Entry:
@@ -113,7 +127,7 @@ def experiment_entry(name: str, scores: pa.Table, verdicts: pa.Table, chosen: pa
         summary=summary,
         data=data,
         figures={"bias_and_damage": lambda: draw_edit(data, name)},
-        tables={"scores": partial(paper_tables.write_scores, scores)},
+        tables={"scores": partial(paper_tables.write_scores, scores, subset=data["subset"])},
     )
 
 

@@ -49,7 +49,7 @@ def shortcut_summary(name: str, model: str, found: ShortcutTables) -> Record:
             "probability by a one-sided t test with Holm's correction."
         ),
         "omissions": [],
-        "provenance": {"data": {}, "packages": facts["packages"], "settings": facts["settings"]},
+        "provenance": {"data": {}} | {key: facts[key] for key in ("packages", "settings")},
     }
 
 

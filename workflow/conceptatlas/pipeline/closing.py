@@ -15,6 +15,7 @@ from conceptatlas.pipeline.steps import STEPS
 _MOST_FINDINGS, _MOST_LINES, _LONGEST_LINE = 14, 25, 280
 _LEADING = (
     "prove_edit",
+    "find_shortcuts",
     "summarise_audit",
     "compare_pair",
     "rank_models",
@@ -32,6 +33,8 @@ _PLACES = {
     f"health/*/repaired/{RECORD}": "the repaired model, for from_pretrained",
     "compare/*/*/tokens.parquet": "how far training moved each token",
     "audit/*/terms.parquet": "each term's effect on the output",
+    "shortcuts/*/report.html": "the concepts that a classifier leans on in your texts",
+    "edit/*/members.csv": "the words that an edit of a whole concept changes",
     "edit/*/verdict.txt": "what an edit cut and kept",
     f"edit/*/model/{RECORD}": "the edited model, for from_pretrained",
     "debias/*/verdict.txt": "an experiment's figures and verdict",

@@ -13,6 +13,7 @@ _BY_LAYER = ["tags_by_layer", "communities_by_layer"]
 _FIGURES = {
     "models": ["tree", "names", "places", "number_order"],
     "audits": ["concepts", "terms"],
+    "shortcuts": ["shortcuts"],
     "proofs": ["cut_and_cost", "effects"],
     "edits": ["bias_and_damage"],
     "tasks": ["loss"],
@@ -22,6 +23,7 @@ _TABLES = {
     "models": [*FINDINGS, "number_order", "case_variants"],
     "pairs": ["alignment", "matching", "ranking"],
     "audits": ["concepts", "terms", "groups"],
+    "shortcuts": ["shortcuts"],
     "proofs": ["proof"],
     "edits": ["scores"],
     "tasks": ["task_scores", "loss"],
@@ -41,11 +43,13 @@ def index_settings(plan: Plan) -> dict[str, Any]:
     entries: dict[str, list[str]] = {"models": plan.names, "edits": list(plan.debias.experiments)}
     entries |= {
         "audits": list(plan.audits),
+        "shortcuts": list(plan.shortcuts),
         "proofs": list(plan.edits),
         "tasks": list(plan.tasks),
         "layers": list(plan.layers.studies),
     }
     titles = {"models": "{}", "pairs": "all pairs of models", "audits": "the audit {}"}
+    titles |= {"shortcuts": "the shortcuts of {}"}
     titles |= {"proofs": "the edit {}", "edits": "the experiment {}"}
     titles |= {"tasks": "the tasks of {}", "layers": "the layers of {}"}
     files = [
@@ -55,7 +59,14 @@ def index_settings(plan: Plan) -> dict[str, Any]:
     ]
     scripts = sorted(Path(__file__).parents[1].glob("explorer/site/*.*"))
     site = hashlib.sha256(b"".join(path.read_bytes() for path in scripts)).hexdigest()[:16]
+    experiments = plan.debias.experiments
+    saved = {
+        "proofs": [name for name, study in plan.edits.items() if study.export],
+        "edits": [name for name, experiment in experiments.items() if experiment.export],
+    }
     return entries | {
+        "saved": saved,
+        "repairs": plan.repairs,
         "comparisons": plan.comparisons,
         "categories": sorted(plan.categories),
         "dropped": plan.dropped,

@@ -12,6 +12,7 @@ import { main, showText } from "./page.js";
 import { alignmentView, pairView } from "./pair_view.js";
 import { proofView } from "./proof_view.js";
 import { provenanceView } from "./provenance.js";
+import { shortcutsView } from "./shortcuts_view.js";
 import { tasksView } from "./tasks_view.js";
 
 const VIEWS = {
@@ -22,6 +23,7 @@ const VIEWS = {
   health: { title: "Health", show: healthView },
   compare: { title: "Training", show: compareView, needs: "compare" },
   audit: { title: "Audit", show: auditView, needs: "audits" },
+  shortcuts: { title: "Shortcuts", show: shortcutsView, needs: "shortcuts" },
   proof: { title: "Edit", show: proofView, needs: "proofs" },
   edit: { title: "Experiments", show: editView, needs: "edits" },
   tasks: { title: "Tasks", show: tasksView, needs: "tasks" },

@@ -4,6 +4,7 @@ import { choice, copyable, count, counted, element, fill, note } from "./element
 const STAGES = [
   ["audit", "audit these words"],
   ["edit", "equalise these words"],
+  ["extend", "equalise their whole concept"],
   ["debias", "run the paper's experiment"],
 ];
 const MOST_TERMS = 10000;
@@ -20,8 +21,11 @@ export function section(stage, keys) {
   return `\n${stage}.selection-${hash.toString(16)}:\n${lines.join("\n")}\n`;
 }
 
-/** `community` is the path and hash of the community that `rows` is, if it is one. */
-export function configLines(model, rows, canRun, community) {
+/**
+ * `study` says whether the model `canRun`, and has the `audit` of it that the report holds, if any.
+ * `community` is the path and hash of the community that `rows` is, if it is one.
+ */
+export function configLines(model, rows, { canRun, audit }, community) {
   if (!canRun) return note("A file of vectors cannot run, so it cannot be audited or edited.");
   const terms = [
     ...new Set(rows.filter((row) => model.starts[row]).map((row) => model.rawText(row).trim())),
@@ -45,8 +49,13 @@ export function configLines(model, rows, canRun, community) {
       );
     }
     const pieces = rows.filter((row) => !model.starts[row]).length;
+    const output = audit?.output_keys ?? {};
+    const concept = community ? { community: community.communities[0] } : { terms, extend: true };
+    const [stage, keys] = chosenStage === "extend" ? ["edit", concept] : [chosenStage, { terms }];
     return [
-      copyable(section(chosenStage, { model: model.name, terms })),
+      copyable(section(stage, { model: model.name, ...keys, ...output })),
+      Object.keys(output).length > 0 &&
+        note(`These read the same output as the audit ${audit.name}.`),
       pieces > 0 && note(`Left out, as no whole word: ${counted(pieces, "token")}.`),
     ];
   }

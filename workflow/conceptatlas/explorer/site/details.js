@@ -18,6 +18,7 @@ import {
   warning,
 } from "./elements.js";
 import { handToNotebook } from "./notebook.js";
+import { opening } from "./opening.js";
 import {
   BASE_RATE,
   csvButton,
@@ -90,7 +91,7 @@ export function tokenDetails(model, row, neighbours, selected) {
 }
 
 /** `between` stands after the evidence, which should be in sight without scrolling. */
-export function communityDetails(model, community, details, members, canRun, between, colouring) {
+export function communityDetails(model, community, details, members, study, between, colouring) {
   const [stability, lowest] = details.stability;
   const [size, k] = [model.sizes[community], model.ks[model.depths[community]]];
   const parent = model.parents[community];
@@ -111,7 +112,7 @@ export function communityDetails(model, community, details, members, canRun, bet
     const rows = part === "core" ? core : all;
     fill(
       lines,
-      configLines(model, rows, canRun, { ...cited, ...(part === "core" && { core: true }) }),
+      configLines(model, rows, study, { ...cited, ...(part === "core" && { core: true }) }),
     );
     handToNotebook(model, rows);
   };
@@ -128,12 +129,12 @@ export function communityDetails(model, community, details, members, canRun, bet
       {},
       element("h2", {}, swatch(model.colour(community)), model.names[community]),
       note(
-        `${counted(size, "token")} at k = ${k}. Path ${model.path(community)}, within `,
+        `${counted(size, "token")} at k = ${k}, within `,
         link(
           model.communityState(parent),
-          parent < 0 ? "the whole vocabulary" : model.path(parent),
+          parent < 0 ? "the whole vocabulary" : model.names[parent],
         ),
-        ".",
+        `. Its path is ${model.path(community)}.`,
       ),
       details.suggestion && element("p", {}, "Model-labelled name: ", isolated(details.suggestion)),
       (details.flags ?? []).map(warning),
@@ -198,6 +199,11 @@ function evidenceTable(model, community, details) {
   ];
 }
 
+export function clearestConcept({ name, headlines }) {
+  if (headlines.length) return `The clearest concept of ${name} is ${headlines[0].finding}`;
+  return `No community of ${name} with over ten tokens clearly matches the outside data.`;
+}
+
 export function modelDetails(entry) {
   const columns = [
     { title: "k", key: "k", hint: "The number of neighbours that this level was built from" },
@@ -216,12 +222,14 @@ export function modelDetails(entry) {
     "section",
     {},
     element("h2", {}, entry.name),
-    note(`${counted(entry.tokens, "token")} of ${count(entry.width)} dimensions.`),
-    element(
-      "p",
-      {},
-      "Each point is a token, and ## marks a piece of a word. Search for a word, or click a label, ",
-      "a point or a line of the tree. Zoom in for smaller communities.",
+    opening(
+      clearestConcept(entry),
+      "Search for a word, or click a label, a point or a line of the tree. Zoom in for smaller ",
+      "communities.",
+    ),
+    note(
+      `Each point is one of ${counted(entry.tokens, "token")}, whose rows have `,
+      `${count(entry.width)} numbers. ## marks a piece of a word.`,
     ),
     entry.headlines.length > 0 && element("h3", {}, "Good places to start"),
     element(

@@ -55,7 +55,7 @@ function termChart() {
 }
 
 const isOfTheEdit = (row, ...roles) => row.arm === "edit" && roles.includes(row.role);
-const isFree = (row) => ["blinding", "threshold"].includes(row.arm);
+const isFree = (row) => ["blinding", "deleting", "threshold"].includes(row.arm);
 
 showPage(
   `Edit of ${data.model}`,
@@ -68,8 +68,8 @@ showPage(
   ),
   measures(
     "What you could do for free",
-    "Blinding writes one term in place of all. The threshold is moved to as few false positives " +
-      "as the edit has.",
+    "Blinding writes one term in place of all, and deleting takes a concept's words out. The " +
+      "threshold is moved to as few false positives as the edit has.",
     isFree,
   ),
   groupTables("edit", data),

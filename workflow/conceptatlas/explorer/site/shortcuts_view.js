@@ -18,7 +18,7 @@ export async function shortcutsView(index, state, isCurrent) {
   ];
   showText(
     element("h1", {}, `Shortcuts of ${model}`),
-    opening(data.headline, "Decide which of these ought not to matter, and open “Remove it”."),
+    opening(data.headline, "Decide which of these ought not to matter, and open “Remove it” under each."),
     studyChoice(index, "shortcuts", name),
     shortcutSections(name, data, inTheProject),
   );
