@@ -71,7 +71,7 @@ def members_file(job):
 
 def fit_settings(job):
     method = METHODS[job.wildcards["method"]]
-    keys = ("between", "forms", "strength", *method.options)
+    keys = ("extend", "between", "forms", "strength", *method.options)
     study = job.edit_study.part(SwapSettings) | job.edit_study.only(*keys)
     return whole_source(job) | {"study": study, "version": method.version}
 

@@ -40,7 +40,8 @@ class WordVectors:
 
     def _states(self, spellings: Sequence[tuple[int, ...]]) -> np.ndarray:
         """Return the mean hidden state of each word's pieces."""
-        model, found = self._model, {}
+        model = self._model
+        found: dict[int, np.ndarray] = {}
         opening, closing = frame_of(model.tokenizer, model.start_token)
         inputs = [(*opening, *pieces[:_MOST_PIECES], *closing) for pieces in spellings]
         network = model.network

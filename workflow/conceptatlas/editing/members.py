@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from conceptatlas.datasets.lexicon import (
     without_article,
 )
 from conceptatlas.datasets.plain_text import BARE_WORD
+from conceptatlas.editing.outcomes import Row
 from conceptatlas.editing.roles import FITTED, HELD_BACK, LEFT_OUT, LISTED, words_with
 from conceptatlas.evaluation.partitions import Partitions
 from conceptatlas.io.tables import table_of
@@ -60,55 +61,64 @@ def find_members(
     exclude: Sequence[str],
 ) -> pa.Table:
     """Return a row for each of the terms, and for each other word of their communities."""
-    model, partitions = places.model, places.model.partitions
+    partitions, unwanted = places.model.partitions, {word.casefold() for word in exclude}
     sure = confidence["confidence"].fill_null(1).to_numpy().reshape(partitions.levels.shape)
-    unwanted = {word.casefold() for word in exclude}
-    terms = [term for term in dict.fromkeys(terms) if term.casefold() not in unwanted]
-    if not community and len(terms) < 2:
-        raise ConceptAtlasError("'exclude' leaves fewer than two of the terms. Shorten it.")
-    concept = _named(places, community, sure, unwanted) if community else _around(places, terms)
-    names = [*map(without_article, concept.terms)]
-    kind, level = _kind_of(names), partitions.levels[concept.depth]
+    if community:
+        concept = _named(places, community, sure, unwanted)
+    else:
+        wanted = [term for term in dict.fromkeys(terms) if term.casefold() not in unwanted]
+        concept = _around(places, wanted)
+    kind = _kind_of([*map(without_article, concept.terms)])
     # A language model gets no new token, so a word of several pieces has no row to edit.
-    split = [] if prompts.predicts_tokens else _split_words(places, prompts, kind, texts)
+    split = [] if prompts.predicts_tokens else _split_words(prompts, kind, texts)
+    listing = _listing(places, concept, kind, split, sure[concept.depth])
+
+    # Words that the model cannot tell apart count once.
+    spelt = prompts.pieces([without_article(row["word"]) for row in listing])
+    by_pieces: dict[tuple[int, ...], Row] = {}
+    for row, pieces in zip(listing, spelt, strict=True):
+        if row["word"].casefold() in unwanted:
+            row["role"] = LEFT_OUT
+        if pieces:
+            by_pieces.setdefault(pieces, row)
+    rows = [*by_pieces.values()]
+    _hold_back(rows)
+    rows.sort(key=lambda row: (row["role"] != LISTED, row["role"] == LEFT_OUT, -row["closeness"]))
+    paths = partitions.table(concept.communities)["community"].to_pylist()
+    about = {"k": partitions.ks[concept.depth], "kind": kind, "communities": paths}
+    members = partitions.with_provenance(table_of(rows, _SCHEMA), **about)
+    _announce(members, exclude)
+    return members
+
+
+def _listing(
+    places: WordPlaces, concept: Concept, kind: str | None, split: list[str], sure: np.ndarray
+) -> list[Row]:
+    """Return the terms, the communities' whole words, and those of ``split`` that are members."""
+    model, names = places.model, [*map(without_article, concept.terms)]
+    level = model.partitions.levels[concept.depth]
     inside = np.flatnonzero(np.isin(level[places.whole], concept.communities))
     words = [*names, *(places.texts[at] for at in inside), *split]
     rows, vectors, _ = places.place(words)
     closeness = _closeness(vectors, len(names))
-    is_member = _are_members(words, kind, sure[concept.depth, rows], closeness, len(names))
-    is_inside = np.isin(level[rows], concept.communities) & (rows >= 0)
+    is_member = _are_members(words, kind, sure[rows], closeness, len(names))
+    is_member &= np.isin(level[rows], concept.communities) & (rows >= 0)
     is_split = np.arange(len(words)) >= len(words) - len(split)
-    is_member &= is_inside
     is_member[is_split] &= is_member[is_split].cumsum() <= _MOST_SPLIT
 
-    paths, spelt = model.hierarchy.tree["community"].to_pylist(), prompts.pieces(words)
-    are_titled = not model.words.is_cased and 2 * sum(name[0].isupper() for name in names) > len(
-        names
-    )
-    found: dict[tuple[int, ...], dict[str, Any]] = {}
+    # An uncased vocabulary has lost its capitals, so the members are written as the terms are.
+    capitals = sum(name[0].isupper() for name in names)
+    are_titled = not model.words.is_cased and 2 * capitals > len(names)
+    paths, listing = model.hierarchy.tree["community"].to_pylist(), []
     for place in np.flatnonzero(is_member | ~is_split):
-        word, role = words[place], FITTED if is_member[place] else LEFT_OUT
+        word = words[place].title() if are_titled and words[place].islower() else words[place]
+        row: Row = {"word": word, "role": FITTED if is_member[place] else LEFT_OUT}
         if place < len(names):
-            word, role = concept.terms[place], LISTED
-        elif are_titled and word.islower():
-            word = word.title()
-        row = {"word": word, "role": LEFT_OUT if words[place].casefold() in unwanted else role}
+            row = {"word": concept.terms[place], "role": LISTED}
         if rows[place] >= 0:
-            row["community"] = paths[level[rows[place]]]
-            row["confidence"] = sure[concept.depth, rows[place]]
-        row |= {"closeness": closeness[place], "is_ordinary": is_ordinary(words[place])}
-        if spelt[place]:
-            found.setdefault(spelt[place], row)
-    listing = [*found.values()]
-    _hold_back(listing)
-    listing.sort(
-        key=lambda row: (row["role"] != LISTED, row["role"] == LEFT_OUT, -row["closeness"])
-    )
-    about = {"k": partitions.ks[concept.depth], "kind": kind}
-    about["communities"] = [paths[number] for number in concept.communities]
-    members = partitions.with_provenance(table_of(listing, _SCHEMA), **about)
-    _announce(members, exclude)
-    return members
+            row |= {"community": paths[level[rows[place]]], "confidence": sure[rows[place]]}
+        listing.append(row | {"closeness": closeness[place], "is_ordinary": is_ordinary(word)})
+    return listing
 
 
 def _around(places: WordPlaces, terms: list[str]) -> Concept:
@@ -117,6 +127,8 @@ def _around(places: WordPlaces, terms: list[str]) -> Concept:
     The share of the terms that lie with another term estimates how much of the concept those
     communities cover, much as leaving each term out in turn would.
     """
+    if len(terms) < 2:
+        raise ConceptAtlasError("'exclude' leaves fewer than two of the terms. Shorten it.")
     partitions = places.model.partitions
     rows, _, is_whole = places.place([*map(without_article, terms)])
     # The place of a word of several pieces is an estimate, so whole words decide if they can.
@@ -181,9 +193,7 @@ def _kind_of(names: Sequence[str]) -> str | None:
     return max(fitting)[-1] if fitting else None
 
 
-def _split_words(
-    places: WordPlaces, prompts: Prompts, kind: str | None, texts: Sequence[str]
-) -> list[str]:
+def _split_words(prompts: Prompts, kind: str | None, texts: Sequence[str]) -> list[str]:
     """Return words of several pieces that could be members, those of the user's texts first."""
     counts = Counter(word for text in texts for word in BARE_WORD.findall(text))
     words = [word for word, _ in counts.most_common() if word.isalpha()]
@@ -225,7 +235,7 @@ def _are_members(
     return np.where(is_a_word, is_listed & near, is_listed | very_near)
 
 
-def _hold_back(rows: list[dict[str, Any]]) -> None:
+def _hold_back(rows: list[Row]) -> None:
     unlisted = [row for row in rows if row["role"] == FITTED]
     if not _FEWEST_HELD_BACK <= len(unlisted) <= MAX_MEMBERS:
         raise ConceptAtlasError(

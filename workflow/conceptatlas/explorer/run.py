@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from conceptatlas.auditing.result import AuditTables
 from conceptatlas.auditing.shortcuts.result import ShortcutTables
-from conceptatlas.explorer.shortcut_page import draw_shortcuts, shortcut_data, shortcut_summary
 from conceptatlas.evaluation.overview import finding_tables
 from conceptatlas.evaluation.result import Evaluation
 from conceptatlas.explorer import audit_figures, paper_tables, proof_figures
@@ -23,6 +22,7 @@ from conceptatlas.explorer.lettering import figure_style
 from conceptatlas.explorer.model_data import model_summary
 from conceptatlas.explorer.model_figures import draw_map, draw_number_order, draw_tree
 from conceptatlas.explorer.proof_data import proof_data, proof_summary
+from conceptatlas.explorer.shortcut_page import draw_shortcuts, shortcut_data, shortcut_summary
 from conceptatlas.explorer.study_data import study_data, study_summary, study_tables
 from conceptatlas.explorer.study_figures import STUDY_FIGURES
 from conceptatlas.explorer.task_data import task_data, task_summary

@@ -51,7 +51,7 @@ class ShortcutSearch:
         settings["is_file"] = isinstance(settings["texts"], str)
         if not settings["is_file"]:
             settings["texts"] = f"{len(settings['texts'])} texts"
-        facts = {"model": model_facts, "settings": settings, "hardware": hardware()}
+        facts: dict[str, Any] = {"model": model_facts, "settings": settings, "hardware": hardware()}
         facts |= {"texts": len(sample.texts), "ranked": ranked}
         facts["are_pairs"] = len(sample.texts[0]) > 1
         return tabulate(clustered.partitions, leading, confirm(sample, answers, leading), facts)
