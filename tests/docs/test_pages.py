@@ -92,7 +92,9 @@ def test_every_example_of_a_command_has_valid_options():
         assert words[0] == "run" or unknown == [], words
 
 
-def test_every_example_of_a_config_is_valid():
+def test_every_example_of_a_config_is_valid(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "reviews.csv").touch()
     examples = [yaml.safe_load(text) for page in PAGES for _, text in blocks(page, "yaml")]
     # A list holds steps for CI, and a user's own Snakefile keeps ours under 'atlas'.
     configs = [given.get("atlas", given) for given in examples if isinstance(given, dict)]

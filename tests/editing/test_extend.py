@@ -89,7 +89,7 @@ def test_the_members_are_the_names_and_no_fit_sees_those_that_judge(fitted):
 def test_the_controls_are_deleting_and_the_listed_terms_alone(fitted):
     edited = fitted[0]
     assert {*edited.scores["arm"].to_pylist()} == {"edit", "deleting", "listed"}
-    assert score(edited, "spread", "map", "listed")["change"] == 0
+    assert score(edited, "dependence on the concept", "map", "listed")["change"] == 0
     balanced = score(edited, "balanced accuracy with other members", "map", "deleting")
     assert balanced["low"] > 0
 

@@ -16,7 +16,7 @@ from conceptatlas.editing.benchmarks import Benchmarks
 from conceptatlas.editing.checks import Check, Evidence
 from conceptatlas.editing.controls import Blinding, threshold_rows
 from conceptatlas.editing.judge import Judge
-from conceptatlas.editing.outcomes import FITTED_CONTROLS, IN_THE_TEMPLATES, Row
+from conceptatlas.editing.outcomes import DEPENDENCE, FITTED_CONTROLS, IN_THE_TEMPLATES, Row
 from conceptatlas.editing.patches import Patch, Patches
 from conceptatlas.editing.roles import FITTED, HELD_BACK, LISTED, words_with
 from conceptatlas.editing.settings import EditOptions
@@ -152,7 +152,9 @@ class _Prover:
         if is_baseline:
             return [{"arm": "edit"} | row for row in rows if "arm" not in row]
         rows += self.blinding.rows(spread)
-        if self.edit.members is not None:
+        if self.edit.ignored:
+            rows += self._dependence_with(self._of_listed_terms(patches), measured)
+        elif self.edit.members is not None:
             rows += self._control(self._of_listed_terms(patches), "listed")
         elif not self.edit.labels:
             for control in ("noise", "matched"):
@@ -173,6 +175,19 @@ class _Prover:
         listed, patch = {*words_with(self.edit.members, LISTED)}, patches.of("edit", 0)
         is_listed = [term in listed for term in self.edit.tokens["term"].to_pylist()]
         return Patch(patch.token_ids[is_listed], patch.rows[is_listed])
+
+    def _dependence_with(self, listed: Patch, measured: list[np.ndarray]) -> list[Row]:
+        """Members that all push one way have no spread, so this control is judged on their pull."""
+        judge = self.judge
+        place = [check.metric for check, _ in judge.checks].index(DEPENDENCE)
+        check, before = judge.checks[place]
+        with judge.edited(listed, has_new_tokens=False) as subject:
+            after = check.measure(subject)
+        against = judge.compared(check, after, measured[place])
+        return [
+            judge.compared(check, before, after) | {"arm": "listed", "role": "bias"},
+            against | {"metric": f"{DEPENDENCE} against listed", "role": "control"},
+        ]
 
     def _control(self, patch: Patch, control: str) -> list[Row]:
         judge = self.judge
