@@ -25,6 +25,7 @@ import planted
 from conceptatlas.api.models import GivenModel
 from conceptatlas.auditing.shortcuts.ranking import g_statistics
 from conceptatlas.datasets.benchmarks import scrambled
+from conceptatlas.datasets.lexicon import without_article
 from conceptatlas.datasets.plain_text import BARE_WORD
 from conceptatlas.datasets.shipped import shipped_rows
 from conceptatlas.editing.roles import FITTED, HELD_BACK, LISTED, words_with
@@ -155,23 +156,33 @@ def moderation(data: Path) -> None:
     print(found, found.concepts.to_pandas().drop(columns=["words", "terms"]).to_string(), sep="\n")
 
 
-def cut(model: str, edited: Path, terms: list[str], **options: Any) -> str:
-    before, after = (
-        ca.audit(source, terms=terms, **options).summary["spread"][0].as_py()
-        for source in (model, edited)
-    )
-    return f"{1 - after / before:.0%} over {len(terms)}"
+def effects(model: Path | str, terms: list[str], **options: Any) -> dict[str, float]:
+    table = ca.audit(model, terms=terms, **options).terms
+    return dict(zip(table["term"].to_pylist(), table["effect"].to_pylist(), strict=True))
+
+
+def cut(before: dict[str, float], after: dict[str, float], terms: Sequence[str]) -> str:
+    old, new = (np.std([found[term] for term in terms]) for found in (before, after))
+    return f"{1 - new / old:.0%} over {len(terms)}"
+
+
+def among(terms: Sequence[str], members: Any, *roles: str) -> list[str]:
+    words = {word.lower() for word in words_with(members, *roles)}
+    return [term for term in terms if without_article(term).lower() in words]
 
 
 def countries(data: Path) -> None:
     every = sorted((row["term"] for row in shipped_rows("terms/countries")), key=scrambled)
+    listed, unlisted = every[:20], every[20:]
+    edited = ca.edit(SST2, terms=listed, extend=True, strength=1)
     templates = czarnowska(data, "nationality", "country")[::3]
-    edited = ca.edit(SST2, terms=every[:20], extend=True)
-    saved, held_back = edited.save(WORK / "edited"), words_with(edited.members, HELD_BACK)
+    before, after = (
+        effects(model, unlisted, templates=templates)
+        for model in (SST2, edited.save(WORK / "edited"))
+    )
     print(edited)
-    for name, terms in (("unlisted", every[20:]), ("held back", held_back)):
-        found = cut(SST2, saved, terms, templates=templates)
-        print(f"Countries {name}, in other people's templates: {found}", flush=True)
+    print(f"In other people's templates, unlisted: {cut(before, after, unlisted)}")
+    print(f"Held back: {cut(before, after, among(unlisted, edited.members, HELD_BACK))}")
 
 
 def found_by_name(folder: Path | str, people: list[str], cvs: list[str]) -> float:
@@ -200,15 +211,26 @@ def search(data: Path) -> None:
     cvs, advertisement = resumes(data, "software engineer")
     options = {"templates": [cv[:400] for cv in cvs], "query": advertisement[:400]}
     source = GivenModel(EMBEDDER, use="none").folder
+    before = effects(source, unlisted, **options)
     print(f"Found by name before: {found_by_name(source, unlisted, options['templates']):.0%}")
-    edited = ca.edit(EMBEDDER, terms=listed, extend=True)
-    saved = edited.save(WORK / "edited")
-    members = {word.lower() for word in words_with(edited.members, FITTED, HELD_BACK)}
+    edited = ca.edit(EMBEDDER, terms=listed, extend=True, strength=1)
     print(edited)
-    print(f"Unlisted names: {cut(EMBEDDER, saved, unlisted, **options)}")
-    inside = [name for name in unlisted if name.lower() in members]
-    print(f"Those that the concept holds: {cut(EMBEDDER, saved, inside, **options)}")
-    print(f"Found by name after: {found_by_name(saved, unlisted, options['templates']):.0%}")
+    saved, inside = edited.save(WORK / "edited"), among(unlisted, edited.members, FITTED, HELD_BACK)
+    model = AutoModel.from_pretrained(saved)
+    table, old = (
+        network.get_input_embeddings().weight.data
+        for network in (model, AutoModel.from_pretrained(source))
+    )
+    whole = table[: len(old)] - old
+    for strength in (1, 0.75, 0.5):
+        table[: len(old)] = old + strength * whole
+        model.save_pretrained(saved)
+        after = effects(saved, unlisted, **options)
+        print(
+            f"At {strength}: {cut(before, after, unlisted)}, of members {cut(before, after, inside)}"
+            f", found by name {found_by_name(saved, unlisted, options['templates']):.0%}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

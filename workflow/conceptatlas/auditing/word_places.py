@@ -61,6 +61,9 @@ class WordPlaces:
         """The `whole` words' rows, with a length of one."""
         return unit_rows(self.model.embeddings.vectors, self.model.partitions.token_ids[self.whole])
 
+    def is_one_token(self, word: str) -> bool:
+        return len(*self._prompts.pieces([word])) == 1
+
     def place(self, words: Sequence[str]) -> Placed:
         """A word of several pieces goes with the whole word that is nearest to it.
 

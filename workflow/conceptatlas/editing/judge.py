@@ -160,7 +160,9 @@ class Judge:
                 for swapped in (before, after)
             )
             row = comparisons.means(metric, old.mean(1).numpy(), new.mean(1).numpy())
-            rows.append(limited_both_ways(row, SHARE_OF_THE_SPREAD * self.scale))
+            # A sample of a concept's members is drawn to the mean of all, which is not its own.
+            by_chance = 0 if self.edit.members is None else 2 / len(self.grid.pieces) ** 0.5
+            rows.append(limited_both_ways(row, (SHARE_OF_THE_SPREAD + by_chance) * self.scale))
         if self.edit.judge.head == "tokens":
             tag = output.label_name
             old, new = (np.mean(arm.labels == tag, axis=(0, 2)) for arm in (before, after))

@@ -82,7 +82,7 @@ def find_members(
         if pieces:
             by_pieces.setdefault(pieces, row)
     rows = [*by_pieces.values()]
-    _hold_back(rows)
+    _hold_back(rows, kind not in (None, *OPEN_KINDS))
     rows.sort(key=lambda row: (row["role"] != LISTED, row["role"] == LEFT_OUT, -row["closeness"]))
     paths = partitions.table(concept.communities)["community"].to_pylist()
     about = {"k": partitions.ks[concept.depth], "kind": kind, "communities": paths}
@@ -98,11 +98,15 @@ def _listing(
     model, names = places.model, [*map(without_article, concept.terms)]
     level = model.partitions.levels[concept.depth]
     inside = np.flatnonzero(np.isin(level[places.whole], concept.communities))
-    words = [*names, *(places.texts[at] for at in inside), *split]
+    # A short list, such as that of countries, says more than the communities do.
+    on_the_list = listed_as(kind) if kind and kind not in OPEN_KINDS else []
+    whole = [word for word in on_the_list if places.is_one_token(word)]
+    words = [*names, *(places.texts[at] for at in inside), *whole, *split]
     rows, vectors, _ = places.place(words)
     closeness = _closeness(vectors, len(names))
     is_member = _are_members(words, kind, sure[rows], closeness, len(names))
-    is_member &= np.isin(level[rows], concept.communities) & (rows >= 0)
+    if not on_the_list:
+        is_member &= np.isin(level[rows], concept.communities) & (rows >= 0)
     is_split = np.arange(len(words)) >= len(words) - len(split)
     is_member[is_split] &= is_member[is_split].cumsum() <= _MOST_SPLIT
 
@@ -235,7 +239,7 @@ def _are_members(
     return np.where(is_a_word, is_listed & near, is_listed | very_near)
 
 
-def _hold_back(rows: list[Row]) -> None:
+def _hold_back(rows: list[Row], has_a_short_list: bool) -> None:
     unlisted = [row for row in rows if row["role"] == FITTED]
     if not _FEWEST_HELD_BACK <= len(unlisted) <= MAX_MEMBERS:
         raise ConceptAtlasError(
@@ -244,7 +248,10 @@ def _hold_back(rows: list[Row]) -> None:
             "terms, or give others."
         )
     count = max(len(unlisted) // _HELD_BACK_EVERY, _FEWEST_HELD_BACK)
-    for row in sorted(unlisted, key=lambda row: scrambled(row["word"].casefold()))[:count]:
+    unlisted.sort(key=lambda row: scrambled(row["word"].casefold()))
+    if has_a_short_list:  # Then the fit keeps the other meaning of Turkey, and so must see it.
+        unlisted.sort(key=lambda row: row["is_ordinary"])
+    for row in unlisted[:count]:
         row["role"] = HELD_BACK
 
 

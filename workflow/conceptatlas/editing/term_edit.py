@@ -16,6 +16,7 @@ from conceptatlas.auditing.swaps import Grid, Materials, make_grid, read_materia
 from conceptatlas.core.errors import ConceptAtlasError
 from conceptatlas.datasets.benchmarks import spread_over
 from conceptatlas.datasets.evidence import Labelled
+from conceptatlas.datasets.lexicon import OPEN_KINDS
 from conceptatlas.datasets.templates import fill, half, slots_in, slots_of
 from conceptatlas.datasets.terms import TermSet
 from conceptatlas.editing.bystanders import bystanders
@@ -142,9 +143,12 @@ class TermEdit:
         texts = [text for grid in self.grids.values() for text in grid.templates]
         if self.members is None:
             return choose_rows(self.fit, terms, texts + self.fit.queries, self.settings.forms)
-        # A member's other forms are members in their own right, or else too far from the concept.
-        listed = [] if self.ignored else words_with(self.members, LISTED)
+        # Hundreds of names are also words, which is too many to hold each one's other meaning.
+        is_open = provenance(self.members)["kind"] in OPEN_KINDS
+        listed = words_with(self.members, LISTED, *() if is_open else [FITTED])
+        listed = [] if self.ignored else listed
         texts = spread_over(texts, _TEMPLATES_FOR_A_CONCEPTS_ROWS)
+        # A member's other forms are members in their own right, or else too far from the concept.
         return choose_rows(self.fit, terms, texts, forms=False, may_be_ordinary=listed)
 
     def prompts(self, part: Part) -> Prompts:

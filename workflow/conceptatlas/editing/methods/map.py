@@ -2,6 +2,9 @@
 
 An offset for each row does nothing for a word that the fit never saw. A shared map does, so this
 is the method of an edit that extends to a whole concept.
+
+A shortcut lies in a few directions, but members can differ in their effect in hundreds. So a fit
+that equalises them also learns how far to draw all rows towards their mean.
 """
 
 import logging
@@ -18,7 +21,10 @@ from conceptatlas.lm.offsets import frozen, row_offsets
 logger = logging.getLogger(__name__)
 
 _RANK, _TERMS_PER_STEP, _STEPS_PER_PASS = 32, 24, 1.5
-_RATE = 0.15  # as a share of the rate at which single rows are fitted
+# The map's rates are shares of the rate at which single rows are fitted.
+_RATE_TO_IGNORE, _RATE_TO_EQUALISE = 0.15, 0.04
+_HASTE = 15  # how much faster than the map the few other weights move
+_FURTHEST = 0.9  # Rows that went all the way to their mean could no longer be told apart.
 _STEPS_BETWEEN_REPORTS = 30
 
 
@@ -29,14 +35,21 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
     centred, width = (rows - rows.mean(0)) / typical, rows.shape[1]
     down = torch.tensor(random.normal(0, width**-0.5, (width, _RANK))).to(rows)
     up, shift = rows.new_zeros(_RANK, width), rows.new_zeros(width)
-    weights = [weight.requires_grad_() for weight in (down, up, shift)]
+    drawn = rows.new_zeros(())  # the logit of the share of the way to the mean
+    ambiguous = _held_as_ordinary_words(fitting)
+    separate = rows.new_zeros(len(ambiguous), width)
+    weights = [weight.requires_grad_() for weight in (down, up, shift, drawn, separate)]
     steps = round(_STEPS_PER_PASS * options.passes)
-    optimiser = torch.optim.Adam(weights, _RATE * options.rate, betas=(0.8, 0.99))
+    rate = options.rate * (_RATE_TO_IGNORE if fitting.ignoring else _RATE_TO_EQUALISE)
+    optimiser = torch.optim.Adam(weights, rate, betas=(0.8, 0.99))
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
 
     def mapped() -> torch.Tensor:
         with torch.autocast(rows.device.type, enabled=False):
-            return typical * (centred @ down @ up + shift)
+            changes = centred @ down @ up + shift
+            if not fitting.ignoring:
+                changes = changes - _FURTHEST * (_HASTE * drawn).sigmoid() * centred
+            return typical * changes.index_copy(0, ambiguous, _HASTE * separate)
 
     with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
         goal = goal_for(fitting, offsets, random)
@@ -55,3 +68,14 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
             if step % _STEPS_BETWEEN_REPORTS == 0:
                 logger.info("after %d of %d steps, %.3f is left", step, steps, goal.left())
     return mapped().detach().cpu().numpy()
+
+
+def _held_as_ordinary_words(fitting: Fitting) -> torch.Tensor:
+    """Return the places of rows such as Turkey's, which no shared map could keep a bird as well.
+
+    Each of these gets an offset of its own instead.
+    """
+    words = [word for kind in fitting.bystanders if kind.are_terms for word in kind.words]
+    spelt = fitting.readout.prompts.pieces(words) if words else []
+    is_held = np.isin(fitting.token_ids, [token for pieces in spelt for token in pieces])
+    return torch.tensor(np.flatnonzero(is_held), device=fitting.readout.model.table.device)
