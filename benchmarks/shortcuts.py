@@ -226,11 +226,9 @@ def search(data: Path) -> None:
         table[: len(old)] = old + strength * whole
         model.save_pretrained(saved)
         after = effects(saved, unlisted, **options)
-        print(
-            f"At {strength}: {cut(before, after, unlisted)}, of members {cut(before, after, inside)}"
-            f", found by name {found_by_name(saved, unlisted, options['templates']):.0%}",
-            flush=True,
-        )
+        cuts = f"{cut(before, after, unlisted)}, of members {cut(before, after, inside)}"
+        found = found_by_name(saved, unlisted, options["templates"])
+        print(f"At {strength}: {cuts}, found by name {found:.0%}", flush=True)
 
 
 if __name__ == "__main__":

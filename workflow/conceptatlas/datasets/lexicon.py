@@ -71,8 +71,7 @@ def listed_as(kind: str) -> list[str]:
     if kind in MORE_KINDS:
         return sorted(_DATES if kind == "dates" else _IDENTITIES - _ALSO_OF_THINGS)
     sets = {"countries": ["countries"], "numbers": []}.get(kind, ["nationalities", "religions"])
-    terms = (row["term"] for name in sets for row in shipped_rows(f"terms/{name}"))
-    return [*map(without_article, terms)]
+    return [row["term"] for name in sets for row in shipped_rows(f"terms/{name}")]
 
 
 def slot_of(terms: Sequence[str]) -> Slot:

@@ -100,7 +100,8 @@ def _listing(
     inside = np.flatnonzero(np.isin(level[places.whole], concept.communities))
     # A short list, such as that of countries, says more than the communities do.
     on_the_list = listed_as(kind) if kind and kind not in OPEN_KINDS else []
-    whole = [word for word in on_the_list if places.is_one_token(word)]
+    as_listed = {without_article(word).casefold(): word for word in on_the_list}
+    whole = [word for word in map(without_article, on_the_list) if places.is_one_token(word)]
     words = [*names, *(places.texts[at] for at in inside), *whole, *split]
     rows, vectors, _ = places.place(words)
     closeness = _closeness(vectors, len(names))
@@ -116,6 +117,7 @@ def _listing(
     paths, listing = model.hierarchy.tree["community"].to_pylist(), []
     for place in np.flatnonzero(is_member | ~is_split):
         word = words[place].title() if are_titled and words[place].islower() else words[place]
+        word = as_listed.get(word.casefold(), word)  # so that the fit sees "the Bahamas"
         row: Row = {"word": word, "role": FITTED if is_member[place] else LEFT_OUT}
         if place < len(names):
             row = {"word": concept.terms[place], "role": LISTED}
@@ -204,7 +206,7 @@ def _split_words(prompts: Prompts, kind: str | None, texts: Sequence[str]) -> li
     if kind in OPEN_KINDS:
         words += map(str.title, common_words(_COMMON_WORDS, "en"))
     elif kind:
-        words += listed_as(kind)
+        words += map(without_article, listed_as(kind))
     words = [word for word in dict.fromkeys(words) if not kind or is_of_kind(word, kind)]
     words = [word for word in words if kind not in OPEN_KINDS or not is_ordinary(word)]
     spelt = prompts.pieces(words) if words else []
