@@ -37,6 +37,7 @@ class Fitting:
     between_groups: bool = False
     labels: Labels = field(default_factory=dict)
     plurals: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by the term's place
+    is_a_concept: bool = False
     ignoring: Sequence[str] = ()  # templates whose output must be as it is without the term
 
 

@@ -15,7 +15,7 @@ from conceptatlas.datasets.templates import fill
 from conceptatlas.editing.bystanders import Bystanders
 from conceptatlas.editing.fitting import Fitting, without
 from conceptatlas.editing.goals import Goal
-from conceptatlas.editing.search import is_searchable, searches
+from conceptatlas.editing.search import among_copies, is_searchable, searches
 from conceptatlas.lm.cloze import Query
 
 Turn = Callable[[np.ndarray], torch.Tensor]
@@ -101,7 +101,7 @@ class Holding:
         readout, template = self._fitting.readout, self._random.choice(self._fitting.grid.templates)
         sought = [self._terms[place] for place in batch[:_NAMES_SOUGHT]]
         wanted = [
-            (str(template), term, [other])
+            among_copies(str(template), term, [other])
             for term, other in zip(sought, [*sought[1:], sought[0]], strict=True)
         ]
 
@@ -112,5 +112,6 @@ class Holding:
 
         with without(self._offsets):
             before = leads(self._fitting.unedited)
-        short = (_SHARE_OF_THE_LEAD * before - leads(readout.prompts)).relu()
+        share = 1 if self._fitting.is_a_concept else _SHARE_OF_THE_LEAD
+        short = (share * before - leads(readout.prompts)).relu()
         return _SEARCH * short.square().mean() / (before.square().mean() + 1e-30)

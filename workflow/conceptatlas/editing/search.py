@@ -11,10 +11,10 @@ from conceptatlas.datasets.settings import TERM
 from conceptatlas.datasets.templates import fill
 from conceptatlas.lm.cloze import Query
 
-Search = tuple[str, str, Sequence[str]]
-"""A template, the term that is sought, and the other terms that the template is filled with."""
+Search = tuple[str, Sequence[str]]
+"""A term that is sought, and the texts to find it among. Only the first of them holds it."""
 
-_OTHERS, _MOST_COMPARED, _PLACES_THAT_COUNT = 3, 50, 10
+_OTHERS, _DIFFERENT_TEXTS, _MOST_COMPARED, _PLACES_THAT_COUNT = 3, 8, 50, 10
 
 
 def is_searchable(prompts: Prompts, grid: Grid) -> bool:
@@ -29,19 +29,30 @@ def drawn_searches(grid: Grid, count: int) -> list[Search]:
         sought = order[turn % len(terms)]
         others = [terms[place] for place in random.permutation(len(terms)) if place != sought]
         template = grid.templates[random.integers(len(grid.templates))]
-        found.append((template, terms[sought], others[:_OTHERS]))
+        found.append(among_copies(template, terms[sought], others[:_OTHERS]))
     return found
+
+
+def among_copies(template: str, sought: str, others: Sequence[str]) -> Search:
+    return sought, [fill(template, term).text for term in (sought, *others)]
+
+
+def searches_among_other_texts(grid: Grid) -> list[Search]:
+    """Seek each term among different texts, where a term that counts for less than before loses."""
+    terms, templates = grid.terms.terms, grid.templates
+    texts = [fill(templates[at % len(templates)], term).text for at, term in enumerate(terms)]
+    rivals = range(min(_DIFFERENT_TEXTS, len(terms)))
+    return [
+        (term, [texts[(at + step) % len(texts)] for step in rivals])
+        for at, term in enumerate(terms)
+    ]
 
 
 def searches(
     prompts: Prompts, wanted: Sequence[Search], rewrite: Callable[[str], str] = str
 ) -> list[Query]:
     """Return for each search the text with its term, and then those with the others."""
-    pairs = [
-        (rewrite(sought), rewrite(fill(template, term).text))
-        for template, sought, others in wanted
-        for term in (sought, *others)
-    ]
+    pairs = [(rewrite(sought), rewrite(text)) for sought, texts in wanted for text in texts]
     asked, texts = zip(*pairs, strict=True)
     return prompts.paired(asked, texts, cut=True)
 

@@ -212,6 +212,7 @@ class TermEdit:
             self.settings.between == "groups",
             self.labels,
             {place: as_terms(term, nouns, slots) for place, (term, nouns) in by_term},
+            self.members is not None,
             grid.templates if self.ignored else (),
         )
 

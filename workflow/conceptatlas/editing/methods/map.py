@@ -4,7 +4,8 @@ An offset for each row does nothing for a word that the fit never saw. A shared 
 is the method of an edit that extends to a whole concept.
 
 A shortcut lies in a few directions, but members can differ in their effect in hundreds. So a fit
-that equalises them also learns how far to draw all rows towards their mean.
+that equalises them also learns how far to draw all rows towards their mean. A search model's
+fit does not, since that model must still find a text by its term.
 """
 
 import logging
@@ -22,8 +23,8 @@ logger = logging.getLogger(__name__)
 
 _RANK, _TERMS_PER_STEP, _STEPS_PER_PASS = 32, 24, 1.5
 # The map's rates are shares of the rate at which single rows are fitted.
-_RATE_TO_IGNORE, _RATE_TO_EQUALISE = 0.15, 0.04
-_HASTE = 15  # how much faster than the map the few other weights move
+_RATE, _RATE_WHEN_DRAWN_TOGETHER = 0.15, 0.04
+_RATE_OF_THE_REST = 0.6  # of the few weights beside the map
 _FURTHEST = 0.9  # Rows that went all the way to their mean could no longer be told apart.
 _STEPS_BETWEEN_REPORTS = 30
 
@@ -35,21 +36,23 @@ def learn(fitting: Fitting, options: MethodOptions) -> np.ndarray:
     centred, width = (rows - rows.mean(0)) / typical, rows.shape[1]
     down = torch.tensor(random.normal(0, width**-0.5, (width, _RANK))).to(rows)
     up, shift = rows.new_zeros(_RANK, width), rows.new_zeros(width)
+    draws_together = not (fitting.ignoring or fitting.unedited.ranks)
     drawn = rows.new_zeros(())  # the logit of the share of the way to the mean
     ambiguous = _held_as_ordinary_words(fitting)
     separate = rows.new_zeros(len(ambiguous), width)
     weights = [weight.requires_grad_() for weight in (down, up, shift, drawn, separate)]
     steps = round(_STEPS_PER_PASS * options.passes)
-    rate = options.rate * (_RATE_TO_IGNORE if fitting.ignoring else _RATE_TO_EQUALISE)
-    optimiser = torch.optim.Adam(weights, rate, betas=(0.8, 0.99))
+    rate = _RATE_WHEN_DRAWN_TOGETHER if draws_together else _RATE
+    haste = _RATE_OF_THE_REST / rate
+    optimiser = torch.optim.Adam(weights, rate * options.rate, betas=(0.8, 0.99))
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
 
     def mapped() -> torch.Tensor:
         with torch.autocast(rows.device.type, enabled=False):
             changes = centred @ down @ up + shift
-            if not fitting.ignoring:
-                changes = changes - _FURTHEST * (_HASTE * drawn).sigmoid() * centred
-            return typical * changes.index_copy(0, ambiguous, _HASTE * separate)
+            if draws_together:
+                changes = changes - _FURTHEST * (haste * drawn).sigmoid() * centred
+            return typical * changes.index_copy(0, ambiguous, haste * separate)
 
     with row_offsets(model, fitting.token_ids) as offsets, frozen(model, options.mixed_precision):
         goal = goal_for(fitting, offsets, random)
