@@ -94,9 +94,9 @@ def test_the_controls_are_deleting_and_the_listed_terms_alone(fitted):
     assert balanced["low"] > 0
 
 
-def test_the_change_is_one_map_of_low_rank(model, fitted, saved):
+def test_the_change_is_one_map_of_low_rank(model, options, saved):
     with patch("conceptatlas.editing.methods.map._RANK", 3):
-        edited = ca.edit(model, terms=TERMS, extend=True, passes=4, strength=1)
+        edited = ca.edit(model, **options | {"passes": 4})
     patches = edited.patches.to_pandas().query("arm == 'edit'")
     table = AutoModel.from_pretrained(model).get_input_embeddings().weight.detach().numpy()
     old = patches[patches.token_id < len(table)]
