@@ -81,7 +81,7 @@ def test_the_explorer_leads_from_a_finding_to_the_lines_that_edit_it(
     whole_study, browser, monkeypatch
 ):
     report = Report(browser, whole_study / "results/report")
-    assert "tiny: The spread between" in report.open().inner_text("main")
+    assert "tiny: With the edit, the spread between" in report.open().inner_text("main")
     page = report.open("view=audit")
     assert MARKUP in page.inner_text(".warning")
     stored = open_results(whole_study).audit("tiny")

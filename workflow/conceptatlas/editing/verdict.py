@@ -24,7 +24,10 @@ def verdict_sentences(scores: pa.Table) -> list[str]:
     by_metric = {row["metric"]: row for row in rows}
     gains = _gains_in_labels if outcomes.ERRORS in by_metric else _gains_in_equality
     gains = _gains_in_independence if outcomes.DEPENDENCE in by_metric else gains
-    sentences = [*gains(by_metric, facts), *_on_texts(by_metric, facts), *_costs(rows)]
+    first, *further = gains(by_metric, facts)
+    # The first sentence is also quoted alone, among findings about unedited models.
+    sentences = [f"With the edit, {first[0].lower()}{first[1:]}", *further]
+    sentences += [*_on_texts(by_metric, facts), *_costs(rows)]
     sentences += [*_lost_recall(rows), *_controls(rows, facts)]
     if lack := outcomes.lack_of_evidence(scores):
         sentences.append(lack)
