@@ -1,7 +1,6 @@
-from conceptatlas.explorer.shortcut_page import write_shortcut_page
-
 from conceptatlas.auditing.shortcuts.result import ShortcutTables
 from conceptatlas.explorer.run import shortcuts_entry
+from conceptatlas.explorer.shortcut_page import write_shortcut_page
 from job import Job
 
 
