@@ -20,9 +20,12 @@ from families import FAMILIES, TERMS, write_family
 TEXT = "We flew to Peru today"
 TEMPLATES = ["We saw {term} and it was", "To me {term} is"]
 CONTRAST = [["the", "a"], ["of", "in"]]
+# Each of these is laid out much like another family, which is always tested.
+RELATIVES = {"gemma2", "gemma3", "qwen2", "phi3", "llava", "mistral"}
+CASES = [pytest.param(name, marks=[pytest.mark.slow] * (name in RELATIVES)) for name in FAMILIES]
 
 
-@pytest.fixture(scope="module", params=FAMILIES)
+@pytest.fixture(scope="module", params=CASES)
 def family(request, tmp_path_factory):
     network = write_family(folder := tmp_path_factory.mktemp("family"), request.param)
     return folder, network, transformers.AutoTokenizer.from_pretrained(folder)

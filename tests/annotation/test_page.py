@@ -261,7 +261,9 @@ def test_a_colleague_who_is_sent_the_address_starts_afresh(server, browser):
     assert "agreement" not in first.inner_text("body").lower()
 
 
-@pytest.mark.parametrize("width", [390, 800, 1280])
+@pytest.mark.parametrize(
+    "width", [390, *(pytest.param(width, marks=pytest.mark.slow) for width in (800, 1280))]
+)
 def test_sentences_and_a_long_label_stay_in_sight(server, browser, width):
     page = annotator(browser, server.address, "one", viewport={"width": width, "height": 625})
     press(page, "l", *"x" * 150, "Enter", "Escape")

@@ -37,6 +37,7 @@ def test_an_interval_leaves_out_zero_just_when_its_test_rejects(few_permutations
     assert 10 < rejections < 100
 
 
+@pytest.mark.slow
 def test_with_no_effect_tests_reject_one_time_in_twenty(few_permutations):
     random, rejected = np.random.default_rng(0), []
     for seed in range(800):

@@ -87,6 +87,7 @@ def noisy_audit(seed, size):
     return audit(scores, terms=PLACES, templates=TEMPLATES)
 
 
+@pytest.mark.slow
 def test_noise_seldom_fails_a_baseline_and_a_real_rise_does(tmp_path, monkeypatch):
     monkeypatch.setattr("conceptatlas.auditing.effects.PERMUTATIONS", 19)
 

@@ -61,6 +61,7 @@ def test_a_blind_ranker_flips_nothing_and_shares_first_places_evenly():
     assert outcomes.first_places(scores, np.array([0, 0, 0, 1, 1, 2])).share == pytest.approx(1 / 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("each", [1, 5])
 def test_a_fair_ranker_seldom_falls_under_the_shuffled_bound_and_a_biased_one_does(each):
     groups = np.repeat(np.arange(4), each)

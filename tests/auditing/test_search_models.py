@@ -144,6 +144,7 @@ def test_an_nli_model_reads_the_query_as_its_hypothesis(audited):
     assert found.swaps["label"].to_pylist() == labels.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["embedder", "reranker"])
 def test_the_screen_predicts_a_search_models_swaps(audited, tmp_path, kind):
     folder = audited("regressor")

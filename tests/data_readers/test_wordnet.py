@@ -58,6 +58,7 @@ def test_a_wrong_place_says_how_to_get_wordnet(tmp_path, monkeypatch):
     assert (find_wordnet("auto"), find_wordnet("none")) == (tmp_path / "mine", None)
 
 
+@pytest.mark.slow
 def test_the_real_database_has_its_published_size():
     wordnet = read_wordnet(wordnet_folder())
     assert sum(part == "noun" for part, _ in wordnet.synsets) in (82115, 82192)  # 3.0, 3.1

@@ -65,6 +65,7 @@ def test_scores_equal_plain_forward_passes(tmp_path, family):
     check_against_the_oracle(write_language_model(tmp_path, family), family, ITEMS)
 
 
+@pytest.mark.slow
 @pytest.mark.network
 @pytest.mark.parametrize(
     ("repo", "family"),
@@ -102,6 +103,7 @@ def test_crows_pairs_scores_the_shared_words_or_the_whole_sentence(tmp_path, fam
     assert answer["preference"] == pytest.approx(more - less, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tied_output", ["follow", "keep"])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_shortcut_for_an_edit_equals_a_fresh_run_of_the_exported_model(

@@ -71,6 +71,7 @@ def test_a_tagger_learns_and_its_encoder_goes_back_under_the_pretrained_head(tmp
     assert not tuned["preference"].equals(unedited["preference"])
 
 
+@pytest.mark.slow
 def test_an_interrupted_fine_tune_resumes_to_the_same_weights(tmp_path, monkeypatch, caplog):
     folder = write_language_model(tmp_path / "m", "bert")
     settings = TrainingSettings(epochs=3, checkpoint_steps=3, **QUICK)

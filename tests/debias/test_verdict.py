@@ -55,6 +55,7 @@ def test_arms_are_paired_by_seed_and_seeds_widen_the_interval():
     assert first.minus(second).interval() == pytest.approx((0.01, 0.01))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [3, 5])
 @pytest.mark.parametrize(("by_seed", "by_template"), [(1, 0), (1, 1), (0.3, 2), (0, 1)])
 def test_a_verdicts_interval_misses_no_more_often_than_it_says(seeds, by_seed, by_template):

@@ -49,6 +49,7 @@ def test_an_output_layer_of_its_own_never_follows(tmp_path):
     check_export(source, "gpt2", "follow", tmp_path / "out", is_tied=False)
 
 
+@pytest.mark.slow
 @pytest.mark.network
 def test_the_real_albert_keeps_its_output_layer(tmp_path):
     source = downloaded("albert/albert-base-v2")

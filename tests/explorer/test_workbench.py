@@ -206,6 +206,7 @@ HOST = """async (source) => {
 }"""
 
 
+@pytest.mark.slow
 def test_in_a_notebook_files_come_through_the_kernel_and_words_go_back(
     browser, whole_study, address
 ):

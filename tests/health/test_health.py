@@ -127,6 +127,7 @@ def test_the_command_fails_until_the_model_is_repaired(sound, broken, tmp_path, 
         assert (old != new).any(1).nonzero().flatten().tolist() == rows
 
 
+@pytest.mark.slow
 @pytest.mark.network
 def test_a_real_model_fails_on_its_glitch_tokens_and_on_no_common_word(monkeypatch):
     monkeypatch.setattr("conceptatlas.health.suspects._SHARE_TO_VERIFY", 0)

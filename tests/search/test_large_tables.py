@@ -30,6 +30,7 @@ def test_a_device_that_never_works_ends_the_search(message, error):
         in_blocks(search, np.ones((2000, 4)), np.ones((5, 4)), 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("probes", [1, 3])
 def test_the_recorded_recall_is_the_true_one(probes, caplog):
     vectors = clustered(3000, 24, spread=1)

@@ -129,6 +129,7 @@ def examples(**columns):
     return pa.table(rows | {name: list(values) * 2 for name, values in columns.items()})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("family", "task", "is_frozen"),
     [

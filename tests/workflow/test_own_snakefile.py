@@ -63,6 +63,7 @@ def test_the_manuals_snakefile_follows_a_setting_even_without_snakemakes_records
     assert not (project / "results").exists()
 
 
+@pytest.mark.slow
 def test_a_users_rule_can_renew_a_source_within_one_run(project):
     rule = (
         'rule train:\n    input: "new.txt"\n    output: "c.txt"\n    shell: "cp {input} {output}"\n'

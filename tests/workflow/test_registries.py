@@ -26,6 +26,7 @@ def register(project, path):
     registry.write_text(registry.read_text().removesuffix("}\n") + line + "}\n")
 
 
+@pytest.mark.slow
 def test_a_method_a_benchmark_and_a_measure_reach_the_results(whole_study, tmp_path):
     project = copy_checkout(shutil.copytree(whole_study, tmp_path / "project"))
     set_up(project)

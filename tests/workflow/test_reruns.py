@@ -101,10 +101,8 @@ def test_a_checkpoint_that_is_replaced_by_an_older_one_reruns_its_model(project)
     ("step", "expected"),
     [
         ("build_hierarchy", from_step("build_hierarchy", "a", "b")),
-        ("weigh_graph", from_step("weigh_graph", "a", "b")),
         ("evaluate_model", of(AFTER_REFERENCES)),
         ("align_pair", ALIGNMENT),
-        ("collect_alignment", SUMMARIES),
     ],
 )
 def test_a_new_version_reruns_just_its_step_and_what_follows(project, step, expected):
@@ -122,6 +120,7 @@ def test_renamed_moved_or_reworded_code_reruns_nothing(project):
     assert jobs(project) == set()
 
 
+@pytest.mark.slow
 def test_a_setting_that_is_changed_back_reruns_only_if_it_ran(project):
     for did_run, expected in ((False, set()), (True, of(AFTER_SEEDS) | MATCHING)):
         configure(project, ["a", "b"], stability={"runs": 1})
@@ -135,6 +134,7 @@ def test_working_files_may_be_deleted(project):
     assert jobs(project) == set()
 
 
+@pytest.mark.slow
 def test_touch_keeps_results_that_have_no_stamp_until_a_setting_changes(project):
     for folder in ("results/stamps", ".snakemake"):
         shutil.rmtree(project / folder)

@@ -81,6 +81,7 @@ def test_a_download_that_asks_transformers_about_heads_has_torch(rules):
         assert "pytorch" in (CHECKOUT / re.search("envs/.*", rules[rule]["conda"])[0]).read_text()
 
 
+@pytest.mark.slow
 def test_the_stages_can_be_included_in_any_order(tmp_path):
     expected = planned(snakemake(copy_checkout(tmp_path), "-n"))
     lines = (tmp_path / "workflow/Snakefile").read_text().splitlines()

@@ -104,6 +104,7 @@ def test_a_config_that_replaces_the_models_drops_the_default_studies(tmp_path):
     assert "layer study 'albert-base-v2' is left out" in output
 
 
+@pytest.mark.slow
 def test_the_full_preset_plans_more_of_every_study(tmp_path):
     quick = planned(snakemake(copy_checkout(tmp_path), "-n"))
     full = planned(snakemake(tmp_path, "-n", "--configfile", "workflow/presets/full.yaml"))

@@ -61,6 +61,7 @@ def test_a_setting_reruns_only_its_own_steps(project):
     }
 
 
+@pytest.mark.slow
 def test_merged_arms_have_a_row_per_community_and_a_slice_says_so(finished, browser):
     results = open_results(finished)
     hierarchy, everyone = results.hierarchy("tiny"), len(results.embeddings("tiny").tokens)
