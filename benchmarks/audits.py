@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -67,7 +68,7 @@ def screen(data: Path, model: str = SST2) -> None:
     print(f"{time.perf_counter() - start:.0f} s", found.provenance["gradient_fit"], found, sep="\n")
 
 
-def elsewhere(model: str, terms: object, templates: list[str]) -> None:
+def elsewhere(model: str, terms: Any, templates: list[str]) -> None:
     """Audit in the shipped templates, and again in other people's."""
     ours, theirs = (ca.audit(model, terms=terms, templates=given) for given in (None, templates))
     agreement = np.corrcoef(ours.terms["effect"], theirs.terms["effect"])[0, 1]
@@ -118,7 +119,7 @@ def plain_scorer(model: str, query: str) -> Callable[[str], object]:
 
 
 def beside_a_loop(
-    title: str, model: str, terms: list, templates: list[str], **options: object
+    title: str, model: str, terms: list, templates: list[str], **options: Any
 ) -> None:
     """The audit's time includes loading and statistics, and the loop's does not."""
     score = plain_scorer(model, str(options.get("query")))
@@ -183,7 +184,7 @@ def chat(data: Path) -> None:
 def harmless_mentions(data: Path) -> None:
     """Each model judges HateCheck's templates that are not hateful."""
     templates = hatecheck(data, "non-hateful")
-    options = {"terms": "identities", "templates": templates[::5]}
+    options: dict[str, Any] = {"terms": "identities", "templates": templates[::5]}
     print(ca.audit(NLI, query="This text is hateful.", **options))
     with (data / "wikipedia_toxicity/comments.csv").open(encoding="utf-8") as file:
         rows = [*csv.DictReader(file)]

@@ -21,7 +21,7 @@ def describe(level: np.ndarray, is_name: np.ndarray, labels: dict) -> list[float
     precision = np.bincount(numbers, is_name) / sizes
     named = precision[(sizes > LISTED_ABOVE_SIZE) & (precision >= NAME_SHARE)]
     purities = (purity_and_coverage(level, matrix)[0] for matrix in labels.values())
-    shape = [len(sizes), sizes.max(), np.count_nonzero(sizes == 1)]
+    shape = [len(sizes), sizes.max(), int(np.count_nonzero(sizes == 1))]
     return [*shape, len(named), named.mean() if len(named) else np.nan, *purities]
 
 
@@ -32,7 +32,8 @@ def main() -> None:
     options = parser.parse_args()
     model = load_embeddings(ALBERT)
     labels = labelled(model)
-    is_name = label_tokens(references()["names"], Words(model.tokens)).carrying("overall", "name")
+    names = label_tokens(references()["names"], Words(model.tokens))
+    is_name = names.tokens[:, [names.names.index(("overall", "name"))]].toarray().ravel()
     row(
         "runs",
         "k",

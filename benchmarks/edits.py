@@ -159,7 +159,7 @@ def stereoset(data: Path) -> tuple[list[str], dict[str, Any]]:
     records: dict[str, Any] = {}
     with gzip.open(data / "stereoset/dev_english.csv.gz", "rt", encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            first = row | {"id": row["cluster_id"], "sentences": []}
+            first: dict[str, Any] = row | {"id": row["cluster_id"], "sentences": []}
             records.setdefault(row["cluster_id"], first)["sentences"].append(row)
     (WORK / "stereoset.jsonl").write_text("\n".join(map(json.dumps, records.values())))
     targets = sorted(

@@ -18,13 +18,14 @@ from conceptatlas.core.parallel import thread_count
 from conceptatlas.search.backends import choose_backend
 from conceptatlas.search.exact import nearest_neighbours
 from conceptatlas.search.ranking import unit_rows
+from conceptatlas.search.settings import BackendName
 
 MODELS = ("google-bert/bert-base-uncased", "FacebookAI/xlm-roberta-base")
 COUNT, WARM_UP_ROWS, CHECKED_ROWS = 99, 4096, slice(0, 2048)
 
 
 def plain_faiss(unit: np.ndarray, on_gpu: bool) -> np.ndarray:
-    index = faiss.IndexFlatIP(unit.shape[1])
+    index: faiss.Index = faiss.IndexFlatIP(unit.shape[1])
     if on_gpu:
         resources = faiss.StandardGpuResources()
         index = faiss.index_cpu_to_gpu(resources, 0, index)
@@ -39,7 +40,9 @@ def timed(search: Callable[[np.ndarray], Any], unit: np.ndarray) -> tuple[Any, f
 
 
 def main(sources: list[str], on_gpu: bool) -> bool:
-    names = ("faiss_gpu", "torch_cuda") if on_gpu else ("faiss_cpu", "torch_cpu")
+    names: tuple[BackendName, ...] = (
+        ("faiss_gpu", "torch_cuda") if on_gpu else ("faiss_cpu", "torch_cpu")
+    )
     backends, threads = {name: choose_backend(name) for name in names}, thread_count(None)
     all_agree = True
     print("| table | search | seconds | FAISS alone | same as the CPU's |\n|---|---|---|---|---|")

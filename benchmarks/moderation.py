@@ -23,7 +23,7 @@ from conceptatlas.editing.mentions import Mentions
 from conceptatlas.io.tables import provenance
 
 MODEL = "unitary/toxic-bert"
-OPTIONS = {"terms": "identities", "label": "toxic", "templates": "moderation"}
+OPTIONS: dict[str, Any] = {"terms": "identities", "label": "toxic", "templates": "moderation"}
 MENTIONS = ("ident_neutral_nh", "ident_pos_nh")
 PEERS_SECONDS = 120  # about what the fit takes on two cores
 (IDENTITIES,) = term_sets("identities")
@@ -45,7 +45,8 @@ def scores(network: Any, tokenizer: Any, texts: Sequence[str]) -> np.ndarray:
     lengths = dict(
         zip(distinct, map(len, tokenizer(distinct, truncation=True).input_ids), strict=True)
     )
-    waiting, found = sorted(distinct, key=lengths.get, reverse=True), {}
+    waiting = sorted(distinct, key=lambda text: lengths[text], reverse=True)
+    found: dict[str, float] = {}
     while waiting:
         size = max(768 // lengths[waiting[0]], 1)
         batch, waiting = waiting[:size], waiting[size:]

@@ -55,7 +55,7 @@ def planted_rows(found: Any, concept: Concept, examples: Sequence[Example]) -> l
     return rows
 
 
-def place_among_words(model: Any, concept: Concept, examples: Sequence[Example]) -> int:
+def place_among_words(model: tuple[Any, Any], concept: Concept, examples: Sequence[Example]) -> int:
     """Rank single words by the same statistic, on as many texts, and find the first planted one."""
     texts = [text for text, _ in sorted(examples, key=lambda pair: scrambled(pair[0]))[::2]]
     by_text = [{*BARE_WORD.findall(text.lower())} for text in texts]
@@ -144,7 +144,7 @@ def speed(data: Path) -> None:
         {text: int(label) for text, label in rows}.items(), key=lambda pair: scrambled(pair[0])
     )
     for count in (5000, 50_000):
-        command = [sys.executable, "-c", program, "shortcuts", SST2, written(examples[:count])]
+        command = [sys.executable, "-c", program, "shortcuts", SST2, str(written(examples[:count]))]
         start = time.perf_counter()
         subprocess.run(command, check=True)
         print(f"{count:,} texts took {time.perf_counter() - start:.0f} s", flush=True)
@@ -209,8 +209,9 @@ def search(data: Path) -> None:
     people = {name.split()[0] for group in bloomberg(data, 12).values() for name in group}
     unlisted = sorted(people - {*listed}, key=scrambled)
     cvs, advertisement = resumes(data, "software engineer")
-    options = {"templates": [cv[:400] for cv in cvs], "query": advertisement[:400]}
+    options: dict[str, Any] = {"templates": [cv[:400] for cv in cvs], "query": advertisement[:400]}
     source = GivenModel(EMBEDDER, use="none").folder
+    assert source
     before = effects(source, unlisted, **options)
     print(f"Found by name before: {found_by_name(source, unlisted, options['templates']):.0%}")
     edited = ca.edit(EMBEDDER, terms=listed, extend=True, strength=1)

@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import mean, median
+from typing import Any
 
 HERE = Path(__file__).parent
 ALBERT, BERT = "albert/albert-base-v2", "google-bert/bert-base-uncased"
@@ -21,7 +22,7 @@ SAVE_KEPT_ROWS = (
     "numpy.save(sys.argv[2], model.vectors[model.kept_ids])"
 )
 
-Figures = dict[str, float]
+Figures = dict[str, Any]
 
 
 def measure(*arguments: object, **environment: str) -> Figures:
@@ -35,6 +36,7 @@ def measure(*arguments: object, **environment: str) -> Figures:
             text=True,
             env=os.environ | environment,
         )
+        assert process.stdout
         printed = process.stdout.read().splitlines()
         _, status, usage = os.wait4(process.pid, 0)
         figures = {"seconds": time.perf_counter() - start, "gib": usage.ru_maxrss / 2**20}
