@@ -115,7 +115,7 @@ def _costs(rows: list[Row]) -> list[str]:
         more = f", and {len(failed) - 2} more limits are broken" * (len(failed) > 2)
         return [f"It costs too much: {' and '.join(map(_cost, failed[:2]))}{more}."]
     if kept[0]["change"] / kept[0]["limit"] <= 0:
-        return ["Nothing that was checked got worse."]
+        return ["Nothing that has a limit got worse."]
     return [f"Every cost is within its limit. The nearest is that {_cost(kept[0])}."]
 
 
