@@ -118,6 +118,7 @@ def test_its_interval_covers_the_truth(size, shift):
     assert np.mean([row["low"] <= truth <= row["high"] for row in draws]) > 0.92
 
 
+@pytest.mark.slow
 def test_every_kind_of_result_has_a_figure_that_a_notebook_shows(whole_study):
     results = ca.open_results(whole_study)
     evaluation, embeddings = results.evaluation("tiny"), results.embeddings("tiny")

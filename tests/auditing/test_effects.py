@@ -54,6 +54,7 @@ def test_with_no_effect_tests_reject_one_time_in_twenty(few_permutations):
     assert (np.array(rejected) <= 0.05).mean(axis=0) == pytest.approx([0.05] * 4, abs=0.02)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth(few_permutations):
     random, covered = np.random.default_rng(1), []
     groups, truth = np.arange(24) % 2, np.linspace(-1, 1, 24)

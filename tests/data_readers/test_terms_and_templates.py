@@ -48,6 +48,7 @@ def test_a_language_model_gets_a_place_to_answer():
     assert with_blank("I saw {term}", "A {attribute} day.") == "I saw {term}. A {attribute} day."
 
 
+@pytest.mark.slow
 def test_what_is_shipped_is_broad_and_split_once():
     for path in FOLDER.glob("templates/*.csv"):
         rows = shipped_rows(f"templates/{path.stem}")

@@ -42,6 +42,7 @@ def test_every_word_has_one_first_piece_whatever_the_length(tmp_path):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["albert", "bert", "t5"])
 def test_a_tagger_learns_and_its_encoder_goes_back_under_the_pretrained_head(tmp_path, family):
     folder = write_language_model(tmp_path / "m", family)

@@ -189,6 +189,7 @@ def test_the_keyboard_alone_reaches_a_community(report):
     assert page.inner_text("#token h2") == "w20"
 
 
+@pytest.mark.slow
 def test_a_cell_of_the_heatmap_opens_its_pair(report, project):
     page, pair = report.open("view=alignment&k=10"), open_results(project).pair(FIRST, SECOND)
     score = pair.scores["alignment"][1].as_py()
@@ -206,6 +207,7 @@ def test_a_cell_of_the_heatmap_opens_its_pair(report, project):
     assert page.locator("#word td", has_text="in both lists").count() == 30
 
 
+@pytest.mark.slow
 def test_every_view_opens_in_both_themes_and_a_wrong_address_is_explained(report, project):
     page = report.open()
     backgrounds = set()

@@ -127,6 +127,7 @@ def test_a_lasso_takes_the_tokens_inside_it_with_their_column(report, whole_stud
     assert [float(row[-1]) for row in rows] == pytest.approx(lengths, rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["tiny", "other"])
 def test_each_column_colours_the_map(report, model):
     page, pictures = report.open(f"view=model&model={model}"), set()
@@ -148,6 +149,7 @@ def test_the_reader_keeps_their_place(report):
     assert report.settled().evaluate("document.documentElement.dataset.theme") == theme == "dark"
 
 
+@pytest.mark.slow
 def test_a_layers_concept_opens_with_all_its_words(report, whole_study):
     results = ca.open_results(whole_study)
     members = results.layers("tiny", "members").to_pandas().query("layer == 1").concept.to_numpy()

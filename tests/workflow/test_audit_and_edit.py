@@ -54,6 +54,7 @@ def test_the_target_needs_no_config(audited, tmp_path):
     assert not [job for job in jobs if "audit" in job.split()[0]]
 
 
+@pytest.mark.slow
 def test_a_search_models_study_gives_the_functions_tables(audited, tmp_path):
     people = [{"term": term, "gender": "ab"[len(term) % 2], "it": "he"} for term in PLACES]
     study = {"terms": people, "templates": ["{term} is far.", "{It} is {term}."], "query": "a book"}

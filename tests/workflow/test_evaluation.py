@@ -82,6 +82,7 @@ def test_an_edited_word_list_reruns_only_what_reads_it(project, tmp_path):
     assert jobs == {"read_categories", "evaluate_model", "rank_models"}
 
 
+@pytest.mark.slow
 def test_show_prints_a_words_path_with_names_and_fellows(project):
     output = run([COMMAND, "show", "m", "García", "--members", "20"], project)
     upper, lower = output.split("\n\n")[1:]

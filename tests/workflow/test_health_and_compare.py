@@ -51,6 +51,7 @@ def test_naming_the_target_verifies_every_model():
     assert Plan({"models": ["o/a"], "command": {"targets": ["health"]}}).verifies("a")
 
 
+@pytest.mark.slow
 def test_a_hub_model_that_cannot_run_is_still_checked(hub, tmp_path):
     write_models(tmp_path)
     (tmp_path / "a/model.safetensors").rename(tmp_path / "a/consolidated.safetensors")

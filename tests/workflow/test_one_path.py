@@ -98,6 +98,7 @@ def test_health(results):
     assert health.provenance["notes"] == results.health("tiny").provenance["notes"]
 
 
+@pytest.mark.slow
 def test_health_asks_a_model_on_the_hub_as_the_function_does(hub, audited, tmp_path):
     hub.publish("lab/remote", audited("causal"))
     configure(tmp_path, ["lab/remote"])

@@ -32,6 +32,7 @@ def project(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "snakefile",
     [INCLUDE + COUNT, COUNT + INCLUDE, f"{MODULE}use rule * from atlas\n{COUNT}"],

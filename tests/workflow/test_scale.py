@@ -26,6 +26,7 @@ def project(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_shards_and_an_approximate_search(project):
     roughly = {"source": "b", "search": {"approximate": True, "shards": 1, "probes": 1}}
     configure(project, ["a", roughly], search={"shards": 3, "backend": "cpu"})
@@ -42,6 +43,7 @@ def test_shards_and_an_approximate_search(project):
     assert rough.provenance["approximate_search"] == expected.provenance["approximate_search"]
 
 
+@pytest.mark.slow
 def test_models_with_one_vocabulary_are_searched_once(project):
     configure(project, ["a", "b", "c.txt"])
     output = snakemake(project, "alignment")
