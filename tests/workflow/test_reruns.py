@@ -103,6 +103,8 @@ def test_a_checkpoint_that_is_replaced_by_an_older_one_reruns_its_model(project)
         ("build_hierarchy", from_step("build_hierarchy", "a", "b")),
         ("evaluate_model", of(AFTER_REFERENCES)),
         ("align_pair", ALIGNMENT),
+        pytest.param("weigh_graph", from_step("weigh_graph", "a", "b"), marks=pytest.mark.slow),
+        pytest.param("collect_alignment", SUMMARIES, marks=pytest.mark.slow),
     ],
 )
 def test_a_new_version_reruns_just_its_step_and_what_follows(project, step, expected):
