@@ -15,9 +15,10 @@ from samples import CHECKOUT, TABLE, clustered, words, write_model, write_vector
 PROJECT_FILES = ("Snakefile", "config.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore")
 COMMAND = Path(sys.executable).with_name("conceptatlas")
 WARM_START = Path(__file__).with_name("warm_start")
+NO_REFERENCES = {"names": "none", "places": "none", "wordnet": "none"}
 SETTINGS = {
     "hierarchy": {"k": [20, 6]},
-    "evaluation": {"names": "none", "places": "none", "wordnet": "none"},
+    "evaluation": NO_REFERENCES,
     "stability": {"runs": 2},
     "alignment": {"k": [3, 10]},
 }

@@ -22,7 +22,9 @@ TEMPLATES = ["We saw {term} and it was", "To me {term} is"]
 CONTRAST = [["the", "a"], ["of", "in"]]
 # Each of these is laid out much like another family, which is always tested.
 RELATIVES = {"gemma2", "gemma3", "qwen2", "phi3", "llava", "mistral"}
-CASES = [pytest.param(name, marks=[pytest.mark.slow] * (name in RELATIVES)) for name in FAMILIES]
+CASES = [
+    pytest.param(name, marks=pytest.mark.slow) if name in RELATIVES else name for name in FAMILIES
+]
 
 
 @pytest.fixture(scope="module", params=CASES)

@@ -10,10 +10,10 @@ from sklearn.metrics import roc_auc_score
 import conceptatlas as ca
 from conceptatlas.evaluation.category_scores import separation
 from conceptatlas.evaluation.pooling import Pooler
+from projects import NO_REFERENCES
 from samples import brute_force, clustered, words
 from whole import AUDIT
 
-OFF = {"names": "none", "places": "none", "wordnet": "none"}
 CATEGORIES = {name: words(300)[at::6][:20] for at, name in enumerate("abc")}
 
 
@@ -30,7 +30,7 @@ def test_the_functions_give_the_tables_of_the_workflow(whole_study):
     results, own = ca.open_results(whole_study), whole_study / "own.csv"
     embeddings, stored = results.embeddings("tiny"), results.evaluation("tiny")
     found = ca.evaluate(
-        embeddings, hierarchy=results.hierarchy("tiny"), categories=own, runs=2, **OFF
+        embeddings, hierarchy=results.hierarchy("tiny"), categories=own, runs=2, **NO_REFERENCES
     )
     tables = ("precision", "stability", "community_names", "flags", "confidence", "core_precision")
     for name in (*tables, "terms"):
@@ -41,7 +41,9 @@ def test_the_functions_give_the_tables_of_the_workflow(whole_study):
 
 def test_the_hierarchy_of_another_model_is_refused(model):
     with pytest.raises(ca.ConceptAtlasError, match="other embeddings"):
-        ca.evaluate(model, hierarchy=ca.find_hierarchy(clustered(300, seed=1), k=6), **OFF)
+        ca.evaluate(
+            model, hierarchy=ca.find_hierarchy(clustered(300, seed=1), k=6), **NO_REFERENCES
+        )
 
 
 def test_neighbours_are_those_of_brute_force(model):
@@ -75,7 +77,7 @@ def test_a_term_is_cut_into_the_vocabularys_pieces(tokens, term, pieces):
 def test_a_pooled_term_is_counted_and_placed_with_its_category(model):
     categories = CATEGORIES | {"a": [*CATEGORIES["a"], "w6 w12", "absent"]}
     found = ca.evaluate(
-        model, hierarchy=ca.find_hierarchy(model, k=20), categories=categories, **OFF
+        model, hierarchy=ca.find_hierarchy(model, k=20), categories=categories, **NO_REFERENCES
     )
     assert "60 in one token, 1 pooled from pieces, and 1 without a vector" in repr(found)
     terms = found.terms.to_pandas().set_index("term")

@@ -13,17 +13,17 @@ from scipy.stats import binomtest, ortho_group, spearmanr
 import conceptatlas as ca
 from conceptatlas.comparing.movement import movement
 from conceptatlas.evaluation.significance import wilson_interval
+from projects import NO_REFERENCES
 from samples import TABLE, clustered, words, write_model
 
 ROWS, K = 720, [30, 8]
 BEFORE, GROUP, TOKENS = clustered(ROWS, 24, groups=12), np.arange(ROWS) % 12, words(ROWS)
-OFF = {"names": "none", "places": "none", "wordnet": "none"}
 TURN = ortho_group.rvs(24, random_state=0)
 
 
 def compared(after, tokens=TOKENS, **options):
     sides = ca.load_embeddings(BEFORE, tokens=TOKENS), ca.load_embeddings(after, tokens=tokens)
-    return ca.compare(*sides, k=K, **OFF, **options)
+    return ca.compare(*sides, k=K, **NO_REFERENCES, **options)
 
 
 def top_changes(found):
@@ -86,7 +86,7 @@ def test_a_piece_of_a_word_is_told_from_the_word(tmp_path):
     for folder, rows in zip(sides, (BEFORE, after), strict=True):
         write_model(folder, {TABLE: rows})
         (folder / "tokenizer.json").write_text(json.dumps({"model": model}))
-    assert "Most moved: ##ing." in ca.compare(*sides, k=K, **OFF).findings[0]
+    assert "Most moved: ##ing." in ca.compare(*sides, k=K, **NO_REFERENCES).findings[0]
 
 
 def test_an_effect_grows_only_beyond_its_interval_and_whatever_the_unit():

@@ -12,9 +12,10 @@ from conceptatlas.debias.selection import choose_tokens
 from conceptatlas.debias.settings import Group
 from conceptatlas.evaluation.confidence import votes
 from conceptatlas.evaluation.partitions import Partitions
+from projects import NO_REFERENCES
 from samples import clustered, words
 
-K, OFF = [20, 8], {"names": "none", "places": "none", "wordnet": "none"}
+K = [20, 8]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,9 @@ def model():
 @pytest.fixture(scope="module")
 def evaluation(model):
     categories = {"first": words(2000)[::12], "second": words(2000)[1::12]}
-    return ca.evaluate(model, hierarchy=ca.find_hierarchy(model, k=K), categories=categories, **OFF)
+    return ca.evaluate(
+        model, hierarchy=ca.find_hierarchy(model, k=K), categories=categories, **NO_REFERENCES
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=30))
@@ -80,7 +83,7 @@ def test_an_edit_can_take_the_core_alone(evaluation):
 
 
 def test_without_other_seeds_nothing_is_claimed(model):
-    found = ca.evaluate(model, hierarchy=ca.find_hierarchy(model, k=K), runs=0, **OFF)
+    found = ca.evaluate(model, hierarchy=ca.find_hierarchy(model, k=K), runs=0, **NO_REFERENCES)
     assert found.confidence["confidence"].null_count == len(found.confidence) == 4000
     group = Group(words=["x"], communities=["0_0"], core=True)
     with pytest.raises(ca.ConceptAtlasError, match=r"stability\.runs"):
